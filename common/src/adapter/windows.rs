@@ -1,0 +1,131 @@
+//! Keeping advertised TCP windows within the receive ring.
+//!
+//! A peer that is offered more than the ring holds overruns it with every burst, and throughput
+//! collapses. smoltcp's own `max_burst_size` clamps the window field before it is scaled, which
+//! does nothing for a socket buffer above 64 KiB. So we note each connection's scale and segment
+//! size from its handshake, and clamp the field as it leaves. Advertising less is always safe.
+
+use crate::Limits;
+use crate::ethernet::HEADER_LEN;
+use crate::packet::{Packet, TCP, TCP_FLAGS, TCP_HEADER_LEN, set_word, tcp_header_len, word};
+
+/// Connections that are remembered. One that has been silent while this many others spoke is
+/// forgotten, and its window is then treated as unscaled.
+const CONNECTIONS: usize = 16;
+
+const WINDOW: usize = 14;
+const SYN: u8 = 0x02;
+const OPTION_END: u8 = 0;
+const OPTION_PADDING: u8 = 1;
+const OPTION_MSS: u8 = 2;
+const OPTION_SCALE: u8 = 3;
+const DEFAULT_MSS: u16 = 536;
+const MAX_SHIFT: u8 = 14;
+
+#[derive(Clone, Copy)]
+struct Connection {
+    /// Ours, then the peer's.
+    ports: [u16; 2],
+    /// The longest segment that the peer will send.
+    mss: u16,
+    our_shift: u8,
+    /// Scaling holds only if both ends offer it.
+    peer_scales: bool,
+}
+
+pub(crate) struct Windows {
+    burst: u32,
+    unknown: Connection,
+    /// The most recently used comes first.
+    recent: [Connection; CONNECTIONS],
+}
+
+impl Windows {
+    pub(crate) fn new(limits: &Limits) -> Self {
+        let mss = limits.mss() as u16;
+        let unknown = Connection { ports: [0; 2], mss, our_shift: 0, peer_scales: false };
+        Self { burst: limits.burst() as u32, unknown, recent: [unknown; CONNECTIONS] }
+    }
+
+    /// Learns from a received frame, if it is a SYN.
+    #[inline]
+    pub(crate) fn observe(&mut self, frame: &[u8]) {
+        // A look at the flags of a plain packet spares nearly every frame the parsing.
+        let flags_at = match frame.get(HEADER_LEN..).and_then(<[u8]>::first_chunk::<10>) {
+            Some(&[0x45, .., TCP]) => HEADER_LEN + 20 + TCP_FLAGS,
+            Some(&[0x60..=0x6f, .., TCP, _, _, _]) => HEADER_LEN + 40 + TCP_FLAGS,
+            _ => return,
+        };
+        if frame.get(flags_at).is_some_and(|flags| flags & SYN != 0) {
+            self.observe_syn(frame);
+        }
+    }
+
+    #[cold]
+    fn observe_syn(&mut self, frame: &[u8]) {
+        let Ok(Some(packet)) = Packet::parse(frame) else { return };
+        if packet.whole_transport().is_some() {
+            let segment = packet.segment(frame);
+            let (mss, shift) = syn_options(segment);
+            let mss = mss.min(self.unknown.mss);
+            let connection = self.recall([word(segment, 2), word(segment, 0)]);
+            (connection.mss, connection.peer_scales) = (mss, shift.is_some());
+        }
+    }
+
+    /// Clamps the window of a segment that is about to be summed and sent.
+    #[inline]
+    pub(crate) fn clamp(&mut self, segment: &mut [u8]) {
+        let burst = self.burst;
+        let window = word(segment, WINDOW);
+        // Resets have no window, and a port scan should not push real connections out.
+        if window == 0 {
+            return;
+        }
+        let connection = self.recall([word(segment, 0), word(segment, 2)]);
+        let mut shift = if connection.peer_scales { connection.our_shift } else { 0 };
+        if segment.get(TCP_FLAGS).is_some_and(|flags| flags & SYN != 0) {
+            connection.our_shift = syn_options(segment).1.unwrap_or(0);
+            // A SYN's own window is never scaled.
+            shift = 0;
+        }
+        let limit = (burst.saturating_mul(connection.mss.into()) >> shift).max(1);
+        set_word(segment, WINDOW, u32::from(window).min(limit) as u16);
+    }
+
+    /// Moves a connection to the front, in place of the least recently used if it is new.
+    fn recall(&mut self, ports: [u16; 2]) -> &mut Connection {
+        let mut carried = Connection { ports, ..self.unknown };
+        for slot in &mut self.recent {
+            core::mem::swap(slot, &mut carried);
+            if carried.ports == ports {
+                self.recent[0] = carried;
+                break;
+            }
+        }
+        &mut self.recent[0]
+    }
+}
+
+/// The segment size and the window scale that a SYN offers.
+fn syn_options(segment: &[u8]) -> (u16, Option<u8>) {
+    let (mut mss, mut shift) = (DEFAULT_MSS, None);
+    let mut options = segment.get(TCP_HEADER_LEN..tcp_header_len(segment)).unwrap_or_default();
+    for _ in 0..options.len() {
+        let len = match *options {
+            [OPTION_PADDING, ..] => 1,
+            [] | [_] | [OPTION_END, ..] => break,
+            [OPTION_MSS, 4, high, low, ..] if [high, low] != [0, 0] => {
+                mss = u16::from_be_bytes([high, low]);
+                4
+            }
+            [OPTION_SCALE, 3, offered, ..] => {
+                shift = Some(offered.min(MAX_SHIFT));
+                3
+            }
+            [_, len, ..] => len.into(),
+        };
+        options = options.get(len..).unwrap_or_default();
+    }
+    (mss, shift)
+}

@@ -1,0 +1,110 @@
+//! The Internet checksum (RFC 1071).
+
+/// A one's-complement sum in progress.
+///
+/// ```
+/// # use barewire_common::checksum::Sum;
+/// let sum = Sum::of(&[0x00, 0x01, 0xf2, 0x03]).plus(Sum::of(&[0xf4, 0xf5, 0xf6, 0xf7]));
+/// assert_eq!(sum.fold(), 0xddf2);
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[must_use]
+pub struct Sum(
+    /// A sum of words in the CPU's byte order, which the folded result does not depend on.
+    u64,
+);
+
+impl Sum {
+    /// The sum of `bytes`, fewer than 4 GiB of them. Only the last piece of a message may have
+    /// an odd length.
+    pub fn of(bytes: &[u8]) -> Self {
+        // Eight bytes a step, and no carry flag, which emulators are slow at and which keeps a
+        // loop from being vectorised. `all` wraps, but `high` says by how much.
+        let (mut all, mut high) = (0u64, 0u64);
+        let mut add = |word: &[u8; 8]| {
+            let word = u64::from_ne_bytes(*word);
+            all = all.wrapping_add(word);
+            high = high.wrapping_add(word >> 32);
+        };
+        let (words, tail) = bytes.as_chunks::<8>();
+        let (runs, words) = words.as_chunks::<16>();
+        for run in runs {
+            run.iter().for_each(&mut add);
+        }
+        words.iter().for_each(&mut add);
+        let mut sum = Self(all.wrapping_sub(high << 32)).plus(Self(high));
+
+        let (pairs, odd) = tail.as_chunks::<2>();
+        for pair in pairs {
+            sum = sum.plus(Self(u16::from_ne_bytes(*pair).into()));
+        }
+        match odd {
+            &[last] => sum.plus(Self(u16::from_ne_bytes([last, 0]).into())),
+            _ => sum,
+        }
+    }
+
+    /// The sum of one 16-bit number.
+    #[inline]
+    pub const fn of_word(word: u16) -> Self {
+        Self(word.to_be() as u64)
+    }
+
+    /// Both sums together.
+    #[inline]
+    pub const fn plus(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+
+    /// The 16-bit sum, not inverted. A message with a right checksum sums to `0xffff`.
+    #[inline]
+    pub const fn fold(self) -> u16 {
+        let (sum, carry) = (self.0 as u32).overflowing_add((self.0 >> 32) as u32);
+        let sum = sum + carry as u32;
+        let (sum, carry) = (sum as u16).overflowing_add((sum >> 16) as u16);
+        u16::from_be(sum + carry as u16)
+    }
+
+    /// Whether this is the sum of a message with a right checksum.
+    #[inline]
+    pub const fn is_valid(self) -> bool {
+        self.fold() == 0xffff
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use etherparse::checksum::Sum16BitWords;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn independent(bytes: &[u8]) -> u16 {
+        !u16::from_be(Sum16BitWords::new().add_slice(bytes).ones_complement())
+    }
+
+    #[test]
+    fn the_longest_packet_of_all_ones_loses_no_carry() {
+        let ones = [0xff; 65535];
+        for len in [0, 1, 2, 7, 8, 9, 127, 128, 129, 65534, 65535] {
+            assert_eq!(Sum::of(&ones[..len]).fold(), independent(&ones[..len]), "{len} bytes");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn agrees_with_etherparse_at_any_alignment_and_even_split(
+            bytes in prop::collection::vec(any::<u8>(), 8..700),
+            skip in 0..8usize,
+            split in any::<prop::sample::Index>(),
+        ) {
+            let bytes = &bytes[skip..];
+            let (front, back) = bytes.split_at(split.index(bytes.len()) & !1);
+            prop_assert_eq!(Sum::of(bytes).fold(), independent(bytes));
+            prop_assert_eq!(Sum::of(front).plus(Sum::of(back)).fold(), independent(bytes));
+        }
+    }
+}

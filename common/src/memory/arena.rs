@@ -1,0 +1,145 @@
+//! Transmit memory.
+
+use super::Block;
+use crate::platform::{Direction, Dma};
+
+/// Frames start at multiples of this.
+pub(crate) const ALIGN: usize = 8;
+
+/// Bytes that frames take one after another, each in one piece, and give back in order.
+///
+/// The arena keeps no list of frames. The rings remember where each one starts, and tell it the
+/// oldest when it runs short.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Arena<M> {
+    block: Block<M>,
+    size: usize,
+    /// Where the next frame starts.
+    head: usize,
+    /// How many bytes from `head` on are known to be free.
+    room: usize,
+}
+
+impl<M: Dma> Arena<M> {
+    /// An empty arena.
+    pub const fn new(block: Block<M>) -> Self {
+        let size = block.len - block.len % ALIGN;
+        Self { block, size, head: 0, room: size }
+    }
+
+    /// The block, to [release](super::Grant::release) it.
+    pub const fn block(&mut self) -> &mut Block<M> {
+        &mut self.block
+    }
+
+    pub(crate) const fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Empties the arena, and uses no more than `limit` bytes of it from now on.
+    pub(crate) fn truncate(&mut self, limit: usize) {
+        self.size = self.size.min(limit);
+        self.free_up_to(None, 0);
+    }
+
+    pub(crate) const fn head(&self) -> usize {
+        self.head
+    }
+
+    pub(crate) const fn room(&self) -> usize {
+        self.room
+    }
+
+    /// How far behind the head the frame at `start` is.
+    pub(crate) const fn age(&self, start: usize) -> usize {
+        let age = self.head.wrapping_sub(start);
+        if start <= self.head { age } else { age.wrapping_add(self.size()) }
+    }
+
+    /// Frees everything before the frame at `oldest`, and moves to the front of the arena if
+    /// `wanted` bytes fit only there.
+    pub(crate) fn free_up_to(&mut self, oldest: Option<usize>, wanted: usize) {
+        // The head stops short of the oldest frame, or full would look like empty.
+        let before = |start: usize, from: usize| start.saturating_sub(from + ALIGN);
+        (self.head, self.room) = match oldest {
+            None => (0, self.size()),
+            Some(start) if start > self.head => (self.head, before(start, self.head)),
+            Some(start) => match self.size().saturating_sub(self.head) {
+                at_end if at_end < wanted && before(start, 0) >= wanted => (0, before(start, 0)),
+                at_end => (self.head, at_end),
+            },
+        };
+    }
+
+    /// Lends `len` bytes at the head, or as many as are free.
+    #[inline]
+    pub(crate) fn next_bytes(&mut self, len: usize) -> &mut [u8] {
+        self.block.bytes(self.head, len.min(self.room))
+    }
+
+    /// Gives the `len` bytes at the head to the chip, and returns their bus address.
+    #[inline]
+    pub(crate) fn commit(&mut self, len: usize) -> u64 {
+        let start = self.head;
+        // SAFETY: the range is inside the mapped block. Lines shared with the frames beside it
+        // are harmless, as the chip only reads here.
+        unsafe { self.block.dma.sync_for_device(self.block.range(start, len), Direction::ToDevice) }
+        let taken = len.next_multiple_of(ALIGN).min(self.room);
+        self.head += taken;
+        self.room -= taken;
+        self.block.bus_address.wrapping_add(start as u64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+    use std::vec;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::memory::{Grant, Part, Region};
+    use crate::platform::Coherent;
+
+    const SIZE: usize = 4096;
+
+    fn arena() -> Arena<Coherent> {
+        // SAFETY: no card ever sees this memory.
+        let dma = unsafe { Coherent::identity() };
+        let region = Region::from(vec![0; SIZE + 8].leak());
+        let (_, [block]) =
+            Grant::new(&dma, region, u64::MAX, &[Part::buffers(1, SIZE, 8)]).unwrap();
+        Arena::new(block)
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn frames_in_flight_never_overlap_and_a_third_always_fits_beside_a_third(
+            steps in prop::collection::vec((1..=SIZE / 3 - 16, 0..3usize), 1..200),
+        ) {
+            let mut arena = arena();
+            let mut in_flight = VecDeque::<(usize, usize)>::new();
+            for (len, completed) in steps {
+                in_flight.drain(..completed.min(in_flight.len()));
+                if arena.room() < len {
+                    arena.free_up_to(in_flight.front().map(|frame| frame.0), len);
+                }
+                if arena.room() < len {
+                    prop_assert!(in_flight.len() > 1);
+                    continue;
+                }
+                let start = arena.head();
+                prop_assert_eq!(arena.next_bytes(len).len(), len);
+                prop_assert!(in_flight.iter().all(|&(at, n)| start >= at + n || start + len <= at));
+                arena.commit(len);
+                in_flight.push_back((start, len));
+                let ages = in_flight.iter().map(|frame| arena.age(frame.0));
+                prop_assert!(ages.rev().is_sorted_by(|younger, older| younger < older));
+            }
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! One part of a mapped region.
+
+use core::ptr::NonNull;
+
+/// Mapped, initialised DMA memory with one owner: a run of equal items.
+///
+/// When its [`Grant`](super::Grant) is released, a block shrinks to nothing.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Block<M> {
+    pub(super) dma: M,
+    /// Aligned to at least 4, and to the cache line if there is one.
+    pub(super) start: NonNull<u8>,
+    pub(super) bus_address: u64,
+    pub(super) len: usize,
+    /// From one item to the next: a multiple of the alignment of `start`.
+    pub(super) stride: usize,
+    /// The address of the region that this came from, or 0 once it has gone back.
+    pub(super) owner: usize,
+}
+
+// SAFETY: a block is the only handle to its bytes, like a `&'static mut [u8]`.
+unsafe impl<M: Send> Send for Block<M> {}
+
+impl<M> Block<M> {
+    /// Where the card finds the block.
+    pub const fn bus_address(&self) -> u64 {
+        self.bus_address
+    }
+
+    /// As much of `len` bytes at `offset` as lies inside the block.
+    #[inline]
+    pub(super) fn range(&self, offset: usize, len: usize) -> NonNull<[u8]> {
+        let offset = offset.min(self.len);
+        // SAFETY: `offset` is within the block.
+        let start = unsafe { self.start.add(offset) };
+        NonNull::slice_from_raw_parts(start, len.min(self.len - offset))
+    }
+
+    /// Lends as much of `len` bytes at `offset` as lies inside the block.
+    #[inline]
+    pub(super) fn bytes(&mut self, offset: usize, len: usize) -> &mut [u8] {
+        // SAFETY: the range is inside the block, which is initialised and exclusively borrowed.
+        // A ring lends only what the chip has handed back, so the chip is not writing to it.
+        unsafe { self.range(offset, len).as_mut() }
+    }
+}

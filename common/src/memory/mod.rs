@@ -1,0 +1,22 @@
+//! DMA memory, from a static or a kernel's allocator, and the shapes that drivers cut it into.
+//!
+//! A user needs only [`Region`] and [`Reserved`], and only when a chip's own `Storage` will not
+//! do. The rest is for drivers: a [`Grant`] maps a region once and cuts it into [`Block`]s, and a
+//! block becomes a [`Table`] of descriptors, a [`Pool`] of receive buffers or a transmit
+//! [`Arena`]. Every access through those is checked against the block, whatever index or length a
+//! chip reported, so the chip crates need no `unsafe`.
+
+mod arena;
+mod block;
+mod grant;
+mod pool;
+mod region;
+mod table;
+
+pub(crate) use arena::ALIGN as ARENA_ALIGN;
+pub use arena::Arena;
+pub use block::Block;
+pub use grant::{Grant, Part};
+pub use pool::Pool;
+pub use region::{Region, Reserved};
+pub use table::{Entry, Table, Word};

@@ -1,0 +1,70 @@
+//! Receive buffers.
+
+use super::Block;
+use crate::platform::{Direction, Dma};
+
+/// Numbered buffers of one size, for the chip to write frames into.
+///
+/// Which buffer belongs to which descriptor is the ring's business. It may pair them for good,
+/// carry the number in the descriptor, or [`find`](Self::find) it from the address reported.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Pool<M>(Block<M>);
+
+impl<M: Dma> Pool<M> {
+    /// The buffers of a block made from [`Part::buffers`](super::Part::buffers).
+    pub const fn new(block: Block<M>) -> Self {
+        Self(block)
+    }
+
+    /// The bytes of each buffer.
+    pub const fn buffer_size(&self) -> usize {
+        self.0.stride
+    }
+
+    /// Where the card finds buffer `index`.
+    #[inline]
+    pub fn bus_address(&self, index: usize) -> u64 {
+        self.0.bus_address.wrapping_add(self.offset(index) as u64)
+    }
+
+    /// The number of the buffer that starts at `bus_address`, if one does.
+    pub fn find(&self, bus_address: u64) -> Option<usize> {
+        let offset = usize::try_from(bus_address.checked_sub(self.0.bus_address)?).ok()?;
+        let index = offset.checked_div(self.0.stride)?;
+        (offset < self.0.len && offset == self.offset(index)).then_some(index)
+    }
+
+    /// Makes the first `len` bytes that the chip wrote to buffer `index` visible.
+    #[inline]
+    pub fn take_from_device(&mut self, index: usize, len: usize) {
+        let memory = self.0.range(self.offset(index), len.min(self.0.stride));
+        // SAFETY: the range starts a buffer, and buffers share no cache line. `&mut self` rules
+        // out any reference to it.
+        unsafe { self.0.dma.sync_for_cpu(memory, Direction::FromDevice) }
+    }
+
+    /// Lends the first `len` bytes of buffer `index`, and never more than the buffer.
+    #[inline]
+    pub fn bytes(&mut self, index: usize, len: usize) -> &mut [u8] {
+        self.0.bytes(self.offset(index), len.min(self.0.stride))
+    }
+
+    /// Readies buffer `index` for the chip, after its first `lent` bytes were lent.
+    #[inline]
+    pub fn give_to_device(&mut self, index: usize, lent: usize) {
+        let memory = self.0.range(self.offset(index), lent.min(self.0.stride));
+        // SAFETY: the range starts a buffer, and buffers share no cache line.
+        unsafe { self.0.dma.sync_for_device(memory, Direction::FromDevice) }
+    }
+
+    /// The block, to [release](super::Grant::release) it.
+    pub const fn block(&mut self) -> &mut Block<M> {
+        &mut self.0
+    }
+
+    #[inline]
+    fn offset(&self, index: usize) -> usize {
+        index.saturating_mul(self.0.stride)
+    }
+}

@@ -1,0 +1,41 @@
+//! Barriers that order against a device.
+//!
+//! A thread fence is not enough on ARM or RISC-V: it covers only the CPUs' own domain, and only
+//! ordinary memory.
+
+macro_rules! barrier {
+    ($name:ident, aarch64: $aarch64:literal, riscv: $riscv:literal) => {
+        #[inline(always)]
+        pub(super) fn $name() {
+            // x86 keeps these orders by itself, so only the compiler needs telling.
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            instruction!("");
+            #[cfg(target_arch = "aarch64")]
+            instruction!($aarch64);
+            #[cfg(target_arch = "arm")]
+            instruction!("dsb sy");
+            #[cfg(any(target_arch = "riscv32", target_arch = "riscv64"))]
+            instruction!($riscv);
+            #[cfg(not(any(
+                target_arch = "x86",
+                target_arch = "x86_64",
+                target_arch = "aarch64",
+                target_arch = "arm",
+                target_arch = "riscv32",
+                target_arch = "riscv64",
+            )))]
+            core::sync::atomic::fence(core::sync::atomic::Ordering::SeqCst);
+        }
+    };
+}
+
+#[allow(unused_macros, reason = "architectures without stable assembly use a fence")]
+macro_rules! instruction {
+    ($text:literal) => {
+        // SAFETY: a barrier changes no register and no memory.
+        unsafe { core::arch::asm!($text, options(nostack, preserves_flags)) }
+    };
+}
+
+barrier!(write, aarch64: "dmb osh", riscv: "fence rw, ow");
+barrier!(read, aarch64: "dmb oshld", riscv: "fence ir, rw");

@@ -1,0 +1,142 @@
+//! How a card reaches memory: addresses, ordering and caches.
+
+use core::fmt;
+use core::ptr::NonNull;
+
+use volatile_register::RW;
+
+/// Bus addresses, barriers and cache upkeep for one card.
+///
+/// Memory is mapped once, at set-up. Clones are the same platform; every ring holds one.
+///
+/// # Safety
+/// An implementation promises that:
+/// - until [`unmap`](Self::unmap), the card reaches exactly the mapped bytes, in order, at the
+///   bus address that [`map`](Self::map) returned;
+/// - the barriers order against the card and the compiler, not only against other CPUs;
+/// - memory is either coherent or reported as [`Mapping::cached`], with upkeep to match.
+pub unsafe trait Dma: Clone {
+    /// Makes `memory` reachable by the card, as one run of bus addresses.
+    ///
+    /// # Errors
+    /// If the card cannot reach all of it that way.
+    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError>;
+
+    /// Undoes a [`map`](Self::map) of the same range. Called only once the chip has stopped.
+    fn unmap(&self, memory: NonNull<[u8]>) {
+        let _ = memory;
+    }
+
+    /// Completes every earlier load and store of DMA memory before the card can see any later
+    /// store, to memory or to a register.
+    fn write_barrier(&self);
+
+    /// Completes every earlier load, of DMA memory or of a register, before any later access to
+    /// DMA memory.
+    fn read_barrier(&self);
+
+    /// Cache upkeep before the card gets a buffer. The CPU may have written to it in either
+    /// direction, so no dirty line may remain. A [`write_barrier`](Self::write_barrier) follows.
+    ///
+    /// # Safety
+    /// `memory` is mapped. For [`Direction::FromDevice`], every cache line that it touches holds
+    /// nothing but this buffer.
+    #[inline]
+    unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
+        let _ = (memory, direction);
+    }
+
+    /// Cache upkeep after the card has written to a buffer: drops lines fetched meanwhile.
+    ///
+    /// # Safety
+    /// `memory` is mapped, every cache line that it touches holds nothing but this buffer, and
+    /// no reference to it exists.
+    #[inline]
+    unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
+        let _ = (memory, direction);
+    }
+
+    /// Loads a 32-bit descriptor field as it lies in memory.
+    #[inline]
+    fn load32(&self, field: &RW<u32>) -> u32 {
+        field.read()
+    }
+
+    /// Stores a 32-bit descriptor field as it is to lie in memory.
+    #[inline]
+    fn store32(&self, field: &RW<u32>, value: u32) {
+        // SAFETY: a descriptor field is plain memory, and the store has no side effect.
+        unsafe { field.write(value) }
+    }
+
+    /// Loads a 16-bit descriptor field as it lies in memory.
+    #[inline]
+    fn load16(&self, field: &RW<u16>) -> u16 {
+        field.read()
+    }
+
+    /// Stores a 16-bit descriptor field as it is to lie in memory.
+    #[inline]
+    fn store16(&self, field: &RW<u16>, value: u16) {
+        // SAFETY: a descriptor field is plain memory, and the store has no side effect.
+        unsafe { field.write(value) }
+    }
+}
+
+/// Which way a buffer's contents travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Direction {
+    /// The CPU writes and the card reads.
+    ToDevice,
+    /// The card writes and the CPU reads.
+    FromDevice,
+}
+
+/// Where the card finds a mapped range, and whether a cache stands in between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Mapping {
+    pub(crate) bus_address: u64,
+    pub(crate) cache_line: Option<usize>,
+}
+
+impl Mapping {
+    /// Memory that is uncached, or whose cache the hardware keeps coherent.
+    pub const fn coherent(bus_address: u64) -> Self {
+        Self { bus_address, cache_line: None }
+    }
+
+    /// Memory behind a cache that needs upkeep in lines of `cache_line` bytes.
+    ///
+    /// Good for buffers. Descriptors are refused there: the CPU and the chip write to
+    /// neighbouring ones, so writing a line back would undo the chip's work.
+    pub const fn cached(bus_address: u64, cache_line: usize) -> Self {
+        Self { bus_address, cache_line: Some(cache_line) }
+    }
+}
+
+/// Why a platform could not map memory for the card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum MapError {
+    /// The bus has no address for it.
+    OutOfReach,
+    /// Its pages are not adjacent on the bus.
+    NotContiguous,
+    /// The platform's translation table is full.
+    Exhausted,
+}
+
+impl fmt::Display for MapError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OutOfReach => "it is out of the bus's reach",
+            Self::NotContiguous => "it is not contiguous on the bus",
+            Self::Exhausted => "the translation table is full",
+        })
+    }
+}
+
+impl core::error::Error for MapError {}

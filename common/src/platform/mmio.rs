@@ -1,0 +1,92 @@
+//! Memory-mapped registers.
+
+use super::Registers;
+
+/// Little-endian, memory-mapped registers, such as a PCI memory BAR.
+///
+/// An access that is misaligned or outside the window never reaches the bus: it reads as all
+/// ones and writes nothing, like an absent card.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Mmio {
+    base: *mut u8,
+    size: usize,
+}
+
+// SAFETY: the window is device memory, which belongs to no thread, and it is only ever accessed
+// by volatile reads and writes.
+unsafe impl Send for Mmio {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Mmio {}
+
+impl Mmio {
+    /// The window of `size` bytes at `base`.
+    ///
+    /// # Safety
+    /// - `base` is 4-byte aligned, and the range stays mapped, as uncached device memory, to the
+    ///   card's registers for as long as this value or a clone exists.
+    /// - The value goes to one driver and nothing else programs the card meanwhile. Whoever
+    ///   writes these registers can aim the card's DMA at any memory.
+    pub const unsafe fn new(base: *mut u8, size: usize) -> Self {
+        Self { base, size }
+    }
+
+    #[inline]
+    fn locate<T>(&self, offset: usize) -> Option<*mut T> {
+        let inside = offset.checked_add(size_of::<T>())? <= self.size;
+        (inside && offset.is_multiple_of(size_of::<T>()))
+            .then(|| self.base.wrapping_add(offset).cast())
+    }
+}
+
+macro_rules! access {
+    ($type:ty, $read:ident, $write:ident) => {
+        #[inline]
+        fn $read(&self, offset: usize) -> $type {
+            self.locate::<$type>(offset).map_or(<$type>::MAX, |register| {
+                // SAFETY: `locate` found it aligned and inside the window that `new` was promised.
+                <$type>::from_le(unsafe { register.read_volatile() })
+            })
+        }
+
+        #[inline]
+        fn $write(&self, offset: usize, value: $type) {
+            if let Some(register) = self.locate::<$type>(offset) {
+                // SAFETY: `locate` found it aligned and inside the window that `new` was promised.
+                unsafe { register.write_volatile(value.to_le()) }
+            }
+        }
+    };
+}
+
+impl Registers for Mmio {
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    access!(u8, read8, write8);
+    access!(u16, read16, write16);
+    access!(u32, read32, write32);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn accesses_are_little_endian_and_stay_inside_the_window() {
+        let mut memory = [0u32; 3];
+        // SAFETY: plain memory stands in for the card, and outlives the window.
+        let window = unsafe { Mmio::new(memory.as_mut_ptr().cast(), 8) };
+        window.write32(4, 0x1122_3344);
+        window.write8(0, 0xaa);
+        window.write16(2, 0xbbcc);
+        window.write32(8, 1);
+        window.write16(1, 1);
+        assert_eq!((window.read8(4), window.read16(6)), (0x44, 0x1122));
+        assert_eq!(window.read32(0), 0xbbcc_00aa);
+        assert_eq!((window.read8(8), window.read32(2)), (0xff, u32::MAX));
+        assert_eq!(window.read8(usize::MAX), 0xff);
+        assert_eq!(memory[2], 0);
+    }
+}

@@ -1,0 +1,34 @@
+//! Checksums of one received frame.
+
+use super::Checksums;
+use crate::Transport;
+use crate::checksum::Sum;
+use crate::packet::{ICMP, ICMPV6, Packet, TCP, UDP, UDP_CHECKSUM, word};
+
+/// Judges a packet. A chip's "good" counts only for a plain, whole packet of the protocol that it
+/// named. Its "bad" never counts, since some chips say that of a right UDP sum of `0xffff`.
+#[inline]
+pub(super) fn verify(frame: &[u8], packet: &Packet, chip_verified: Option<Transport>) -> Checksums {
+    let segment = packet.segment(frame);
+    let transport = packet.whole_transport();
+    let unsummed = transport == Some(Transport::Udp) && word(segment, UDP_CHECKSUM) == 0;
+    if chip_verified.is_some() && chip_verified == transport && packet.is_plain() && !unsummed {
+        return Checksums::GoodByChip;
+    }
+    if !packet.ipv6 && !packet.ipv4_header_sum(frame).is_valid() {
+        return Checksums::Bad;
+    }
+    let pseudo_header = match (packet.protocol, packet.ipv6) {
+        _ if packet.fragment().is_some() => return Checksums::Unknown,
+        (UDP, false) if unsummed => return Checksums::Unknown,
+        // IPv6 forbids it, and smoltcp would let it through.
+        (UDP, true) if unsummed => return Checksums::Bad,
+        (TCP | UDP, _) | (ICMPV6, true) => packet.pseudo_header(frame, segment.len()),
+        (ICMP, false) => Sum::default(),
+        _ => return Checksums::Unknown,
+    };
+    match pseudo_header.plus(Sum::of(segment)).is_valid() {
+        true => Checksums::Good,
+        false => Checksums::Bad,
+    }
+}

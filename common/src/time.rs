@@ -1,0 +1,80 @@
+//! The caller's time, and waits that end.
+
+use embedded_hal::delay::DelayNs;
+
+use crate::Error;
+
+/// Microseconds since a moment of the caller's choosing, such as boot.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Instant(u64);
+
+impl Instant {
+    /// The start of time. As a deadline it means "at once".
+    pub const ZERO: Self = Self(0);
+
+    /// The moment `micros` microseconds after the start.
+    pub const fn from_micros(micros: u64) -> Self {
+        Self(micros)
+    }
+
+    /// The moment `millis` milliseconds after the start.
+    pub const fn from_millis(millis: u64) -> Self {
+        Self(millis.saturating_mul(1000))
+    }
+
+    /// Microseconds since the start.
+    pub const fn micros(self) -> u64 {
+        self.0
+    }
+
+    /// Microseconds since `earlier`. If that is in fact later, the result is huge, so that a
+    /// clock that jumps back makes work due rather than putting it off.
+    #[inline]
+    pub const fn micros_since(self, earlier: Self) -> u64 {
+        self.0.wrapping_sub(earlier.0)
+    }
+
+    /// The moment `micros` microseconds later.
+    #[must_use]
+    pub const fn plus_micros(self, micros: u64) -> Self {
+        Self(self.0.saturating_add(micros))
+    }
+}
+
+/// A bounded wait for a chip.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Wait {
+    awaited: &'static str,
+    step_us: u32,
+    steps: u32,
+}
+
+impl Wait {
+    /// Looks every `step_us`, for `limit_us` in all. `awaited` completes "timed out waiting for".
+    ///
+    /// # Panics
+    /// If `step_us` is 0. In a constant that is a compile error.
+    pub const fn new(awaited: &'static str, step_us: u32, limit_us: u32) -> Self {
+        Self { awaited, step_us, steps: limit_us.div_ceil(step_us) }
+    }
+
+    /// Waits until `done` says so.
+    ///
+    /// # Errors
+    /// [`Error::Timeout`] at the limit, or the first error of `done`.
+    pub fn until<D: DelayNs>(
+        &self,
+        delay: &mut D,
+        done: &mut dyn FnMut(&mut D) -> Result<bool, Error>,
+    ) -> Result<(), Error> {
+        for _ in 0..=self.steps {
+            if done(delay)? {
+                return Ok(());
+            }
+            delay.delay_us(self.step_us);
+        }
+        Err(Error::Timeout(self.awaited))
+    }
+}

@@ -1,0 +1,31 @@
+//! What a ring remembers for the arenas.
+
+use crate::memory::ARENA_ALIGN;
+
+const URGENT_BITS: u32 = 14;
+
+/// Where both arenas stood when a frame was queued. Nothing after that may be freed until the
+/// chip is done with the frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Mark(u32);
+
+impl Mark {
+    /// The most bytes of the normal and of the high-priority arena that a mark can describe:
+    /// just under 2 MiB and 128 KiB.
+    pub const MAX_ARENAS: [usize; 2] =
+        [(u32::MAX >> URGENT_BITS) as usize * ARENA_ALIGN, ((1 << URGENT_BITS) - 1) * ARENA_ALIGN];
+
+    #[inline]
+    pub(super) const fn new(normal: usize, urgent: usize) -> Self {
+        Self(((normal / ARENA_ALIGN) << URGENT_BITS | (urgent / ARENA_ALIGN)) as u32)
+    }
+
+    pub(super) const fn normal(self) -> usize {
+        (self.0 >> URGENT_BITS) as usize * ARENA_ALIGN
+    }
+
+    pub(super) const fn urgent(self) -> usize {
+        (self.0 % (1 << URGENT_BITS)) as usize * ARENA_ALIGN
+    }
+}

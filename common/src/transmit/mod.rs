@@ -1,0 +1,129 @@
+//! The transmit half.
+//!
+//! A chip implements [`TxRing`] and keeps it in a [`TxQueue`], which does what is the same for
+//! every chip: it finds room, pads, shares checksums and segmentation between the chip and
+//! software, and counts. Users see the queue as a [`Transmitter`], which lends each buffer through
+//! a [`TxFrame`].
+
+mod checksums;
+#[cfg(feature = "large-send")]
+mod large_send;
+mod mark;
+mod priority;
+mod queue;
+#[cfg(feature = "smoltcp")]
+mod stack;
+mod transmitter;
+
+pub use mark::Mark;
+pub use priority::Priority;
+pub use queue::TxQueue;
+#[cfg(feature = "smoltcp")]
+pub(crate) use queue::{Need, Route};
+pub use transmitter::{Transmitter, TxFrame};
+
+use crate::platform::Dma;
+use crate::{Counters, Transport, Vlan};
+
+/// One of a chip's transmit rings.
+pub trait TxRing {
+    /// How the chip reaches the frames.
+    type Dma: Dma;
+
+    /// How many pieces the ring holds. A chip without this ring says 0.
+    fn capacity(&self) -> usize;
+
+    /// How many pieces have been pushed and not yet reclaimed.
+    fn in_flight(&self) -> usize;
+
+    /// The [`mark`](Outgoing::mark) of the oldest piece in flight.
+    fn oldest_mark(&self) -> Option<Mark>;
+
+    /// Takes back the pieces that the chip is done with, and counts the errors that it reports.
+    fn reclaim(&mut self, counters: &mut Counters);
+
+    /// Makes a frame the chip's. There is room for its pieces, and their cache upkeep is done.
+    fn push(&mut self, frame: &Outgoing);
+
+    /// Tells the chip to look at what was pushed.
+    fn ring_doorbell(&mut self);
+
+    /// Empties the ring, once the chip has stopped, and returns how many frames were still in it.
+    fn clear(&mut self) -> usize;
+}
+
+/// Bytes that the chip is to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Piece {
+    /// Where they start.
+    pub bus_address: u64,
+    /// How many there are: at least 16.
+    pub len: usize,
+}
+
+/// A frame for a [`TxRing`], at least 60 bytes long.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Outgoing {
+    /// The frame, or at least its headers.
+    pub head: Piece,
+    /// The rest, where a large send was split and its payload stayed in place.
+    pub rest: Option<Piece>,
+    /// The tag for the chip to insert.
+    pub vlan: Option<Vlan>,
+    /// What else the chip is to do. Never more than its [`Offloads`] allow.
+    pub work: Work,
+    /// For the ring to keep with each piece.
+    pub mark: Mark,
+}
+
+/// What a chip is to do to a frame. An IPv4 header's checksum is already right, and the
+/// transport's checksum field holds the folded sum of the pseudo-header.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Work {
+    /// Send it as it is.
+    None,
+    /// Finish the checksum of an untagged IPv4 packet that has no options.
+    Ipv4Checksum(Transport),
+    /// Finish the checksum of an untagged IPv6 packet that has no extension headers.
+    Ipv6Checksum(Transport),
+    /// Cut such an IPv4 TCP packet into segments with this many bytes of payload.
+    LargeSend(u16),
+}
+
+/// What a chip can do to the frames that it sends. The default is nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Offloads {
+    /// It does [`Work::Ipv4Checksum`].
+    pub ipv4_checksum: bool,
+    /// It does [`Work::Ipv6Checksum`].
+    pub ipv6_checksum: bool,
+    /// It does [`Work::LargeSend`] within these limits. That takes `ipv4_checksum` too.
+    pub large_send: Option<LargeSendLimits>,
+}
+
+/// What one [`Work::LargeSend`] may ask of a chip. More is split in software.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct LargeSendLimits {
+    /// The bytes of the whole frame.
+    pub bytes: u16,
+    /// The segments that it becomes.
+    pub segments: u16,
+    /// The payload of one segment.
+    pub mss: u16,
+}
+
+impl LargeSendLimits {
+    /// The three limits.
+    pub const fn new(bytes: u16, segments: u16, mss: u16) -> Self {
+        Self { bytes, segments, mss }
+    }
+}
