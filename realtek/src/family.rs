@@ -1,0 +1,142 @@
+//! What differs between Realtek's families, and between the chips of one.
+
+use barewire_common::platform::{PciId, Platform, Register};
+use barewire_common::transmit::{Mark, Offloads};
+use barewire_common::{Config, Error, Link, MacAddress};
+
+use crate::Bus;
+
+/// A family of chips. A value is one chip of it, as identified.
+pub trait Family {
+    /// The cards that the family comes on.
+    const PCI_IDS: &'static [PciId];
+    /// The longest receive ring.
+    const MAX_RX_RING: usize;
+    /// The longest transmit ring.
+    const MAX_TX_RING: usize;
+    /// The transmit doorbell.
+    const TPPOLL: Register<u8>;
+    /// How many places higher than on the 8139C+ a receive descriptor's status bits sit.
+    const RX_STATUS_SHIFT: u32;
+    /// Whether a finished transmit descriptor holds error bits.
+    const REPORTS_TX_ERRORS: bool;
+    /// An array of [`MAX_TX_RING`](Self::MAX_TX_RING) marks.
+    type Marks: AsRef<[Mark]> + AsMut<[Mark]>;
+
+    /// An array to keep marks in.
+    fn marks() -> Self::Marks;
+
+    /// What this chip can do, and how it is to be set, under `config`.
+    ///
+    /// # Errors
+    /// If the chip cannot do what `config` asks.
+    fn profile(&self, config: &Config) -> Result<Profile, Error>;
+
+    /// Lets DMA in progress end, ahead of a reset. The chip may be in any state. If it will not
+    /// settle, the reset goes ahead anyway.
+    fn drain<P: Platform>(&self, bus: &mut Bus<P>);
+
+    /// The card's own station address. The chip has just been reset.
+    fn factory_address<P: Platform>(&self, bus: &mut Bus<P>) -> MacAddress;
+
+    /// The family's own step in starting: unlocked, after CPCR and the station address, and
+    /// before the rings. Receive buffers have `buffer_size` bytes.
+    ///
+    /// # Errors
+    /// A timeout that names the step.
+    fn configure<P: Platform>(
+        &self,
+        bus: &mut Bus<P>,
+        config: &Config,
+        buffer_size: usize,
+    ) -> Result<(), Error>;
+
+    /// Wakes the PHY, and makes it negotiate or forces it, as `config` says.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`], before any change, for a mode that it cannot do; or a timeout.
+    fn start_link<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Error>;
+
+    /// The link, if it is up.
+    fn link<P: Platform>(&self, bus: &Bus<P>) -> Option<Link>;
+
+    /// Work that is due when the link has come up or changed speed, or the chip was restarted.
+    ///
+    /// # Errors
+    /// A timeout that names the step.
+    fn link_came_up<P: Platform>(&self, bus: &mut Bus<P>, link: Link) -> Result<(), Error> {
+        let _ = (bus, link);
+        Ok(())
+    }
+
+    /// Work that is due, still unlocked, when the station address has been written.
+    ///
+    /// # Errors
+    /// A timeout that names the step.
+    fn address_changed<P: Platform>(
+        &self,
+        bus: &mut Bus<P>,
+        address: MacAddress,
+    ) -> Result<(), Error> {
+        let _ = (bus, address);
+        Ok(())
+    }
+}
+
+/// Where a transmit descriptor keeps its offload bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Generation {
+    /// In word 0: the 8139C+, the 8169 and the first PCI Express chips.
+    First,
+    /// In word 1, with IPv6: from the 8168C and 8102E on.
+    Second,
+}
+
+bitflags::bitflags! {
+    /// What the shared code does differently for some chips.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Habits: u16 {
+        /// The hash's bytes run from the highest register down.
+        const REVERSED_HASH = 1 << 0;
+        /// Take all multicast, whatever the filter says.
+        const IGNORE_HASH = 1 << 1;
+        /// Have the chip strip tags even with no VLAN configured.
+        const ALWAYS_STRIP = 1 << 2;
+        /// A descriptor's tag may be written after its ownership bit.
+        const TAG_CAN_LAG = 1 << 3;
+        /// Ring the doorbell again while frames remain.
+        const REPEAT_DOORBELL = 1 << 4;
+        /// Restart after the receive FIFO overflows.
+        const RESTART_ON_OVERFLOW = 1 << 5;
+        /// The system error bit means what it says.
+        const REPORTS_BUS_ERRORS = 1 << 6;
+        /// Missed frames are counted only in the tally.
+        const MISSED_IN_TALLY = 1 << 7;
+        /// Write TCR and RCR before the chip is enabled, as well as after.
+        const CONFIGURE_TWICE = 1 << 8;
+    }
+}
+
+/// One chip's abilities and register values.
+#[derive(Clone, Copy, Debug)]
+pub struct Profile {
+    /// The chip's name.
+    pub name: &'static str,
+    /// Whether DMA memory may lie above 4 GiB.
+    pub wide_addresses: bool,
+    /// The layout of transmit descriptors.
+    pub generation: Generation,
+    /// What is left to the chip when sending.
+    pub offloads: Offloads,
+    /// What it needs done differently.
+    pub habits: Habits,
+    /// CPCR, without the VLAN and checksum bits.
+    pub cpcr: u16,
+    /// RCR, without the accept bits.
+    pub rcr: u32,
+    /// TCR.
+    pub tcr: u32,
+    /// The bits of TCR that select loopback.
+    pub tcr_loopback: u32,
+}

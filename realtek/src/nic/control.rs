@@ -1,0 +1,170 @@
+//! Starting and stopping the chip, and writing its settings.
+
+use barewire_common::platform::{Dma, Platform};
+use barewire_common::time::Wait;
+use barewire_common::{Counter, Error, State};
+
+use super::Nic;
+use crate::registers::{
+    Accept, CPCR, CPCR_RX_CHECKSUM, CPCR_RX_VLAN, CR, CR_RE, CR_RST, CR_TE, Events, IMR, ISR, MAR,
+    RCR, RDSAR, TCR, THPDS, TNPDS,
+};
+use crate::{Bus, Family, Habits, hash};
+
+const RESET: Wait = Wait::new("the chip to reset", 10, 100_000);
+/// A full ring of 64 long frames takes 8 ms at 100 Mb/s.
+const LAST_FRAMES: Wait = Wait::new("the last frames to leave", 100, 20_000);
+
+/// Brings a chip in any state to a halt. Only a reset is sure to end DMA and rewind the rings.
+pub(super) fn reset<P: Platform>(bus: &mut Bus<P>, chip: &impl Family) -> Result<(), Error> {
+    bus.xid()?;
+    bus.write(IMR, 0);
+    bus.write(ISR, u16::MAX);
+    bus.modify(RCR, Accept::all().bits(), 0);
+    chip.drain(bus);
+    bus.write(CR, CR_RST);
+    bus.wait_for(&RESET, CR, CR_RST.into(), 0).map(drop)
+}
+
+impl<P: Platform, F: Family> Nic<P, F> {
+    /// Starts a chip that has just been reset.
+    pub(super) fn start(&mut self) -> Result<(), Error> {
+        let result = self.try_start();
+        match result {
+            Ok(()) => {
+                self.rx.start();
+                self.tx.start();
+            }
+            Err(error) => self.state = State::Failed(error),
+        }
+        result
+    }
+
+    fn try_start(&mut self) -> Result<(), Error> {
+        // A restart keeps a working link, since negotiating again takes seconds.
+        if !self.phy_ready || self.chip.link(&self.bus).is_none() {
+            self.chip.start_link(&mut self.bus, &self.config)?;
+            self.phy_ready = true;
+        }
+        self.rx.ring_mut().fill();
+        self.tx.clear();
+        self.tally.dma().write_barrier();
+        if let Some(pci) = &mut self.bus.pci {
+            pci.enable_dma();
+        }
+
+        let command = self.command();
+        let [(normal, _), (urgent, _)] = self.tx.lanes();
+        let rx = self.rx.ring();
+        self.bus.unlocked(|bus| {
+            // First, because enabling descriptor mode destroys the 8139C+'s ring addresses.
+            bus.write(CPCR, command);
+            bus.write_station_address(self.address);
+            self.chip.address_changed(bus, self.address)?;
+            self.chip.configure(bus, &self.config, rx.buffer_size)?;
+            THPDS.write(&bus.registers, urgent.bus_address());
+            TNPDS.write(&bus.registers, normal.bus_address());
+            RDSAR.write(&bus.registers, rx.descriptors.bus_address());
+            Ok::<(), Error>(())
+        })?;
+
+        if self.profile.habits.contains(Habits::CONFIGURE_TWICE) {
+            self.bus.write(TCR, self.profile.tcr);
+            self.bus.write(RCR, self.profile.rcr);
+        }
+        // Older chips lose writes to TCR and RCR until they are enabled.
+        self.bus.write(CR, CR_RE | CR_TE);
+        self.state = State::Running;
+        self.bus.write(ISR, u16::MAX);
+        self.events = Events::empty();
+        self.watchdog = Default::default();
+        self.start_counting_missed()?;
+        self.write_loopback();
+        self.write_filter();
+        // The reset has undone whatever was done for a link that is still up.
+        self.refresh_link(true).map(drop)
+    }
+
+    /// Gives queued frames a moment to leave.
+    pub(super) fn let_frames_leave(&mut self) {
+        self.tx.stop();
+        let tx = &mut self.tx;
+        let _ = LAST_FRAMES.until(&mut self.bus.delay, &mut |_| {
+            tx.reclaim();
+            super::watchdog::ring_again(tx);
+            Ok(!tx.is_busy())
+        });
+    }
+
+    /// Resets the chip, and counts what was left in the rings.
+    pub(super) fn halt(&mut self) -> Result<(), Error> {
+        if self.state == State::Running {
+            self.count_missed();
+        } else if let Some(pci) = &mut self.bus.pci {
+            pci.identify(F::PCI_IDS)?;
+            pci.wake(&mut self.bus.delay);
+        }
+        let result = reset(&mut self.bus, &self.chip);
+        self.leave_running(result.map_or_else(State::Failed, |()| State::Stopped));
+        if let Some(pci) = &mut self.bus.pci {
+            pci.disable_dma();
+        }
+        result
+    }
+
+    pub(super) fn leave_running(&mut self, state: State) {
+        self.state = state;
+        self.armed = Events::empty();
+        self.tx.stop();
+        self.tx.clear();
+        self.rx.stop();
+    }
+
+    pub(super) fn reset_and_start(&mut self) -> Result<(), Error> {
+        self.halt()?;
+        self.start()?;
+        self.counters.add(Counter::Restarts, 1);
+        Ok(())
+    }
+
+    /// CPCR, written whole: another driver may have left tag stripping on.
+    fn command(&mut self) -> u16 {
+        let strip = self.config.vlan.is_some_and(|vlan| vlan.id() != 0)
+            || self.profile.habits.contains(Habits::ALWAYS_STRIP);
+        self.rx.ring_mut().stripping = strip;
+        let vlan = if strip { CPCR_RX_VLAN } else { 0 };
+        let checksum = if self.config.checksum_offload { CPCR_RX_CHECKSUM } else { 0 };
+        self.profile.cpcr | vlan | checksum
+    }
+
+    pub(super) fn write_vlan(&mut self) {
+        if self.state == State::Running {
+            let command = self.command();
+            self.bus.write(CPCR, command);
+            self.bus.flush();
+        }
+    }
+
+    pub(super) fn write_loopback(&self) {
+        if self.state == State::Running {
+            let loopback = if self.loopback { self.profile.tcr_loopback } else { 0 };
+            self.bus.write(TCR, self.profile.tcr | loopback);
+            self.bus.flush();
+        }
+    }
+
+    /// RCR is written whole, since some of its bits power up as noise or outlive another driver.
+    pub(super) fn write_filter(&self) {
+        if self.state != State::Running {
+            return;
+        }
+        let hash = hash::registers(&self.filter, self.profile.habits);
+        self.bus.write(MAR[1], hash[1]);
+        self.bus.write(MAR[0], hash[0]);
+        // Damaged frames are taken too, so that each can be counted under its cause.
+        let mut accept = Accept::all();
+        accept.set(Accept::ALL_UNICAST, self.filter.is_promiscuous());
+        self.bus.write(RCR, self.profile.rcr | accept.bits());
+        self.bus.flush();
+    }
+}

@@ -1,0 +1,162 @@
+//! Housekeeping: the link, the chip's status and its count of missed frames.
+
+use barewire_common::platform::Platform;
+use barewire_common::{Counter, Error, Instant, Link, State};
+
+use super::Nic;
+use crate::registers::{CR, CR_RE, Events, ISR, MPC};
+use crate::{Family, Habits};
+
+/// How often housekeeping runs.
+const TICK_US: u64 = 100_000;
+/// While frames flow the card is plainly there, so only one tick in this many reads registers.
+const BUSY_TICKS: u8 = 10;
+
+const MPC_MASK: u32 = 0x00ff_ffff;
+
+/// When housekeeping is due, and what it saw last time.
+#[derive(Default)]
+pub(super) struct Schedule {
+    /// `None` when a tick is due at once.
+    last_tick: Option<Instant>,
+    ticks_unread: u8,
+    received: u64,
+    /// The chip's count of missed frames, and its count of all receive errors.
+    missed: (u32, u32),
+}
+
+impl<P: Platform, F: Family> Nic<P, F> {
+    #[inline]
+    pub(super) fn do_due_work(&mut self, now: Instant) -> Instant {
+        let next_tick = match self.schedule.last_tick {
+            Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
+            _ => self.tick(now),
+        };
+        match self.profile.habits.contains(Habits::REPEAT_DOORBELL) {
+            true => {
+                self.watchdog.chase(&mut self.tx, now).map_or(next_tick, |at| at.min(next_tick))
+            }
+            false => next_tick,
+        }
+    }
+
+    #[cold]
+    fn tick(&mut self, now: Instant) -> Instant {
+        if self.state == State::Running
+            && let Err(error) = self.inspect(now)
+        {
+            self.leave_running(State::Failed(error));
+        }
+        self.schedule.last_tick = Some(now);
+        now.plus_micros(TICK_US)
+    }
+
+    fn inspect(&mut self, now: Instant) -> Result<(), Error> {
+        let received = self.rx.counters()[Counter::RxFrames];
+        let receiving = core::mem::replace(&mut self.schedule.received, received) != received;
+        let sending =
+            self.watchdog.observe(&mut self.tx, now, self.link.is_some() || self.loopback);
+        let stuck = self.watchdog.has_expired(now);
+
+        // A ring that has been full may have stalled the receiver, however much came in before.
+        let habits = self.profile.habits;
+        let suspect =
+            habits.contains(Habits::RESTART_ON_OVERFLOW) && self.rx.ring().may_have_overflowed;
+        let routine = self.schedule.last_tick.is_some() && !stuck && !suspect;
+        self.schedule.ticks_unread += 1;
+        if routine && (receiving || sending) && self.schedule.ticks_unread < BUSY_TICKS {
+            return Ok(());
+        }
+        self.schedule.ticks_unread = 0;
+
+        self.acknowledge()?;
+        let events = core::mem::replace(&mut self.events, Events::empty());
+        self.refresh_link(false)?;
+        let overflowed = events.intersects(Events::RX_NO_DESCRIPTOR | Events::RX_FIFO_OVERFLOW);
+        if core::mem::take(&mut self.rx.ring_mut().may_have_overflowed) || overflowed {
+            self.count_missed();
+        }
+
+        let bus_error =
+            events.contains(Events::SYSTEM_ERROR) && habits.contains(Habits::REPORTS_BUS_ERRORS);
+        let stalled = events.contains(Events::RX_FIFO_OVERFLOW)
+            && habits.contains(Habits::RESTART_ON_OVERFLOW);
+        let stuck = stuck && (self.link.is_some() || self.loopback);
+        let reset_by_another = self.bus.read(CR) & CR_RE == 0;
+        self.counters.add(Counter::BusErrors, bus_error.into());
+        self.counters.add(Counter::TxTimeouts, stuck.into());
+        if bus_error || stalled || stuck || reset_by_another {
+            self.reset_and_start()?;
+        }
+        Ok(())
+    }
+
+    /// Clears the chip's status, keeps it for the next tick, and returns it.
+    pub(super) fn acknowledge(&mut self) -> Result<Events, Error> {
+        let status = self.bus.read(ISR);
+        if status == u16::MAX {
+            self.bus.xid()?;
+        }
+        let mut events = Events::from_bits_retain(status);
+        // Some chips stay stalled unless these two are cleared together.
+        if events.contains(Events::RX_FIFO_OVERFLOW) {
+            events |= Events::RX_NO_DESCRIPTOR;
+        }
+        if !events.is_empty() {
+            self.bus.write(ISR, events.bits());
+        }
+        self.events |= events;
+        Ok(events)
+    }
+
+    /// Makes the next call of `service` look at the chip.
+    pub(super) const fn make_tick_due(&mut self) {
+        self.schedule.last_tick = None;
+    }
+
+    /// Reads the link, and does what a change calls for, or `restarted` does.
+    pub(super) fn refresh_link(&mut self, restarted: bool) -> Result<Option<Link>, Error> {
+        let link = self.chip.link(&self.bus);
+        self.bus.xid()?;
+        let changed = core::mem::replace(&mut self.link, link) != link;
+        self.counters.add(Counter::LinkChanges, changed.into());
+        if let Some(link) = link
+            && (changed || restarted)
+            && self.state == State::Running
+        {
+            self.chip.link_came_up(&mut self.bus, link)?;
+        }
+        Ok(link)
+    }
+
+    /// Whether a reset clears the chip's counts depends on the chip, so start from what they are.
+    pub(super) fn start_counting_missed(&mut self) -> Result<(), Error> {
+        if !self.profile.habits.contains(Habits::MISSED_IN_TALLY) {
+            self.bus.write(MPC, 0);
+        }
+        self.schedule.missed = self.read_missed()?;
+        Ok(())
+    }
+
+    /// Takes differences, since reading and then clearing would lose the frames in between.
+    pub(super) fn count_missed(&mut self) {
+        let Ok((missed, errors)) = self.read_missed() else { return };
+        let (old_missed, old_errors) =
+            core::mem::replace(&mut self.schedule.missed, (missed, errors));
+        let mut more = missed.wrapping_sub(old_missed) & MPC_MASK;
+        if self.profile.habits.contains(Habits::MISSED_IN_TALLY) {
+            // The tally's count has only 16 bits. Its count of all errors says how often it wrapped.
+            more &= 0xffff;
+            more += errors.wrapping_sub(old_errors).saturating_sub(more) & !0xffff;
+        }
+        self.counters.add(Counter::RxMissed, more.into());
+    }
+
+    fn read_missed(&mut self) -> Result<(u32, u32), Error> {
+        if self.profile.habits.contains(Habits::MISSED_IN_TALLY) {
+            return self.tally().map(|tally| (tally.rx_missed.into(), tally.rx_errors));
+        }
+        let missed = self.bus.read(MPC);
+        self.bus.xid().map(|_| (missed, 0))
+    }
+}

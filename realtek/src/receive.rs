@@ -1,0 +1,171 @@
+//! The receive ring. Each descriptor keeps one buffer for good.
+
+use core::marker::PhantomData;
+
+use barewire_common::ethernet::{FCS_LEN, HEADER_LEN};
+use barewire_common::memory::{Block, Pool};
+use barewire_common::platform::{Dma, Platform};
+use barewire_common::receive::{Arrival, RxRing, Slot};
+use barewire_common::{Counter, Vlan};
+
+use crate::descriptors::{Descriptor, Descriptors, EOR, FS, LS, OWN, RxStatus, stripped_tag};
+use crate::registers::{CR, Events, ISR};
+use crate::{Family, Habits};
+
+/// A Realtek chip's receive ring.
+pub struct ReceiveRing<P: Platform, F> {
+    registers: P::Registers,
+    pub(crate) descriptors: Descriptors<P::Dma>,
+    pub(crate) pool: Pool<P::Dma>,
+    slots: usize,
+    /// What the chip may write to each buffer.
+    pub(crate) buffer_size: usize,
+    next: usize,
+    /// Slots recycled since the ring was last seen empty.
+    streak: usize,
+    /// The ring may have filled since this was last taken.
+    pub(crate) may_have_overflowed: bool,
+    /// The slot before `next` began a frame, or went on with one, and did not end it.
+    in_long_frame: bool,
+    /// The same of the slot at `next`, once it has been looked at.
+    continues: bool,
+    habits: Habits,
+    pub(crate) stripping: bool,
+    trust_checksums: bool,
+    family: PhantomData<F>,
+}
+
+impl<P: Platform, F: Family> ReceiveRing<P, F> {
+    pub(crate) fn new(
+        registers: P::Registers,
+        [descriptors, buffers]: [Block<P::Dma>; 2],
+        slots: usize,
+        buffer_size: usize,
+        habits: Habits,
+        trust_checksums: bool,
+    ) -> Self {
+        Self {
+            registers,
+            descriptors: Descriptors::new(descriptors),
+            pool: Pool::new(buffers),
+            slots,
+            buffer_size,
+            next: 0,
+            streak: 0,
+            may_have_overflowed: false,
+            in_long_frame: false,
+            continues: false,
+            habits,
+            stripping: false,
+            trust_checksums,
+            family: PhantomData,
+        }
+    }
+
+    /// Gives every slot to a chip that has just been reset, and so starts from the first.
+    pub(crate) fn fill(&mut self) {
+        for slot in 0..self.slots {
+            if let Some(descriptor) = Descriptor::at(&self.descriptors, slot) {
+                descriptor.set_address(self.pool.bus_address(slot));
+            }
+            self.hand_over(slot, self.buffer_size);
+        }
+        (self.next, self.streak, self.in_long_frame) = (0, 0, false);
+    }
+
+    /// The one place where a receive slot becomes the chip's.
+    #[inline]
+    fn hand_over(&mut self, slot: usize, lent: usize) {
+        self.pool.give_to_device(slot, lent);
+        let Some(descriptor) = Descriptor::at(&self.descriptors, slot) else { return };
+        let end_of_ring = if slot + 1 == self.slots { EOR } else { 0 };
+        descriptor.set_options(0);
+        // We must be done with the buffer before the chip can start on it.
+        self.descriptors.dma().write_barrier();
+        descriptor.set_status(OWN | end_of_ring | self.buffer_size as u32);
+    }
+
+    #[inline]
+    fn tag(&self, descriptor: &Descriptor<'_, P::Dma>) -> Option<Vlan> {
+        let tag = stripped_tag(descriptor.options());
+        if tag.is_some() || !(self.stripping && self.habits.contains(Habits::TAG_CAN_LAG)) {
+            return tag;
+        }
+        // An untagged frame on a VLAN interface is about to be dropped, so make sure. A register
+        // read returns only after the card's earlier writes have landed.
+        CR.read(&self.registers);
+        self.descriptors.dma().read_barrier();
+        stripped_tag(descriptor.options())
+    }
+
+    /// Some chips receive nothing more until an overflow is acknowledged, and a driver that polls
+    /// never reads the status. The ring can have been full only if a ring's worth of frames came
+    /// without a gap, so one blind write then is enough.
+    #[cold]
+    fn acknowledge_overflow(&mut self) {
+        (self.streak, self.may_have_overflowed) = (0, true);
+        let mut events = Events::RX_NO_DESCRIPTOR;
+        // Where an overflow calls for a restart, `service` has to see it.
+        events.set(Events::RX_FIFO_OVERFLOW, !self.habits.contains(Habits::RESTART_ON_OVERFLOW));
+        self.descriptors.dma().write_barrier();
+        ISR.write(&self.registers, events.bits());
+    }
+}
+
+impl<P: Platform, F: Family> RxRing for ReceiveRing<P, F> {
+    #[inline]
+    fn capacity(&self) -> usize {
+        self.slots
+    }
+
+    #[inline]
+    fn oldest(&mut self) -> Option<Slot> {
+        let descriptor = Descriptor::at(&self.descriptors, self.next)?;
+        let word = descriptor.status();
+        if word & OWN != 0 {
+            self.streak = 0;
+            return None;
+        }
+        // Nothing else that the chip wrote may be read ahead of the ownership bit.
+        self.descriptors.dma().read_barrier();
+
+        // A frame too long for one buffer spills into the next ones.
+        let (first, last) = (word & FS != 0, word & LS != 0);
+        self.continues = !last && (first || self.in_long_frame);
+        match (first, last) {
+            (true, true) => {}
+            (true, false) => return Some(Slot::Lost(Counter::RxOversize)),
+            (false, _) if self.in_long_frame => return Some(Slot::Remainder),
+            (false, _) => return Some(Slot::Lost(Counter::RxBadDescriptor)),
+        }
+
+        let status = RxStatus { word, shift: F::RX_STATUS_SHIFT };
+        if let Some(cause) = status.error() {
+            return Some(Slot::Lost(cause));
+        }
+        if !(HEADER_LEN + FCS_LEN..=self.buffer_size).contains(&status.len()) {
+            return Some(Slot::Lost(Counter::RxBadDescriptor));
+        }
+        let mut arrival = Arrival::new(status.len() - FCS_LEN);
+        arrival.stripped = self.tag(&descriptor);
+        arrival.verified = status.verified().filter(|_| self.trust_checksums);
+        self.pool.take_from_device(self.next, arrival.len);
+        Some(Slot::Frame(arrival))
+    }
+
+    #[inline]
+    fn bytes(&mut self, len: usize) -> &mut [u8] {
+        self.pool.bytes(self.next, len)
+    }
+
+    #[inline]
+    fn recycle(&mut self, lent: usize) {
+        self.hand_over(self.next, lent);
+        self.next = if self.next + 1 == self.slots { 0 } else { self.next + 1 };
+        self.in_long_frame = self.continues;
+        self.streak += 1;
+        if self.streak == self.slots {
+            self.acknowledge_overflow();
+        }
+    }
+}

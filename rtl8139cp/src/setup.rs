@@ -1,0 +1,106 @@
+//! What the 8139C+ is, and its own steps in starting and stopping.
+
+use barewire_common::platform::{PciId, Platform, Register};
+use barewire_common::transmit::{LargeSendLimits, Mark, Offloads};
+use barewire_common::{Config, Error, Link, MacAddress};
+use barewire_realtek::registers::{
+    CONFIG3_LINK_UP, CONFIG3_MAGIC, CONFIG5_LANWAKE, CONFIG5_WAKE_FRAMES, CPCR, CPCR_DAC,
+    CPCR_MULTIPLE, CR, ETTHR, INTR_MITIGATE, MULINT,
+};
+use barewire_realtek::{Bus, Family, Generation, Habits, Profile, eeprom, mii};
+
+use crate::link;
+use crate::registers::{
+    CONFIG3, CONFIG5, CPCR_DESCRIPTOR_MODE, ETTHR_VALUE, RCR_VALUE, TCR_LOOPBACK, TCR_VALUE,
+    TIMER_INT, TPPOLL,
+};
+
+const MAX_MTU: usize = 4096;
+const MAX_RING: usize = 64;
+
+/// The RTL8139C+, as a family of one.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct CPlus;
+
+impl CPlus {
+    pub(crate) fn identify(xid: u16) -> Result<Self, Error> {
+        let name = match xid & 0x7cc {
+            0x748 => return Ok(Self),
+            0x400 | 0x600 => "RTL8139",
+            0x700 => "RTL8139A",
+            0x740 => "RTL8139C",
+            0x744 => "RTL8139D",
+            0x780 | 0x788 | 0x7c0 => "RTL8139B",
+            _ => return Err(Error::UnknownChip(xid.into())),
+        };
+        Err(Error::RefusedChip { name, reason: "it has no descriptor mode" })
+    }
+}
+
+impl Family for CPlus {
+    const PCI_IDS: &'static [PciId] = &[PciId::new(0x10ec, 0x8139), PciId::new(0x0357, 0x000a)];
+    const MAX_RX_RING: usize = MAX_RING;
+    const MAX_TX_RING: usize = MAX_RING;
+    const TPPOLL: Register<u8> = TPPOLL;
+    const RX_STATUS_SHIFT: u32 = 0;
+    const REPORTS_TX_ERRORS: bool = true;
+    type Marks = [Mark; MAX_RING];
+
+    fn marks() -> Self::Marks {
+        [Mark::default(); MAX_RING]
+    }
+
+    fn profile(&self, config: &Config) -> Result<Profile, Error> {
+        config.check(MAX_MTU)?;
+        mii::control(config.link_mode)?;
+        let mut offloads = Offloads::default();
+        offloads.ipv4_checksum = config.checksum_offload;
+        offloads.large_send = (config.checksum_offload && config.large_send != Some(false))
+            .then_some(LargeSendLimits::new(32_000, 24, 2047));
+        let wide = if config.wide_addresses { CPCR_DAC } else { 0 };
+        Ok(Profile {
+            name: "RTL8139C+",
+            wide_addresses: config.wide_addresses,
+            generation: Generation::First,
+            offloads,
+            // The lag was seen in QEMU's card, which writes word 0 first.
+            habits: Habits::REPORTS_BUS_ERRORS | Habits::TAG_CAN_LAG,
+            cpcr: CPCR_MULTIPLE | CPCR_DESCRIPTOR_MODE | wide,
+            rcr: RCR_VALUE,
+            tcr: TCR_VALUE,
+            tcr_loopback: TCR_LOOPBACK,
+        })
+    }
+
+    fn drain<P: Platform>(&self, bus: &mut Bus<P>) {
+        bus.write(CR, 0);
+        bus.write(CPCR, 0);
+        bus.flush();
+    }
+
+    /// The EEPROM comes first, because an earlier driver may have changed the registers.
+    fn factory_address<P: Platform>(&self, bus: &mut Bus<P>) -> MacAddress {
+        eeprom::station_address(bus).unwrap_or_else(|| bus.station_address())
+    }
+
+    fn configure<P: Platform>(&self, bus: &mut Bus<P>, _: &Config, _: usize) -> Result<(), Error> {
+        bus.write(ETTHR, ETTHR_VALUE);
+        bus.write(INTR_MITIGATE, 0);
+        bus.write(TIMER_INT, 0);
+        bus.write(MULINT, 0);
+        // Wake settings that were left on disturb the address filter.
+        bus.modify(CONFIG3, CONFIG3_MAGIC | CONFIG3_LINK_UP, 0);
+        bus.modify(CONFIG5, CONFIG5_WAKE_FRAMES | CONFIG5_LANWAKE, 0);
+        Ok(())
+    }
+
+    fn start_link<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Error> {
+        link::start(bus, config)
+    }
+
+    fn link<P: Platform>(&self, bus: &Bus<P>) -> Option<Link> {
+        link::read(bus)
+    }
+}
