@@ -1,0 +1,87 @@
+//! Linux's system calls for sockets.
+
+use core::net::Ipv4Addr;
+
+use linux_raw_sys::net::{AF_INET, AF_INET6, SOL_SOCKET};
+use syscalls::{Sysno, syscall};
+
+use super::system::{File, Result};
+
+/// A `sockaddr_in` or a `sockaddr_in6`.
+#[derive(Clone, Copy)]
+pub(super) struct Address([u8; 28]);
+
+impl Address {
+    fn new(family: u32, port: u16) -> Self {
+        let mut bytes = [0; 28];
+        bytes[..2].copy_from_slice(&(family as u16).to_ne_bytes());
+        bytes[2..4].copy_from_slice(&port.to_be_bytes());
+        Self(bytes)
+    }
+
+    /// Every address of both IP versions.
+    pub(super) fn any(port: u16) -> Self {
+        Self::new(AF_INET6, port)
+    }
+
+    pub(super) fn v4(address: Ipv4Addr, port: u16) -> Self {
+        let mut this = Self::new(AF_INET, port);
+        this.0[4..8].copy_from_slice(&address.octets());
+        this
+    }
+
+    /// An IPv4 address as the plain `sockaddr` that interface requests hold.
+    pub(super) fn plain(&self) -> [u8; 16] {
+        *self.0.first_chunk().expect("28 bytes hold 16")
+    }
+
+    fn family(&self) -> u16 {
+        u16::from_ne_bytes([self.0[0], self.0[1]])
+    }
+}
+
+impl File {
+    pub(super) fn bound(kind: u32, address: Address) -> Result<Self> {
+        // SAFETY: the call takes no pointer.
+        let socket = unsafe { syscall!(Sysno::socket, address.family(), kind, 0) }.map(Self)?;
+        // SAFETY: the kernel reads within the address.
+        unsafe { syscall!(Sysno::bind, socket.0, address.0.as_ptr(), address.0.len()) }?;
+        Ok(socket)
+    }
+
+    pub(super) fn set_option(&self, option: u32, value: &[u8]) -> Result<()> {
+        // SAFETY: the kernel reads within the value.
+        unsafe {
+            syscall!(Sysno::setsockopt, self.0, SOL_SOCKET, option, value.as_ptr(), value.len())
+        }
+        .map(drop)
+    }
+
+    pub(super) fn listen(&self, backlog: usize) -> Result<()> {
+        // SAFETY: the call takes no pointer.
+        unsafe { syscall!(Sysno::listen, self.0, backlog) }.map(drop)
+    }
+
+    pub(super) fn accept(&self) -> Result<Self> {
+        // SAFETY: null pointers ask for no address.
+        unsafe { syscall!(Sysno::accept, self.0, 0, 0) }.map(Self)
+    }
+
+    pub(super) fn receive_from(&self, buffer: &mut [u8]) -> Result<(usize, Address)> {
+        let mut sender = Address::any(0);
+        let mut room = sender.0.len() as u32;
+        let (data, size, name) = (buffer.as_mut_ptr(), buffer.len(), sender.0.as_mut_ptr());
+        // SAFETY: the kernel writes within the buffer, the address and its length.
+        let length =
+            unsafe { syscall!(Sysno::recvfrom, self.0, data, size, 0, name, &raw mut room) }?;
+        Ok((length, sender))
+    }
+
+    pub(super) fn send_to(&self, bytes: &[u8], Address(to): Address) -> Result<()> {
+        // SAFETY: the kernel reads within the bytes and the address.
+        unsafe {
+            syscall!(Sysno::sendto, self.0, bytes.as_ptr(), bytes.len(), 0, to.as_ptr(), to.len())
+        }
+        .map(drop)
+    }
+}

@@ -1,0 +1,150 @@
+//! `cargo xtask bench`: our guest and Linux's take turns on the same card.
+
+mod footprint;
+mod measure;
+mod probe;
+mod report;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use crate::options::name_of;
+use crate::setup::{self, IPROUTE2};
+use crate::{App, Guest, Hardware, Image, Machine, PrivateNetwork, private_network};
+use footprint::Footprint;
+use report::{Comparison, Report};
+
+pub(crate) use footprint::PACKAGE as FOOTPRINT_PACKAGE;
+pub use measure::Measure;
+
+/// How long `blast` is told to go on after the measurement should have ended.
+const BLAST_MARGIN_SECONDS: u64 = 60;
+
+#[derive(Args)]
+pub(crate) struct Options {
+    #[command(flatten)]
+    hardware: Hardware,
+    /// How many turns each guest gets
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    rounds: u32,
+    /// The length of each measurement
+    #[arg(long, value_name = "N", default_value = "3", value_parser = parse_seconds)]
+    seconds: Duration,
+    /// Take only these measures, separated by commas
+    #[arg(long, value_name = "MEASURES", value_delimiter = ',')]
+    only: Vec<Measure>,
+    /// Also write every figure to this file
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.1..=600.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0.1 to 600")
+}
+
+impl Options {
+    fn wants(&self, measure: Measure) -> bool {
+        self.only.is_empty() || self.only.contains(&measure)
+    }
+
+    /// The boots that make up one guest's turn, each with what is measured in it.
+    fn boots(&self, guest: Guest) -> Result<Vec<(crate::Options, Vec<Measure>)>> {
+        let mut boots = Vec::new();
+        for &app in App::value_variants() {
+            let mut measures = Measure::value_variants().to_vec();
+            measures.retain(|&measure| self.wants(measure) && measure.app() == Some(app));
+            if measures.is_empty() {
+                continue;
+            }
+            let mut options = crate::Options::from_words("--ready-timeout 120")?;
+            (options.hardware, options.guest, options.app) = (self.hardware.clone(), guest, app);
+            if guest == Guest::Linux {
+                options.hardware.mode = None;
+            }
+            if app == App::Blast {
+                options
+                    .settings
+                    .push(format!("seconds={}", self.seconds.as_secs() + BLAST_MARGIN_SECONDS));
+            }
+            boots.push((options, measures));
+        }
+        Ok(boots)
+    }
+}
+
+pub(crate) fn bench(options: &Options) -> Result<()> {
+    options.hardware.check()?;
+    let cannot_write = |file: &PathBuf| format!("cannot write {}", file.display());
+    if let Some(file) = &options.json {
+        // Found out now rather than minutes later, and without losing earlier figures.
+        File::options().append(true).create(true).open(file).with_context(|| cannot_write(file))?;
+    }
+    setup::require(&[options.hardware.board.qemu, &IPROUTE2])?;
+    let footprint =
+        options.wants(Measure::CodeSize).then(|| Footprint::of(options.hardware.chip()));
+    let footprint = footprint.transpose()?;
+    let report = Report::new(options, compare(options)?, footprint)?;
+    print!("{report}");
+    if let Some(file) = &options.json {
+        fs::write(file, format!("{:#}\n", report.to_json())).with_context(|| cannot_write(file))?;
+    }
+    Ok(())
+}
+
+fn compare(options: &Options) -> Result<BTreeMap<Measure, Comparison>> {
+    let mut turns = [options.boots(Guest::Barewire)?, options.boots(Guest::Linux)?];
+    let mut comparisons = BTreeMap::<_, Comparison>::new();
+    if turns[0].is_empty() {
+        return Ok(comparisons);
+    }
+    // Nothing can be fetched from inside the private network.
+    for (boot, _) in turns.iter().flatten() {
+        Image::build(boot)?;
+    }
+    private_network::gain_privilege()?;
+    PrivateNetwork::run(|network| {
+        for round in 1..=options.rounds {
+            for (boot, measures) in turns.iter().flatten() {
+                let guest = name_of(boot.guest);
+                let machine = network.boot(boot).with_context(|| format!("cannot boot {guest}"))?;
+                for &measure in measures {
+                    let (label, unit) = measure.label_and_unit();
+                    let value = take(measure, &machine, network, options.seconds)
+                        .with_context(|| format!("cannot measure {guest}'s {label}"))?;
+                    eprintln!(
+                        "Round {round} of {}: {guest}: {label}: {value:.0} {unit}",
+                        options.rounds
+                    );
+                    comparisons.entry(measure).or_default().record(boot.guest, value);
+                }
+            }
+            // A drift in the host's speed then favours neither.
+            turns.reverse();
+        }
+        Ok(comparisons)
+    })
+}
+
+/// One figure, in the measure's unit.
+fn take(
+    measure: Measure,
+    machine: &Machine,
+    network: &PrivateNetwork,
+    length: Duration,
+) -> Result<f64> {
+    let guest = PrivateNetwork::GUEST.address();
+    Ok(match measure {
+        Measure::TcpReceive => probe::bytes_per_second_to(guest, length)? * 8e-6,
+        Measure::TcpSend => probe::bytes_per_second_from(guest, length)? * 8e-6,
+        Measure::Frames => probe::frames_per_second(network, length)? * 1e-3,
+        Measure::RoundTrip => probe::round_trip_seconds(guest, length)? * 1e6,
+        Measure::StartUp => machine.time_to_ready().context("it is not ready")?.as_secs_f64() * 1e3,
+        Measure::CodeSize => unreachable!("no guest is booted for it"),
+    })
+}

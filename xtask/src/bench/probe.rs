@@ -1,0 +1,118 @@
+//! The host's side of each measurement, which is the same for both guests.
+
+use std::io::{ErrorKind, Read, Write};
+use std::net::{Ipv4Addr, TcpStream, UdpSocket};
+use std::os::fd::AsRawFd;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+use super::report::Spread;
+use crate::tether::os_result;
+use crate::{PrivateNetwork, Service};
+
+/// Time for QEMU to translate the hot code and for TCP's windows to open.
+const WARM_UP: Duration = Duration::from_millis(500);
+const STALL_LIMIT: Duration = Duration::from_secs(20);
+const CHUNK: usize = 256 * 1024;
+/// Long enough that a guest that sleeps when idle has to wake for each echo.
+const ECHO_SPACING: Duration = Duration::from_millis(20);
+const ECHO_LIMIT: Duration = Duration::from_secs(2);
+
+/// The rate at which a total grows, once warm. `advance` does some work and returns the total.
+fn steady_rate(length: Duration, mut advance: impl FnMut() -> Result<u64>) -> Result<f64> {
+    let mut go_on_for = |length| {
+        let deadline = Instant::now() + length;
+        loop {
+            let (total, now) = (advance()?, Instant::now());
+            if now >= deadline {
+                return anyhow::Ok((total, now));
+            }
+        }
+    };
+    let (before, start) = go_on_for(WARM_UP)?;
+    let (after, end) = go_on_for(length)?;
+    ensure!(after > before, "nothing arrived");
+    Ok((after - before) as f64 / (end - start).as_secs_f64())
+}
+
+fn connect(guest: Ipv4Addr, service: Service) -> Result<TcpStream> {
+    let stream = TcpStream::connect_timeout(&(guest, service.port()).into(), STALL_LIMIT)?;
+    stream.set_read_timeout(Some(STALL_LIMIT))?;
+    stream.set_write_timeout(Some(STALL_LIMIT))?;
+    // A reset on close drops what is still queued, which would run into the next measurement.
+    let linger = libc::linger { l_onoff: 1, l_linger: 0 };
+    let (value, size) = ((&raw const linger).cast(), size_of_val(&linger) as libc::socklen_t);
+    // SAFETY: the socket is open, and the value has the option's type and the stated size.
+    os_result(unsafe {
+        libc::setsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_LINGER, value, size)
+    })?;
+    Ok(stream)
+}
+
+/// Counts what the guest has acknowledged, not what the host has queued.
+pub(super) fn bytes_per_second_to(guest: Ipv4Addr, length: Duration) -> Result<f64> {
+    let mut stream = connect(guest, Service::Sink)?;
+    let (chunk, mut written) = (vec![0x5a; CHUNK], 0);
+    steady_rate(length, || {
+        written += stream.write(&chunk).context("the stream stalled or broke")? as u64;
+        let mut queued: libc::c_int = 0;
+        // SAFETY: the socket is open, and this request writes one `int`.
+        os_result(unsafe { libc::ioctl(stream.as_raw_fd(), libc::TIOCOUTQ, &raw mut queued) })?;
+        Ok(written - u64::try_from(queued)?)
+    })
+}
+
+pub(super) fn bytes_per_second_from(guest: Ipv4Addr, length: Duration) -> Result<f64> {
+    let mut stream = connect(guest, Service::Source)?;
+    let (mut chunk, mut total) = (vec![0; CHUNK], 0);
+    steady_rate(length, || {
+        let read = stream.read(&mut chunk).context("the stream stalled or broke")?;
+        ensure!(read > 0, "the source ended");
+        total += read as u64;
+        Ok(total)
+    })
+}
+
+pub(super) fn frames_per_second(network: &PrivateNetwork, length: Duration) -> Result<f64> {
+    steady_rate(length, || {
+        thread::sleep(Duration::from_millis(50));
+        network.frames_from_guest()
+    })
+}
+
+/// The median. A lost echo counts as one that took [`ECHO_LIMIT`].
+pub(super) fn round_trip_seconds(guest: Ipv4Addr, length: Duration) -> Result<f64> {
+    let socket = UdpSocket::bind((PrivateNetwork::HOST.address(), 0))?;
+    socket.connect((guest, Service::UdpEcho.port()))?;
+    socket.set_read_timeout(Some(ECHO_LIMIT))?;
+    let mut sequence = 0_u128;
+    let mut echo_for = |length| {
+        let (deadline, mut times) = (Instant::now() + length, Vec::new());
+        while times.is_empty() || Instant::now() < deadline {
+            thread::sleep(ECHO_SPACING);
+            sequence += 1;
+            times.push(echo(&socket, sequence.to_be_bytes())?.as_secs_f64());
+        }
+        anyhow::Ok(Spread::of(&times).median)
+    };
+    echo_for(WARM_UP)?;
+    let median = echo_for(length)?;
+    ensure!(median < ECHO_LIMIT.as_secs_f64(), "most echoes were lost");
+    Ok(median)
+}
+
+fn echo(socket: &UdpSocket, request: [u8; 16]) -> Result<Duration> {
+    let mut answer = [0; 16];
+    let start = Instant::now();
+    socket.send(&request)?;
+    // Late answers to earlier requests are passed over.
+    while answer != request {
+        match socket.recv(&mut answer) {
+            Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(ECHO_LIMIT),
+            outcome => outcome?,
+        };
+    }
+    Ok(start.elapsed())
+}

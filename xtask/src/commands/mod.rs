@@ -1,0 +1,78 @@
+//! The command line.
+
+mod run;
+mod test;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+use clap::error::ErrorKind;
+
+use crate::setup::toolchain::Rustc;
+use crate::{Image, Options, bench, step, workspace};
+
+/// The status of a command line that was not understood.
+const USAGE: u8 = 2;
+
+/// Builds, boots, tests and measures barewire's images. See docs/commands.md.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build an image, boot it in QEMU and print where it serves; Ctrl-C ends it
+    Run(Options),
+    /// Do all set-up and building for `run`, and print the image's path last
+    Build(Options),
+    /// Check format, lints and docs, and run all tests, the booted ones too
+    Test(test::Options),
+    /// Measure our guest beside Linux on the same card
+    Bench(bench::Options),
+}
+
+/// Does what the process's arguments say. A failure is one line on standard error.
+pub fn main() -> ExitCode {
+    let task = match Task::try_parse() {
+        Ok(task) => task,
+        Err(help)
+            if !help.use_stderr()
+                || help.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            help.exit()
+        }
+        Err(error) => {
+            let text = error.to_string();
+            eprintln!("{}", one_line(text.split("\n\n").next().unwrap_or(&text)));
+            return ExitCode::from(USAGE);
+        }
+    };
+    let outcome = match task {
+        Task::Run(options) => run::run(&options),
+        Task::Build(options) => build(&options),
+        Task::Test(options) => test::test(&options),
+        Task::Bench(options) => bench::bench(&options),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {}", one_line(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn one_line(text: &str) -> String {
+    text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
+}
+
+fn build(options: &Options) -> Result<()> {
+    options.check()?;
+    let board = options.hardware.board;
+    board.qemu.path()?;
+    let image = Image::build(options)?;
+    // A later `run` with another log format compiles other crates, perhaps without a network.
+    let mut fetch = workspace::cargo("fetch");
+    fetch.args(["--target", board.target, "--target", &Rustc::detect()?.host]);
+    step::shown(&mut fetch).context("cannot fetch the crates that other options need")?;
+    println!("{}", image.path().display());
+    Ok(())
+}

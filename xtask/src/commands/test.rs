@@ -1,0 +1,129 @@
+//! `cargo xtask test`.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use crate::bench::FOOTPRINT_PACKAGE;
+use crate::board::PC;
+use crate::image::INIT_PACKAGE;
+use crate::options::name_of;
+use crate::setup::toolchain::{cargo_for, require_component};
+use crate::setup::{self, CHROMIUM, FONTS, IPROUTE2};
+use crate::workspace::cargo;
+use crate::{BOARDS, CHIPS, Image, private_network, step};
+
+/// The `no_std` libraries that are no chip's driver.
+const SHARED_LIBRARIES: [&str; 2] = ["barewire-common", "barewire-realtek"];
+
+#[derive(Args)]
+pub(super) struct Options {
+    /// Run only these stages
+    stages: Vec<Stage>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Stage {
+    /// rustfmt
+    Format,
+    /// Clippy, for the host and for each board
+    Lints,
+    /// rustdoc
+    Docs,
+    /// The tests that need only Rust
+    Host,
+    /// The tests that boot guests in QEMU
+    Booted,
+}
+
+pub(super) fn test(options: &Options) -> Result<()> {
+    let mut stages = Stage::value_variants().to_vec();
+    stages.retain(|stage| options.stages.is_empty() || options.stages.contains(stage));
+    // Any question comes now, before the user has walked away.
+    if stages.contains(&Stage::Booted) {
+        let mut tools = vec![&IPROUTE2, &CHROMIUM, &FONTS];
+        tools.extend(BOARDS.iter().map(|board| board.qemu));
+        setup::require(&tools)?;
+    }
+    for (index, &stage) in stages.iter().enumerate() {
+        let (name, started) = (name_of(stage), Instant::now());
+        eprintln!("== {name} ({} of {})", index + 1, stages.len());
+        match stage {
+            Stage::Format => format(),
+            Stage::Lints => lints(),
+            Stage::Docs => docs(),
+            Stage::Host => step::shown(cargo("test").arg("--workspace")),
+            Stage::Booted => booted(),
+        }
+        .with_context(|| format!("stage {name} did not pass"))?;
+        eprintln!("== {name} passed in {} s", started.elapsed().as_secs());
+    }
+    Ok(())
+}
+
+fn format() -> Result<()> {
+    require_component("fmt", "rustfmt")?;
+    step::shown(cargo("fmt").args(["--all", "--check"]))
+}
+
+fn lints() -> Result<()> {
+    require_component("clippy", "clippy")?;
+    clippy(cargo("clippy"), "--workspace --all-targets --features xtask/booted")?;
+    let drivers = CHIPS.iter().map(|chip| chip.driver);
+    let libraries: BTreeSet<_> = drivers.chain(SHARED_LIBRARIES).collect();
+    let libraries: String = libraries.iter().map(|name| format!("--package {name} ")).collect();
+    // A target without `std` shows that they need none.
+    clippy(cargo_for(&PC, "clippy", "image")?, &format!("{libraries} --no-default-features"))?;
+    clippy(cargo("clippy"), &format!("{libraries} --all-features"))?;
+    for board in BOARDS {
+        for features in ["", "--features defmt"] {
+            clippy(
+                cargo_for(board, "clippy", "image")?,
+                &format!("--package {} {features}", board.package),
+            )?;
+        }
+    }
+    for package in [FOOTPRINT_PACKAGE, INIT_PACKAGE] {
+        clippy(cargo_for(&PC, "clippy", "image")?, &format!("--package {package}"))?;
+    }
+    Ok(())
+}
+
+fn clippy(mut cargo: Command, selection: &str) -> Result<()> {
+    eprintln!("-- clippy {selection}");
+    step::shown(cargo.args(selection.split_whitespace()).args(["--", "--deny", "warnings"]))
+}
+
+fn docs() -> Result<()> {
+    let mut doc = cargo("doc");
+    doc.args(["--workspace", "--lib", "--no-deps"]).env("RUSTDOCFLAGS", "--deny warnings");
+    step::shown(&mut doc)
+}
+
+fn booted() -> Result<()> {
+    // Tests in a private network can fetch nothing, and none should spend its patience on a build.
+    for board in BOARDS {
+        for variant in ["--log text", "--log defmt", "--guest linux"] {
+            Image::build(&crate::Options::from_words(&format!(
+                "--board {} {variant}",
+                board.name
+            ))?)?;
+        }
+    }
+    private_network::gain_privilege()?;
+    let mut test = cargo("test");
+    // The same packages as in the host stage, so that their dependencies are not built again.
+    test.args([
+        "--workspace",
+        "--features",
+        "xtask/booted",
+        "--test",
+        "commands",
+        "--test",
+        "booted",
+    ]);
+    step::shown(&mut test)
+}

@@ -1,0 +1,65 @@
+//! Bootable images that behave as their options say.
+
+mod barewire;
+mod linux;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+
+use crate::options::name_of;
+use crate::setup::toolchain::Program;
+use crate::workspace::{Cache, fingerprint};
+use crate::{Board, Guest, Options};
+
+pub(crate) use linux::INIT_PACKAGE;
+
+/// A guest that is ready to boot.
+#[derive(Debug)]
+pub struct Image {
+    path: PathBuf,
+    /// The arguments that make QEMU boot it.
+    pub(crate) qemu_args: Vec<OsString>,
+}
+
+impl Image {
+    /// Does whatever set-up and building `options` need.
+    pub fn build(options: &Options) -> Result<Self> {
+        options.check()?;
+        match options.guest {
+            Guest::Barewire => barewire::build(options),
+            Guest::Linux => linux::build(options),
+        }
+    }
+
+    /// Our ELF file, or Linux's initial RAM disk.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+/// Asks Cargo only once per process, however many guests it boots.
+fn compile_once(program: &Program<'_>, board: &Board) -> Result<Arc<[u8]>> {
+    static COMPILED: Mutex<BTreeMap<String, Arc<[u8]>>> = Mutex::new(BTreeMap::new());
+    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = format!("{} {} {}", board.name, program.binary, program.features);
+    if !compiled.contains_key(&key) {
+        compiled.insert(key.clone(), program.compile(board)?.into());
+    }
+    Ok(compiled[&key].clone())
+}
+
+/// Writes an image under a name that no image with other options has.
+fn store(options: &Options, extension: &str, contents: &[u8]) -> Result<PathBuf> {
+    let name = format!(
+        "{}-{}-{}-{}.{extension}",
+        options.hardware.board.name,
+        options.hardware.chip().name,
+        name_of(options.app),
+        fingerprint((options.guest_settings(), name_of(options.log))),
+    );
+    Cache::lock("images")?.store(&name, contents)
+}

@@ -1,0 +1,70 @@
+//! Turns the guest's serial port into lines.
+
+use std::io::{BufRead, BufReader, Read};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow};
+use defmt_decoder::{DecodeError, Table};
+
+/// A longer line is cut into pieces.
+const LONGEST_LINE: u64 = 16 * 1024;
+
+pub(super) fn defmt_table(elf: &[u8]) -> Result<Table> {
+    Table::parse(elf)?.context("the image holds no defmt strings")
+}
+
+/// Delivers each line with its time of arrival, until the port closes.
+pub(super) fn read_lines(
+    port: impl Read + Send + 'static,
+    defmt: Option<Table>,
+) -> Receiver<(Instant, String)> {
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        let mut decoder = defmt.as_ref().map(Table::new_stream_decoder);
+        // rzCOBS ends each frame with a zero.
+        let end = if decoder.is_some() { 0 } else { b'\n' };
+        let mut port = BufReader::new(port);
+        let mut piece = Vec::new();
+        while let Ok(1..) = port.by_ref().take(LONGEST_LINE).read_until(end, &mut piece) {
+            let text = match &mut decoder {
+                None => String::from_utf8_lossy(&piece).into_owned(),
+                Some(decoder) => {
+                    decoder.received(&piece);
+                    match decoder.decode() {
+                        Ok(frame) => frame.display_message().to_string(),
+                        Err(DecodeError::UnexpectedEof) => String::new(),
+                        Err(DecodeError::Malformed) => "(a malformed defmt frame)".into(),
+                    }
+                }
+            };
+            piece.clear();
+            for line in text.lines() {
+                // Whatever the guest quotes from the wire must not steer the user's terminal.
+                let line = line.replace(|c: char| c.is_control() && c != '\t', "");
+                let _ = sender.send((Instant::now(), line));
+            }
+        }
+    });
+    receiver
+}
+
+/// The error that `line` reports, if it is a guest's last word.
+pub(super) fn failure(line: &str) -> Option<anyhow::Error> {
+    let is_panic = line.starts_with("panic: ") || line.contains("] Kernel panic - ");
+    let cause = line.strip_prefix("error: ").or(is_panic.then_some(line))?;
+    Some(anyhow!("the guest failed: {cause}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_lose_their_ends_and_control_characters() {
+        let port = &b"one\r\n\x1b[2Jtwo\xff\nunfinished"[..];
+        let lines: Vec<_> = read_lines(port, None).iter().map(|(_, line)| line).collect();
+        assert_eq!(lines, ["one", "[2Jtwo\u{fffd}", "unfinished"]);
+    }
+}

@@ -1,0 +1,198 @@
+//! What to build and how to boot it.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, ValueEnum};
+
+use crate::{BOARDS, Board, CHIPS, Chip, Ip};
+
+/// What the guest does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum App {
+    /// Echo, a source, a sink and the status page.
+    Server,
+    /// 60-byte frames as fast as it can, for ten seconds.
+    Blast,
+}
+
+/// Whose driver runs the card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Guest {
+    /// Our image.
+    Barewire,
+    /// Debian's kernel with its own driver.
+    Linux,
+}
+
+/// How our guest waits for frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Mode {
+    /// Watch the rings without pause.
+    #[default]
+    Poll,
+    /// Sleep until an interrupt.
+    Irq,
+}
+
+/// What our guest's serial port carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Log {
+    /// Plain lines.
+    Text,
+    /// defmt frames, which `run` decodes.
+    Defmt,
+}
+
+/// The options that `bench` shares with `run` and `build`.
+#[derive(Clone, Debug, Args)]
+#[non_exhaustive]
+pub struct Hardware {
+    /// The machine
+    #[arg(long, default_value = BOARDS[0].name, value_parser = row_of(BOARDS, |board| board.name))]
+    pub board: &'static Board,
+    /// The network card [default: the board's own]
+    #[arg(long, value_parser = row_of(CHIPS, |chip| chip.name))]
+    pub chip: Option<&'static Chip>,
+    /// The largest IP packet, in bytes; there is no IPv6 below 1280
+    #[arg(long, value_name = "N", default_value_t = 1500)]
+    pub mtu: u32,
+    /// How our guest waits for frames [default: poll]
+    #[arg(long)]
+    pub mode: Option<Mode>,
+}
+
+impl Hardware {
+    /// The chip that was asked for, or else the board's own.
+    pub fn chip(&self) -> &'static Chip {
+        self.chip.unwrap_or(self.board.chips[0])
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let Chip { name, mtu, .. } = self.chip();
+        let carried: Vec<_> = self.board.chips.iter().map(|chip| chip.name).collect();
+        ensure!(
+            carried.contains(name),
+            "board {} cannot carry {name}; it takes {}",
+            self.board.name,
+            carried.join(", ")
+        );
+        ensure!(
+            u16::try_from(self.mtu).is_ok_and(|asked| mtu.contains(&asked)),
+            "an MTU of {} is impossible on {name}; it takes {} to {}",
+            self.mtu,
+            mtu.start(),
+            mtu.end()
+        );
+        Ok(())
+    }
+}
+
+/// The options of `run` and `build`.
+#[derive(Clone, Debug, Parser)]
+#[non_exhaustive]
+pub struct Options {
+    /// The board and its card.
+    #[command(flatten)]
+    pub hardware: Hardware,
+    /// What the guest does
+    #[arg(long, default_value = "server")]
+    pub app: App,
+    /// Whose driver runs the card
+    #[arg(long, default_value = "barewire")]
+    pub guest: Guest,
+    /// The page's port on 127.0.0.1; 0 takes free ports for every service
+    #[arg(long, value_name = "N", default_value_t = 8080, conflicts_with = "tap")]
+    pub port: u16,
+    /// Use this existing tap device in place of QEMU's user network
+    #[arg(long, value_name = "NAME")]
+    pub tap: Option<String>,
+    /// dhcp, or an address such as 192.0.2.2/24
+    #[arg(long, default_value = "dhcp")]
+    pub ip: Ip,
+    /// What our guest's serial port carries
+    #[arg(long, default_value = "text")]
+    pub log: Log,
+    /// Capture the wire, up to 256 MiB
+    #[arg(long, value_name = "FILE")]
+    pub pcap: Option<PathBuf>,
+    /// A further setting for the guest: seconds=, gateway=, vlan= or mac=
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub settings: Vec<String>,
+    /// Give up if the guest is not ready after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub ready_timeout: u32,
+}
+
+impl Options {
+    /// Reads options as they would follow `cargo xtask run`, split at white space.
+    ///
+    /// Unless `--port` is among them, every service gets a free port.
+    pub fn from_words(words: &str) -> Result<Self> {
+        let mut options =
+            Self::try_parse_from(["run"].into_iter().chain(words.split_whitespace()))?;
+        if !words.contains("--port") {
+            options.port = 0;
+        }
+        Ok(options)
+    }
+
+    /// Refuses combinations that cannot work.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.hardware.check()?;
+        if self.guest == Guest::Linux {
+            ensure!(
+                self.log == Log::Text,
+                "--guest linux takes only --log text; --guest barewire takes text or defmt"
+            );
+            ensure!(
+                self.hardware.mode != Some(Mode::Poll),
+                "--guest linux takes only --mode irq; --guest barewire takes poll or irq"
+            );
+        }
+        for setting in &self.settings {
+            let is_word = setting.bytes().all(|byte| byte.is_ascii_graphic());
+            match setting.split_once('=') {
+                Some((key @ ("app" | "ip" | "mtu" | "mode"), _)) => {
+                    bail!("{key} has an option of its own: use --{key}")
+                }
+                Some((key, value)) if is_word && !key.is_empty() && !value.is_empty() => {}
+                _ => bail!("--set takes one word of the form KEY=VALUE, not {setting:?}"),
+            }
+        }
+        Ok(())
+    }
+
+    /// The words that tell the guest what to do.
+    pub(crate) fn guest_settings(&self) -> String {
+        let mut words = vec![
+            format!("app={}", name_of(self.app)),
+            format!("ip={}", self.ip),
+            format!("mtu={}", self.hardware.mtu),
+        ];
+        if self.guest == Guest::Barewire {
+            words.push(format!("mode={}", name_of(self.hardware.mode.unwrap_or_default())));
+        }
+        words.extend_from_slice(&self.settings);
+        words.join(" ")
+    }
+}
+
+/// A value as the command line spells it.
+pub(crate) fn name_of(value: impl ValueEnum) -> String {
+    let value = value.to_possible_value().expect("no value is hidden");
+    value.get_name().to_owned()
+}
+
+/// Parses a name into its row of a table.
+fn row_of<T: Sync>(
+    table: &'static [&'static T],
+    name: fn(&T) -> &'static str,
+) -> impl TypedValueParser<Value = &'static T> {
+    PossibleValuesParser::new(table.iter().map(|row| name(row))).map(move |given| {
+        let row = table.iter().find(|row| name(row) == given);
+        *row.expect("the parser admits only the table's names")
+    })
+}

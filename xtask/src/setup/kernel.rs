@@ -1,0 +1,135 @@
+//! Debian's kernel, unpacked into the cache and never installed.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use super::agreed;
+use super::packages::{DPKG, XZ, find_program};
+use crate::workspace::{self, Cache, files_below, fingerprint};
+use crate::{CHIPS, step};
+
+/// Depends on the package of the current kernel.
+const META_PACKAGE: &str = "linux-image-amd64";
+/// Names a kernel package on disk, for systems without Debian's repositories.
+const PACKAGE_VARIABLE: &str = "BAREWIRE_LINUX_DEB";
+
+pub(crate) const BLAST_MODULES: &[&str] = &["pktgen"];
+pub(crate) const VLAN_MODULES: &[&str] = &["llc", "stp", "garp", "mrp", "8021q"];
+
+/// A kernel and the modules that any guest may want.
+pub(crate) struct Kernel {
+    dir: PathBuf,
+}
+
+impl Kernel {
+    pub(crate) fn provide() -> Result<Self> {
+        let drivers = CHIPS.iter().flat_map(|chip| chip.linux_modules);
+        let modules: BTreeSet<_> =
+            drivers.chain(BLAST_MODULES).chain(VLAN_MODULES).copied().collect();
+        let given = env::var_os(PACKAGE_VARIABLE).map(PathBuf::from);
+        let cache = Cache::lock("linux")?;
+        let dir = cache.path(&fingerprint((&modules, &given)));
+        if !dir.is_dir() {
+            let scratch = cache.scratch()?;
+            let package = given.map_or_else(|| download(&scratch), Ok).with_context(|| {
+                format!("cannot get Debian's kernel (or set {PACKAGE_VARIABLE} to a linux-image-*_amd64.deb)")
+            })?;
+            fs::rename(unpack(&package, &modules, &scratch)?, &dir)?;
+        }
+        Ok(Self { dir })
+    }
+
+    pub(crate) fn image(&self) -> PathBuf {
+        self.dir.join("vmlinuz")
+    }
+
+    pub(crate) fn version(&self) -> Result<String> {
+        Ok(fs::read_to_string(self.dir.join("version"))?)
+    }
+
+    /// A module's contents, unless it is built into the kernel.
+    pub(crate) fn module(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let file = self.dir.join(format!("{name}.ko"));
+        file.exists().then(|| workspace::read(&file)).transpose()
+    }
+}
+
+fn download(scratch: &Path) -> Result<PathBuf> {
+    ensure!(find_program("apt-get").is_some(), "this system has no apt-get");
+    let plan = format!("Downloading the kernel of {META_PACKAGE} (about 70 MB) into the cache");
+    ensure!(agreed(&plan)?, "the download was declined");
+    if download_with(&[], scratch).is_err() {
+        // The system's lists are missing or stale. Lists of our own need no root.
+        let lists = scratch.join("lists");
+        fs::create_dir_all(lists.join("partial"))?;
+        let options = [
+            format!("-oDir::State::Lists={}", lists.display()),
+            format!("-oDir::Cache={}", scratch.display()),
+            "-oAPT::Architecture=amd64".into(),
+        ];
+        step::long(
+            "Fetching Debian's list of packages",
+            Command::new("apt-get").args(&options).arg("update"),
+        )?;
+        download_with(&options, scratch)?;
+    }
+    let mut files = files_below(scratch).into_iter();
+    let package = files.find(|file| file.extension().is_some_and(|kind| kind == "deb"));
+    package.context("apt-get left no package")
+}
+
+fn download_with(options: &[String], scratch: &Path) -> Result<()> {
+    let mut depends = Command::new("apt-cache");
+    let depends =
+        step::output(depends.args(options).args(["depends", META_PACKAGE]).env("LC_ALL", "C"))?;
+    let package = depends
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("Depends: "))
+        .find(|name| name.starts_with("linux-image-"))
+        .with_context(|| format!("apt does not know {META_PACKAGE}"))?;
+    let mut download = Command::new("apt-get");
+    download.args(options).args(["download", package]).current_dir(scratch);
+    step::long(&format!("Fetching {package}"), &mut download)
+}
+
+/// Returns a folder in `scratch` that holds the kernel, its version and `modules`.
+fn unpack(package: &Path, modules: &BTreeSet<&str>, scratch: &Path) -> Result<PathBuf> {
+    let (tree, kept) = (scratch.join("tree"), scratch.join("kept"));
+    step::long(
+        "Unpacking the kernel",
+        Command::new(DPKG.path()?).arg("--extract").args([package, &tree]),
+    )?;
+    fs::create_dir(&kept)?;
+    let files = files_below(&tree);
+    let find = |wanted: &dyn Fn(&str) -> bool| {
+        files.iter().find_map(|file| {
+            let name = file.file_name()?.to_str()?;
+            wanted(name).then_some((file, name))
+        })
+    };
+
+    let (image, name) = find(&|name| name.starts_with("vmlinuz-"))
+        .with_context(|| format!("{} holds no kernel", package.display()))?;
+    fs::write(kept.join("version"), name.trim_start_matches("vmlinuz-"))?;
+    fs::rename(image, kept.join("vmlinuz"))?;
+
+    let built_in =
+        find(&|name| name == "modules.builtin").map(|(list, _)| fs::read_to_string(list));
+    let built_in = built_in.transpose()?.unwrap_or_default();
+    for module in modules {
+        let plain = format!("{module}.ko");
+        let Some((file, name)) = find(&|name| name.trim_end_matches(".xz") == plain) else {
+            ensure!(built_in.contains(&format!("/{plain}")), "the kernel lacks module {module}");
+            continue;
+        };
+        fs::rename(file, kept.join(name))?;
+        if name != plain {
+            step::output(Command::new(XZ.path()?).arg("--decompress").arg(kept.join(name)))?;
+        }
+    }
+    Ok(kept)
+}

@@ -1,0 +1,181 @@
+//! Programs that come from the system's package manager.
+
+use std::env;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{agreed, is_root, on_terminal};
+use crate::step;
+use crate::workspace::files_below;
+
+/// Something that the system's package manager can install.
+#[derive(Debug)]
+pub struct Tool {
+    sign: Sign,
+    /// Its package under each of [`MANAGERS`]; empty where there is none.
+    packages: [&'static str; MANAGERS.len()],
+}
+
+/// What shows that a tool is there.
+#[derive(Debug)]
+enum Sign {
+    /// A program under one of these names.
+    Program(&'static [&'static str]),
+    Font,
+}
+
+/// QEMU for x86-64 guests.
+pub static QEMU_X86: Tool = Tool {
+    sign: Sign::Program(&["qemu-system-x86_64"]),
+    packages: [
+        "qemu-system-x86",
+        "qemu-system-x86-core",
+        "qemu-system-x86",
+        "qemu-x86",
+        "qemu-system-x86_64",
+        "qemu",
+    ],
+};
+
+/// `ip`, which sets up private networks.
+pub static IPROUTE2: Tool = Tool {
+    // Some systems keep it in a folder that only root's PATH lists.
+    sign: Sign::Program(&["ip", "/usr/sbin/ip", "/sbin/ip"]),
+    packages: ["iproute2", "iproute", "iproute2", "iproute2", "iproute2", ""],
+};
+
+/// The browser that tests the status page.
+pub static CHROMIUM: Tool = Tool {
+    sign: Sign::Program(&["chromium", "chromium-browser", "google-chrome"]),
+    packages: ["chromium"; MANAGERS.len()],
+};
+
+/// A font, without which the browser lays out no text.
+pub static FONTS: Tool = Tool {
+    sign: Sign::Font,
+    packages: [
+        "fonts-dejavu-core",
+        "dejavu-sans-fonts",
+        "ttf-dejavu",
+        "dejavu-fonts",
+        "font-dejavu",
+        "",
+    ],
+};
+
+pub(super) static DPKG: Tool =
+    Tool { sign: Sign::Program(&["dpkg-deb"]), packages: ["dpkg"; MANAGERS.len()] };
+
+pub(super) static XZ: Tool =
+    Tool { sign: Sign::Program(&["xz"]), packages: ["xz-utils", "xz", "xz", "xz", "xz", "xz"] };
+
+struct Manager {
+    program: &'static str,
+    /// Fetches the list of packages, where installing does not.
+    refresh: Option<&'static str>,
+    install: &'static str,
+    needs_root: bool,
+}
+
+const fn manager(program: &'static str, install: &'static str) -> Manager {
+    Manager { program, refresh: None, install, needs_root: true }
+}
+
+const MANAGERS: [Manager; 6] = [
+    Manager { refresh: Some("update"), ..manager("apt-get", "install -y --no-install-recommends") },
+    manager("dnf", "install -y"),
+    manager("pacman", "-S --needed --noconfirm"),
+    manager("zypper", "--non-interactive install"),
+    manager("apk", "add"),
+    Manager { needs_root: false, ..manager("brew", "install") },
+];
+
+impl Tool {
+    /// The program's path, if it is installed.
+    pub fn find(&self) -> Option<PathBuf> {
+        match self.sign {
+            Sign::Program(names) => names.iter().find_map(|name| find_program(name)),
+            Sign::Font => ["/usr/share/fonts", "/System/Library/Fonts"]
+                .iter()
+                .flat_map(|dir| files_below(Path::new(dir)))
+                .find(|file| file.extension().is_some_and(|kind| kind == "ttf" || kind == "otf")),
+        }
+    }
+
+    /// The program's path, after installing it if need be.
+    pub fn path(&self) -> Result<PathBuf> {
+        require(&[self])?;
+        self.find().with_context(|| format!("{} has gone", self.name()))
+    }
+
+    fn name(&self) -> &'static str {
+        match self.sign {
+            Sign::Program(names) => names[0],
+            Sign::Font => "a font",
+        }
+    }
+}
+
+pub(super) fn find_program(name: &str) -> Option<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).map(|dir| dir.join(name)).find(|file| {
+        file.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    })
+}
+
+/// Installs those of `tools` that are missing, or fails with the command that would.
+pub fn require(tools: &[&Tool]) -> Result<()> {
+    let missing: Vec<_> = tools.iter().filter(|tool| tool.find().is_none()).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let names = missing.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
+    let found = MANAGERS.iter().position(|manager| find_program(manager.program).is_some());
+    let Some(index) = found else {
+        bail!("cannot find {names}, nor a known package manager; install it and put it on PATH");
+    };
+    let manager = &MANAGERS[index];
+    let packages: Vec<_> = missing.iter().map(|tool| tool.packages[index]).collect();
+    ensure!(!packages.contains(&""), "cannot find {names}, and {} lacks it", manager.program);
+
+    let sudo = manager.needs_root && !is_root();
+    let install = format!("{} {}", manager.install, packages.join(" "));
+    let lines: Vec<_> = manager
+        .refresh
+        .into_iter()
+        .chain([install.as_str()])
+        .map(|arguments| {
+            format!("{}{} {arguments}", if sudo { "sudo " } else { "" }, manager.program)
+        })
+        .collect();
+    let script = lines.join(" && ");
+    let advice = format!("cannot find {names}; install it with `{script}`");
+    ensure!(!sudo || can_sudo(), advice);
+    ensure!(agreed(&format!("Installing {names}: {script}"))?, advice);
+    // One unreachable repository fails a refresh, and need not stop the installation.
+    let outcomes: Vec<_> = lines.iter().map(|line| run_line(line)).collect();
+    outcomes.into_iter().next_back().transpose().context(advice)?;
+    let installed = missing.iter().all(|tool| tool.find().is_some());
+    ensure!(installed, "cannot find {names} on PATH, even after `{script}`");
+    Ok(())
+}
+
+fn can_sudo() -> bool {
+    let without_password = || step::output(Command::new("sudo").args(["-n", "true"])).is_ok();
+    find_program("sudo").is_some() && (on_terminal() || without_password())
+}
+
+fn run_line(line: &str) -> Result<()> {
+    let words: Vec<_> = line.split(' ').collect();
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]).env("DEBIAN_FRONTEND", "noninteractive");
+    if on_terminal() {
+        // sudo may want a password.
+        step::shown(&mut command)
+    } else {
+        step::long(&format!("Running {line}"), &mut command)
+    }
+}

@@ -1,0 +1,159 @@
+//! Compiling for a bare-metal target, wherever its `core` has to come from.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{agreed, packages::find_program, sysroot};
+use crate::workspace::{self, Cache, fingerprint};
+use crate::{Board, step};
+
+/// Without a route to its server, rustup waits for minutes.
+const RUSTUP_STALL_LIMIT: Duration = Duration::from_secs(20);
+
+/// The compiler that Cargo uses.
+pub(crate) struct Rustc {
+    pub(crate) release: String,
+    pub(crate) host: String,
+    identity: String,
+    sysroot: PathBuf,
+}
+
+impl Rustc {
+    pub(crate) fn detect() -> Result<Self> {
+        let ask = |question| {
+            let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+            step::output(rustc.arg(question).current_dir(workspace::root()))
+        };
+        let version = ask("-vV")?;
+        let field = |name| {
+            let value = version.lines().find_map(|line| line.strip_prefix(name));
+            value.map(str::to_owned).context("cannot read rustc's version")
+        };
+        Ok(Self {
+            release: field("release: ")?,
+            host: field("host: ")?,
+            identity: fingerprint(&version),
+            sysroot: ask("--print=sysroot")?.into(),
+        })
+    }
+}
+
+/// Cargo, set to work on `board`'s target in `profile`.
+pub(crate) fn cargo_for(board: &Board, subcommand: &str, profile: &str) -> Result<Command> {
+    let mut flags: Vec<String> = board.rustflags.iter().map(|&flag| flag.into()).collect();
+    if let Some(sysroot) = provide(board.target)? {
+        flags.push(format!("--sysroot={}", sysroot.display()));
+    }
+    let mut cargo = workspace::cargo(subcommand);
+    cargo.args(["--target", board.target, "--profile", profile]);
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("DEFMT_LOG", "info");
+    Ok(cargo)
+}
+
+/// One binary of a package, compiled for `board`.
+pub(crate) struct Program<'a> {
+    pub(crate) package: &'a str,
+    pub(crate) binary: &'a str,
+    pub(crate) features: &'a str,
+    pub(crate) profile: &'a str,
+}
+
+impl<'a> Program<'a> {
+    /// The binary that has its package's name, built as an image.
+    pub(crate) fn image(package: &'a str) -> Self {
+        Self { package, binary: package, features: "", profile: "image" }
+    }
+
+    /// Returns the ELF file's contents.
+    pub(crate) fn compile(&self, board: &Board) -> Result<Vec<u8>> {
+        let mut cargo = cargo_for(board, "build", self.profile)?;
+        cargo.args(["--package", self.package, "--bin", self.binary, "--features", self.features]);
+        // Builds with other features leave their result at the same path.
+        let _turn = Cache::lock("compiling")?;
+        step::shown(&mut cargo).with_context(|| format!("cannot build {}", self.package))?;
+        let dir = workspace::target_dir().join(board.target).join(self.profile);
+        workspace::read(&dir.join(self.binary))
+    }
+}
+
+/// Makes `core` available for `target`. Returns the sysroot to use, unless it is the compiler's own.
+fn provide(target: &str) -> Result<Option<PathBuf>> {
+    let rustc = Rustc::detect()?;
+    let cache = Cache::lock(&format!("rust-{}-{}", rustc.release, rustc.identity))?;
+    if sysroot::libraries(&rustc.sysroot, target).is_dir() {
+        return Ok(None);
+    }
+    let ours = cache.path(target);
+    if ours.is_dir() {
+        return Ok(Some(ours));
+    }
+    let mut source = sysroot::source_in(&rustc.sysroot);
+    if !source.is_dir() {
+        if added_by_rustup(target, &cache)? {
+            return Ok(None);
+        }
+        source = source_from_conda(&rustc, &cache).with_context(|| {
+            format!("Rust lacks {target}; install it with `rustup target add {target}`")
+        })?;
+    }
+    sysroot::build(target, &source, &cache.scratch()?, &ours)?;
+    Ok(Some(ours))
+}
+
+fn added_by_rustup(target: &str, cache: &Cache) -> Result<bool> {
+    let failed_before = cache.path("rustup-failed");
+    if failed_before.exists() || find_program("rustup").is_none() {
+        return Ok(false);
+    }
+    let agreed = agreed(&format!("Installing Rust's target: rustup target add {target}"))?;
+    ensure!(agreed, "Rust lacks {target}; install it with `rustup target add {target}`");
+    let outcome = rustup(&["target", "add", target]);
+    if let Err(error) = &outcome {
+        eprintln!("{error:#}; trying another way");
+        fs::write(failed_before, format!("{error:#}\n"))?;
+    }
+    Ok(outcome.is_ok())
+}
+
+fn rustup(arguments: &[&str]) -> Result<()> {
+    let home = step::output(Command::new("rustup").args(["show", "home"]))?;
+    step::unless_stalled(
+        &format!("Running rustup {}", arguments.join(" ")),
+        Command::new("rustup").args(arguments).current_dir(workspace::root()),
+        &Path::new(&home).join("downloads"),
+        RUSTUP_STALL_LIMIT,
+    )
+}
+
+/// Installs the rustup `component` if Cargo lacks `subcommand`.
+pub(crate) fn require_component(subcommand: &str, component: &str) -> Result<()> {
+    if step::output(workspace::cargo(subcommand).arg("--version")).is_ok() {
+        return Ok(());
+    }
+    let advice =
+        format!("cannot find {component}; install it with `rustup component add {component}`");
+    ensure!(agreed(&format!("Installing {component} with rustup"))?, advice);
+    rustup(&["component", "add", component]).context(advice)
+}
+
+fn source_from_conda(rustc: &Rustc, cache: &Cache) -> Result<PathBuf> {
+    let (prefix, complete) = (cache.path("rust-src"), cache.path("rust-src-complete"));
+    if !complete.exists() {
+        let client = ["micromamba", "mamba", "conda"].into_iter().find_map(find_program);
+        let client = client.context("there is no micromamba, mamba or conda to fetch rust-src")?;
+        let package = format!("rust-src=={}", rustc.release);
+        let plan = format!("Installing conda-forge's {package} into {}", prefix.display());
+        ensure!(agreed(&plan)?, "rust-src was declined");
+        let _ = fs::remove_dir_all(&prefix);
+        let mut create = Command::new(client);
+        create.args(["create", "--yes", "--no-deps", "--override-channels"]);
+        create.args(["--channel", "conda-forge", "--prefix"]).arg(&prefix).arg(&package);
+        step::long(&format!("Fetching {package}"), &mut create)?;
+        fs::write(complete, "")?;
+    }
+    Ok(sysroot::source_in(&prefix))
+}

@@ -1,0 +1,12 @@
+//! `cargo xtask` as a user runs it. What needs QEMU is behind the `booted` feature.
+
+#[cfg(feature = "booted")]
+mod bench;
+#[cfg(feature = "booted")]
+mod endings;
+mod harness;
+mod refusals;
+#[cfg(feature = "booted")]
+mod running;
+#[cfg(feature = "booted")]
+mod serving;
