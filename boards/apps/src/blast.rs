@@ -1,0 +1,75 @@
+//! The `blast` app: the smallest frames, as fast as the card takes them.
+
+use barewire_common::ethernet::{HEADER_LEN, MIN_FRAME_LEN};
+use barewire_common::{Driver, MacAddress, SendError};
+
+use crate::host::Host;
+use crate::{Board, Error};
+
+/// IEEE 802's first EtherType for local experiments.
+const ETHER_TYPE: u16 = 0x88b5;
+/// Frames for each doorbell, reading of the clock and round of the server.
+const BATCH: u64 = 64;
+const DRAIN_MICROS: u64 = 1_000_000;
+
+pub(crate) fn run<D: Driver, B: Board>(
+    host: &mut Host<'_, '_, D, B>,
+    seconds: u32,
+) -> Result<(), Error> {
+    let frame = frame(host.driver.mac_address());
+    let start = host.board.now();
+    let end = start.plus_micros(u64::from(seconds) * 1_000_000);
+    let mut sent = 0;
+    while host.poll()? < end {
+        sent = send_batch(host.driver, &frame, sent)?;
+    }
+
+    // Only what has left counts, and stopping would abandon the rest.
+    while !host.driver.transmitter().is_idle() {
+        if host.poll()? >= end.plus_micros(DRAIN_MICROS) {
+            return Err(barewire_common::Error::Timeout("the last frames to leave").into());
+        }
+    }
+    let millis = (host.board.now().micros() - start.micros()) / 1000;
+    host.board.print(format_args!(
+        "blast: {sent} frames of {MIN_FRAME_LEN} bytes in {}.{:03} seconds = {} frames/s",
+        millis / 1000,
+        millis % 1000,
+        sent * 1000 / millis,
+    ));
+    Ok(host.driver.stop()?)
+}
+
+/// Addressed to its own sender, so a switch passes it to nobody.
+fn frame(MacAddress(own): MacAddress) -> [u8; MIN_FRAME_LEN] {
+    let mut frame = [0; MIN_FRAME_LEN];
+    frame[..6].copy_from_slice(&own);
+    frame[6..12].copy_from_slice(&own);
+    frame[12..HEADER_LEN].copy_from_slice(&ETHER_TYPE.to_be_bytes());
+    frame
+}
+
+/// Numbers the frames from `first`, and returns the next number.
+#[inline(never)]
+fn send_batch(
+    driver: &mut impl Driver,
+    frame: &[u8; MIN_FRAME_LEN],
+    first: u64,
+) -> Result<u64, Error> {
+    let mut batch = driver.batch();
+    let mut transmitter = batch.transmitter();
+    for number in first..first + BATCH {
+        match transmitter.reserve(MIN_FRAME_LEN) {
+            Ok(room) => room.send(|buffer| {
+                if let Some(buffer) = buffer.first_chunk_mut::<MIN_FRAME_LEN>() {
+                    *buffer = *frame;
+                    buffer[HEADER_LEN..][..8].copy_from_slice(&number.to_be_bytes());
+                }
+            }),
+            // The next round restarts a card that has failed.
+            Err(SendError::Full | SendError::Stopped) => return Ok(number),
+            Err(error) => return Err(Error::Blast(error)),
+        }
+    }
+    Ok(first + BATCH)
+}

@@ -1,0 +1,23 @@
+//! What an app needs from a machine, besides a driver and memory.
+
+use core::fmt;
+
+use barewire_common::Instant;
+
+/// A machine's clock, console and sleep.
+pub trait Board {
+    /// The board's name, as `--board` spells it.
+    const NAME: &'static str;
+
+    /// The time since start-up. It is read once per poll, so it should be cheap.
+    fn now(&mut self) -> Instant;
+
+    /// Prints one line. [`Line`](crate::Line) keeps it to one.
+    fn print(&mut self, line: fmt::Arguments<'_>);
+
+    /// Sleeps until the card interrupts or `deadline` comes. Returning early is harmless.
+    fn sleep_until(&mut self, deadline: Instant);
+
+    /// A number that differs from boot to boot, for TCP's sequence numbers and DHCP's ids.
+    fn seed(&mut self) -> u64;
+}

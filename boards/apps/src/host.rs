@@ -1,0 +1,94 @@
+//! The main loop: a server on a driver and a board.
+
+use barewire_common::{Driver, Instant, Link, State};
+
+use crate::server::{Identity, Server, Tables};
+use crate::{App, Board, Error, Mode, Settings, blast};
+
+/// Asking about the link reads a register, so it is not done in every round.
+const LINK_CHECK_MICROS: u64 = 100_000;
+
+/// Runs the app that `settings` name. Only `blast` ends without an error.
+///
+/// The sockets' buffers come from `memory`: see [`LEAST_MEMORY`](crate::LEAST_MEMORY) and
+/// [`FULL_MEMORY`](crate::FULL_MEMORY). smoltcp's tables and reassembly buffers are on the stack.
+///
+/// # Errors
+/// If the memory is too small, or the card fails and cannot be restarted.
+pub fn run<D: Driver, B: Board>(
+    board: &mut B,
+    driver: &mut D,
+    settings: &Settings,
+    memory: &mut [u8],
+) -> Result<(), Error> {
+    let (chip, mac, mtu) = (driver.chip(), driver.mac_address(), driver.mtu());
+    board.print(format_args!("barewire on {}: {chip}, {mac}, MTU {mtu}", B::NAME));
+
+    let (mode, ring_window, seed) = (settings.mode, driver.receive_window(), board.seed());
+    let identity = Identity { board: B::NAME, chip, mac, mtu, mode, ring_window, seed };
+    let mut tables = Tables::new();
+    let now = board.now().into();
+    let server = Server::new(now, &mut driver.batch(), identity, settings, &mut tables, memory)?;
+    let mut host = Host { board, driver, server, link: None, next_link_check: Instant::ZERO };
+
+    while settings.app == App::Server || !host.server.has_been_ready() {
+        let now = host.poll()?;
+        if mode == Mode::Irq {
+            host.sleep(now);
+        }
+    }
+    blast::run(&mut host, settings.seconds)
+}
+
+pub(crate) struct Host<'a, 'sockets, D, B> {
+    pub(crate) board: &'a mut B,
+    pub(crate) driver: &'a mut D,
+    server: Server<'sockets>,
+    link: Option<Link>,
+    next_link_check: Instant,
+}
+
+impl<D: Driver, B: Board> Host<'_, '_, D, B> {
+    /// One round, and when it began. With nothing to do it reads the clock and one descriptor.
+    #[inline]
+    pub(crate) fn poll(&mut self) -> Result<Instant, Error> {
+        let now = self.board.now();
+        self.server.receive(now.into(), &mut self.driver.batch());
+        if self.server.is_due(now.into()) {
+            self.work(now)?;
+        }
+        Ok(now)
+    }
+
+    #[inline(never)]
+    fn work(&mut self, now: Instant) -> Result<(), Error> {
+        if now >= self.next_link_check {
+            self.check_card(now)?;
+        }
+        let counters = &mut || self.driver.counters();
+        self.server.serve(now.into(), self.link, counters, &mut |line| self.board.print(line));
+        self.server.transmit(now.into(), &mut self.driver.batch());
+        Ok(())
+    }
+
+    #[cold]
+    fn check_card(&mut self, now: Instant) -> Result<(), Error> {
+        self.next_link_check = now.plus_micros(LINK_CHECK_MICROS);
+        if let State::Failed(cause) = self.driver.state() {
+            self.board.print(format_args!("restarting the card: {cause}"));
+            self.driver.restart()?;
+        }
+        self.link = self.driver.link()?;
+        Ok(())
+    }
+
+    fn sleep(&mut self, now: Instant) {
+        let deadline = self.driver.service(now).min(self.server.next_round().into());
+        if deadline > now {
+            if self.driver.arm_interrupts() {
+                self.board.sleep_until(deadline);
+            }
+            self.driver.disarm_interrupts();
+        }
+    }
+}

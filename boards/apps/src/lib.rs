@@ -1,0 +1,22 @@
+//! The `server` and `blast` apps, written once for every driver and every board.
+//!
+//! A board reads its [`Settings`], makes a driver from them, and calls [`run`] with that driver,
+//! itself as a [`Board`], and memory for the sockets. `docs/server.md` says what the apps do.
+#![cfg_attr(not(test), no_std)]
+#![forbid(unsafe_code)]
+
+mod address;
+mod blast;
+mod board;
+mod error;
+mod host;
+mod line;
+mod server;
+mod settings;
+
+pub use board::Board;
+pub use error::Error;
+pub use host::run;
+pub use line::Line;
+pub use server::{FULL_MEMORY, LEAST_MEMORY};
+pub use settings::{App, BadSetting, Mode, Settings};

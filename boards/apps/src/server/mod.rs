@@ -1,0 +1,235 @@
+//! The `server` app, over any smoltcp device.
+//!
+//! A round is [`receive`](Server::receive) and then, if [`is_due`](Server::is_due),
+//! [`serve`](Server::serve) and [`transmit`](Server::transmit). Each step is bounded, so no flood
+//! can starve the others.
+
+mod chargen;
+mod datagrams;
+mod echo;
+mod frame;
+mod http;
+mod memory;
+mod network;
+mod one_frame;
+mod ping;
+mod sink;
+mod stats;
+mod tcp;
+#[cfg(test)]
+mod tests;
+mod window;
+
+use core::fmt;
+
+use barewire_common::{Counters, Link, MacAddress};
+use smoltcp::iface::{Config, Interface, PollResult};
+use smoltcp::phy::{Device, DeviceCapabilities, RxToken, TxToken};
+use smoltcp::time::{Duration, Instant};
+use smoltcp::wire::{EthernetAddress, IPV6_MIN_MTU};
+
+use crate::address::link_local;
+use crate::{Error, Mode, Settings};
+use datagrams::Datagrams;
+use frame::{Kind, Sorter};
+use memory::Plan;
+pub(crate) use memory::Tables;
+pub use memory::{FULL_MEMORY, LEAST_MEMORY};
+use network::Network;
+use one_frame::OneFrame;
+use stats::Stats;
+use tcp::{Context, Pool, Service};
+use window::{Limited, Outlet};
+
+/// The frames received in one round.
+const RECEIVE_BUDGET: usize = 32;
+/// The turns that each socket gets to send in one round.
+const TRANSMIT_BUDGET: usize = 32;
+/// The longest time between rounds, and so the precision of the server's own timeouts.
+const TICK: Duration = Duration::from_millis(100);
+/// A datagram that lacks a fragment holds one of only four buffers for this long.
+const REASSEMBLY_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Prints a line.
+type Console<'a> = &'a mut dyn FnMut(fmt::Arguments<'_>);
+
+/// What does not change while the server runs.
+pub(crate) struct Identity {
+    pub(crate) board: &'static str,
+    pub(crate) chip: &'static str,
+    pub(crate) mac: MacAddress,
+    pub(crate) mtu: usize,
+    pub(crate) mode: Mode,
+    /// The bytes of TCP that the receive ring can take at once.
+    pub(crate) ring_window: usize,
+    pub(crate) seed: u64,
+}
+
+pub(crate) struct Server<'a> {
+    identity: Identity,
+    capabilities: DeviceCapabilities,
+    interface: Interface,
+    sorter: Sorter,
+    network: Network<'a>,
+    datagrams: Datagrams<'a>,
+    pools: [Pool<'a>; Service::ALL.len()],
+    /// The receive buffer of a bulk sender's socket.
+    window: usize,
+    window_limit: window::Limit,
+    has_received: bool,
+    is_backlogged: bool,
+    next_round: Instant,
+}
+
+impl<'a> Server<'a> {
+    pub(crate) fn new(
+        now: Instant,
+        device: &mut impl Device,
+        identity: Identity,
+        settings: &Settings,
+        tables: &'a mut Tables<'a>,
+        mut bytes: &'a mut [u8],
+    ) -> Result<Self, Error> {
+        let plan = Plan::fit(bytes.len(), identity.ring_window);
+        let plan = plan.ok_or(Error::MemoryTooSmall(bytes.len()))?;
+
+        let mut config = Config::new(EthernetAddress(identity.mac.0).into());
+        config.random_seed = identity.seed;
+        let mut interface = Interface::new(config, device, now);
+        interface.set_reassembly_timeout(REASSEMBLY_TIMEOUT);
+        let ipv6 = (identity.mtu >= IPV6_MIN_MTU).then(|| link_local(identity.mac));
+
+        let mut storage = tables.tcp.iter_mut();
+        let pools = Service::ALL.map(|service| {
+            Pool::new(service, &plan, storage.next().expect("each service has a table"), &mut bytes)
+        });
+        Ok(Self {
+            identity,
+            capabilities: device.capabilities(),
+            sorter: Sorter::new(ipv6.is_some()),
+            network: Network::new(settings, ipv6, &mut tables.dhcp, &mut interface),
+            interface,
+            datagrams: Datagrams::new(&mut tables.datagrams, plan.datagram_queue, &mut bytes),
+            pools,
+            window: plan.buffers(Service::Sink).0,
+            window_limit: None,
+            has_received: false,
+            is_backlogged: false,
+            next_round: now,
+        })
+    }
+
+    /// Whether `ready` has been printed.
+    pub(crate) const fn has_been_ready(&self) -> bool {
+        self.network.has_been_ready
+    }
+
+    /// When there will be work even if no frame comes.
+    pub(crate) const fn next_round(&self) -> Instant {
+        self.next_round
+    }
+
+    #[inline]
+    pub(crate) fn is_due(&self, now: Instant) -> bool {
+        self.has_received || now >= self.next_round
+    }
+
+    #[inline]
+    pub(crate) fn receive(&mut self, now: Instant, device: &mut impl Device) {
+        for _ in 0..RECEIVE_BUDGET {
+            let Some((frame, reply)) = device.receive(now) else { break };
+            self.has_received = true;
+            if !frame.consume(|frame| self.take_frame(now, frame, reply)) {
+                break;
+            }
+        }
+    }
+
+    /// Returns whether more frames may follow in this round.
+    fn take_frame(&mut self, now: Instant, frame: &[u8], reply: impl TxToken) -> bool {
+        let mut may_go_on = true;
+        let pool = |port| Service::ALL.iter().position(|service| service.port() == port);
+        let sockets = match self.sorter.sort(frame) {
+            Kind::Ignored => return true,
+            Kind::Syn { server, .. } if !self.interface.has_ip_addr(server.addr) => return true,
+            Kind::Syn { client, server } => match pool(server.port) {
+                Some(index) => {
+                    let pool = &mut self.pools[index];
+                    let is_admitted = pool.admit(now, client);
+                    may_go_on = !pool.needs_serving();
+                    if !is_admitted {
+                        return may_go_on;
+                    }
+                    &mut pool.sockets
+                }
+                None => &mut self.datagrams.sockets,
+            },
+            Kind::Tcp(port) => match pool(port) {
+                Some(index) => &mut self.pools[index].sockets,
+                None => &mut self.datagrams.sockets,
+            },
+            Kind::Dhcp => &mut self.network.sockets,
+            Kind::Other => &mut self.datagrams.sockets,
+        };
+        let reply = Limited(reply, self.window_limit);
+        let mut device = OneFrame::new(frame, reply, &self.capabilities);
+        self.interface.poll_ingress_single(now, &mut device, sockets);
+        may_go_on
+    }
+
+    /// Runs the services. `counters` is called only for a client that asks for them.
+    pub(crate) fn serve(
+        &mut self,
+        now: Instant,
+        link: Option<Link>,
+        counters: &mut dyn FnMut() -> Counters,
+        console: Console<'_>,
+    ) {
+        self.network.update(now, &mut self.interface, link, console);
+        if self.pools.iter().all(Pool::is_unused) {
+            return;
+        }
+
+        let services = &self.pools.each_ref().map(|pool| pool.usage);
+        let (identity, network) = (&self.identity, &self.network);
+        let stats = &mut |out: &mut dyn fmt::Write| {
+            Stats { now, identity, network, services, counters: &counters() }.write(out)
+        };
+        let mut context = Context { now, console, stats, is_backlogged: self.is_backlogged };
+        let mut senders = 0;
+        for pool in &mut self.pools {
+            pool.serve(&mut context);
+            senders += pool.ring_shares(now);
+        }
+        self.window_limit =
+            window::share(&self.capabilities, identity.ring_window, self.window, senders);
+    }
+
+    pub(crate) fn transmit(&mut self, now: Instant, device: &mut impl Device) {
+        let mut is_busy = core::mem::take(&mut self.has_received);
+        self.next_round = now + TICK;
+        if self.network.link.is_none() {
+            return;
+        }
+        let retry_at = self.datagrams.transmit(now, &mut self.interface, device);
+
+        let mut outlet = Outlet { device, limit: self.window_limit, was_full: false };
+        let mut next_round = retry_at.map_or(self.next_round, |at| at.min(self.next_round));
+        let pools = self.pools.iter_mut().filter(|pool| !pool.is_unused());
+        let dhcp = self.network.uses_dhcp().then_some(&mut self.network.sockets);
+        for sockets in dhcp.into_iter().chain(pools.map(|pool| &mut pool.sockets)) {
+            for _ in 0..TRANSMIT_BUDGET {
+                if self.interface.poll_egress(now, &mut outlet, sockets) == PollResult::None {
+                    break;
+                }
+                is_busy = true;
+            }
+            // A busy round is followed by another, so only a quiet one need look at the timers.
+            if !is_busy && let Some(due) = self.interface.poll_at(now, sockets) {
+                next_round = next_round.min(due);
+            }
+        }
+        self.is_backlogged = outlet.was_full;
+        self.next_round = if is_busy { now } else { next_round };
+    }
+}

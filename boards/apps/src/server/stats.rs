@@ -1,0 +1,67 @@
+//! `/stats.json`. Every string in it is the program's own or an address, so none needs escaping.
+
+use core::fmt::{self, Display, Write};
+
+use barewire_common::{Counters, Duplex};
+use smoltcp::time::Instant;
+
+use super::Identity;
+use super::network::Network;
+use super::tcp::Usage;
+
+pub(super) struct Stats<'a, 'sockets> {
+    pub(super) now: Instant,
+    pub(super) identity: &'a Identity,
+    pub(super) network: &'a Network<'sockets>,
+    pub(super) services: &'a [Usage],
+    pub(super) counters: &'a Counters,
+}
+
+impl Stats<'_, '_> {
+    pub(super) fn write(&self, out: &mut dyn Write) -> fmt::Result {
+        let Identity { board, chip, mac, mtu, mode, .. } = self.identity;
+        write!(out, r#"{{"board":"{board}","chip":"{chip}","mode":"{}","#, mode.name())?;
+        write!(out, r#""uptime_ms":{},"mac":"{mac}","mtu":{mtu},"#, self.now.total_millis())?;
+
+        let network = self.network;
+        write!(out, r#""ipv4":{},"dhcp":{},"#, Text(network.ipv4), network.uses_dhcp())?;
+        write!(out, r#""gateway":{},"ipv6":{},"#, Text(network.gateway), Text(network.ipv6))?;
+        match network.link {
+            None => out.write_str(r#""link":null"#)?,
+            Some(link) => {
+                let duplex = if link.duplex == Duplex::Full { "full" } else { "half" };
+                let (mbps, pause) = (link.speed.mbps(), link.pause);
+                write!(out, r#""link":{{"mbps":{mbps},"duplex":"{duplex}","pause":{pause}}}"#)?;
+            }
+        }
+
+        out.write_str(r#","services":{"#)?;
+        for (comma, usage) in commas().zip(self.services) {
+            let Usage { service, open, limit, accepted, evicted, deferred } = usage;
+            write!(out, r#"{comma}"{}":{{"port":{},"#, service.name(), service.port())?;
+            write!(out, r#""open":{open},"limit":{limit},"accepted":{accepted},"#)?;
+            write!(out, r#""evicted":{evicted},"deferred":{deferred}}}"#)?;
+        }
+        out.write_str(r#"},"counters":{"#)?;
+        for (comma, (name, value)) in commas().zip(self.counters.iter()) {
+            write!(out, r#"{comma}"{name}":{value}"#)?;
+        }
+        out.write_str("}}\n")
+    }
+}
+
+fn commas() -> impl Iterator<Item = &'static str> {
+    core::iter::once("").chain(core::iter::repeat(","))
+}
+
+/// A JSON string, or null.
+struct Text<T>(Option<T>);
+
+impl<T: Display> Display for Text<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Some(value) => write!(f, "\"{value}\""),
+            None => f.write_str("null"),
+        }
+    }
+}

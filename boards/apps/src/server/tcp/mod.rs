@@ -1,0 +1,51 @@
+//! The TCP services. Each has its own pool of sockets, so that none can crowd out another.
+
+mod connection;
+mod pool;
+
+pub(super) use connection::Context;
+pub(super) use pool::{Pool, Usage};
+
+/// The most sockets that one service can have.
+pub(super) const MAX_SOCKETS: usize = 33;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Service {
+    Http,
+    Sink,
+    Echo,
+    Source,
+}
+
+impl Service {
+    /// In the order that they get to send: those that send least go first.
+    pub(super) const ALL: [Self; 4] = [Self::Http, Self::Sink, Self::Echo, Self::Source];
+
+    pub(super) const fn port(self) -> u16 {
+        match self {
+            Self::Http => 80,
+            Self::Sink => 5001,
+            Self::Echo => 7,
+            Self::Source => 19,
+        }
+    }
+
+    pub(super) const fn name(self) -> &'static str {
+        match self {
+            Self::Http => "http",
+            Self::Sink => "sink",
+            Self::Echo => "echo",
+            Self::Source => "source",
+        }
+    }
+
+    /// The windows that a busy client counts as, in the receive ring. Echo's acknowledgements
+    /// take room too.
+    const fn ring_shares(self) -> usize {
+        match self {
+            Self::Http | Self::Source => 0,
+            Self::Sink => 1,
+            Self::Echo => 2,
+        }
+    }
+}

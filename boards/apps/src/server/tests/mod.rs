@@ -1,0 +1,1 @@
+//! The server against a second smoltcp stack.

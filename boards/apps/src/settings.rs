@@ -1,0 +1,173 @@
+//! The `key=value` words that choose what an image does.
+
+use core::fmt;
+use core::net::Ipv4Addr;
+
+use barewire_common::{Config, MacAddress, Vlan};
+use smoltcp::wire::Ipv4Cidr;
+
+use crate::address::is_host;
+
+/// Which app runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum App {
+    /// Serves until the machine is switched off.
+    Server,
+    /// Sends small frames as fast as it can, reports and ends.
+    Blast,
+}
+
+/// What the server does when there is no work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Looks again at once.
+    Poll,
+    /// Sleeps until the card interrupts or a timer is due.
+    Irq,
+}
+
+impl Mode {
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::Poll => "poll",
+            Self::Irq => "irq",
+        }
+    }
+}
+
+/// What an image was asked to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// `app=`.
+    pub app: App,
+    /// `ip=`; `None` asks a DHCP server.
+    pub ip: Option<Ipv4Cidr>,
+    /// `gateway=`. It takes the place of the one that DHCP offers.
+    pub gateway: Option<Ipv4Addr>,
+    /// `mode=`.
+    pub mode: Mode,
+    /// `seconds=`: how long `blast` sends.
+    pub seconds: u32,
+    /// `mtu=`, `vlan=` and `mac=`, for the driver's constructor, which knows the chip's limits.
+    pub driver: Config,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            app: App::Server,
+            ip: None,
+            gateway: None,
+            mode: Mode::Poll,
+            seconds: 10,
+            driver: Config::new(),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads words that are separated by white space or NULs. A later word overrides an earlier
+    /// one, and so a later text an earlier text.
+    ///
+    /// ```
+    /// # use barewire_apps::Settings;
+    /// let settings = Settings::parse([&b"mtu=4000 seconds=3\0\0"[..], b"mtu=1400"]).unwrap();
+    /// assert_eq!((settings.driver.mtu, settings.seconds), (1400, 3));
+    /// ```
+    ///
+    /// # Errors
+    /// The first bad word, or a gateway that the static address cannot reach.
+    pub fn parse<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, BadSetting<'a>> {
+        let words = texts
+            .into_iter()
+            .flat_map(|text| text.split(|&byte| byte == 0 || byte.is_ascii_whitespace()))
+            .filter(|word| !word.is_empty());
+
+        let mut settings = Self::default();
+        let mut gateway_word = &[][..];
+        for word in words {
+            settings.apply(word).map_err(|expected| BadSetting { word, expected })?;
+            if word.starts_with(b"gateway=") {
+                gateway_word = word;
+            }
+        }
+        if let (Some(ip), Some(gateway)) = (settings.ip, settings.gateway)
+            && !crate::address::is_neighbor(ip, gateway)
+        {
+            let expected = "another host in the subnet of ip=";
+            return Err(BadSetting { word: gateway_word, expected });
+        }
+        Ok(settings)
+    }
+
+    /// The error says what was expected.
+    fn apply(&mut self, word: &[u8]) -> Result<(), &'static str> {
+        let pair = str::from_utf8(word).ok().and_then(|word| word.split_once('='));
+        match pair.ok_or("key=value")? {
+            ("app", "server") => self.app = App::Server,
+            ("app", "blast") => self.app = App::Blast,
+            ("app", _) => return Err("server or blast"),
+            ("mode", "poll") => self.mode = Mode::Poll,
+            ("mode", "irq") => self.mode = Mode::Irq,
+            ("mode", _) => return Err("poll or irq"),
+            ("ip", "dhcp") => self.ip = None,
+            ("ip", value) => {
+                self.ip = Some(cidr(value).ok_or("dhcp, or a host address such as 192.0.2.2/24")?);
+            }
+            ("gateway", value) => {
+                let gateway = value.parse().ok().filter(|&ip| is_host(Ipv4Cidr::new(ip, 32)));
+                self.gateway = Some(gateway.ok_or("a host address such as 192.0.2.1")?);
+            }
+            ("mtu", value) => self.driver.mtu = value.parse().or(Err("a number of bytes"))?,
+            ("vlan", value) => {
+                let vlan = value.parse().ok().and_then(|id| Vlan::new(id, 0).ok());
+                self.driver.vlan = Some(vlan.ok_or("a VLAN id from 0 to 4094")?);
+            }
+            ("mac", value) => {
+                let mac = station_address(value);
+                self.driver.mac_address =
+                    Some(mac.ok_or("a unicast address such as 02:00:00:00:00:01")?);
+            }
+            ("seconds", value) => {
+                let seconds = value.parse().ok().filter(|&seconds| seconds > 0);
+                self.seconds = seconds.ok_or("a whole number of seconds, at least 1")?;
+            }
+            _ => return Err("one of the keys app, ip, gateway, mtu, mode, vlan, mac and seconds"),
+        }
+        Ok(())
+    }
+}
+
+fn cidr(text: &str) -> Option<Ipv4Cidr> {
+    let (address, prefix) = text.split_once('/')?;
+    let prefix = prefix.parse().ok().filter(|&prefix| prefix <= 32)?;
+    Some(Ipv4Cidr::new(address.parse().ok()?, prefix)).filter(|&cidr| is_host(cidr))
+}
+
+fn station_address(text: &str) -> Option<MacAddress> {
+    let mut parts = text.split(':');
+    let mut octets = [0; 6];
+    for octet in &mut octets {
+        let part = parts.next().filter(|part| part.len() == 2 && !part.starts_with('+'))?;
+        *octet = u8::from_str_radix(part, 16).ok()?;
+    }
+    parts.next().is_none().then_some(MacAddress(octets))?.for_station().ok()
+}
+
+/// A word that is not a valid setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BadSetting<'a> {
+    word: &'a [u8],
+    expected: &'static str,
+}
+
+impl fmt::Display for BadSetting<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "bad setting \"{}\": expected {}", self.word.escape_ascii(), self.expected)
+    }
+}
+
+impl core::error::Error for BadSetting<'_> {}

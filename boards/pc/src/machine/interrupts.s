@@ -1,0 +1,36 @@
+.pushsection .text.interrupts, "ax"
+
+// One stub of a fixed size for each exception: report(vector, error code, instruction).
+.balign {stub_size}
+.global exception_stubs
+exception_stubs:
+.set exception_vector, 0
+.rept {exceptions}
+    .balign {stub_size}
+    .if (({has_error_code} >> exception_vector) & 1) == 0
+        pushq $0
+    .endif
+    movl $exception_vector, %edi
+    jmp 1f
+    .set exception_vector, exception_vector + 1
+.endr
+1:  popq %rsi
+    popq %rdx
+    andq $-16, %rsp
+    call {report}
+
+// Every interrupt. The card holds its line until the main loop has seen to it, so the lines stay
+// masked until the next sleep.
+.global mask_lines
+mask_lines:
+    pushq %rax
+    movb $0xff, %al
+    outb %al, $0xa1
+    outb %al, $0x21
+    movb $0x20, %al             // end of interrupt
+    outb %al, $0xa0
+    outb %al, $0x20
+    popq %rax
+    iretq
+
+.popsection
