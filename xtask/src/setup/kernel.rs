@@ -32,7 +32,7 @@ impl Kernel {
             drivers.chain(BLAST_MODULES).chain(VLAN_MODULES).copied().collect();
         let given = env::var_os(PACKAGE_VARIABLE).map(PathBuf::from);
         let cache = Cache::lock("linux")?;
-        let dir = cache.path(&fingerprint((&modules, &given)));
+        let dir = cache.path(&format!("kernel-{}", fingerprint((&modules, &given))));
         if !dir.is_dir() {
             let scratch = cache.scratch()?;
             let package = given.map_or_else(|| download(&scratch), Ok).with_context(|| {
@@ -44,7 +44,7 @@ impl Kernel {
     }
 
     pub(crate) fn image(&self) -> PathBuf {
-        self.dir.join("vmlinuz")
+        self.dir.join("kernel")
     }
 
     pub(crate) fn version(&self) -> Result<String> {
@@ -115,7 +115,14 @@ fn unpack(package: &Path, modules: &BTreeSet<&str>, scratch: &Path) -> Result<Pa
     let (image, name) = find(&|name| name.starts_with("vmlinuz-"))
         .with_context(|| format!("{} holds no kernel", package.display()))?;
     fs::write(kept.join("version"), name.trim_start_matches("vmlinuz-"))?;
-    fs::rename(image, kept.join("vmlinuz"))?;
+    match xz_payload(&workspace::read(image)?) {
+        // Our image is not compressed either. In the guest, unpacking would double the start-up time.
+        Some(payload) => {
+            fs::write(kept.join("kernel.xz"), payload)?;
+            decompress(&kept.join("kernel.xz"))?;
+        }
+        None => fs::rename(image, kept.join("kernel"))?,
+    }
 
     let built_in =
         find(&|name| name == "modules.builtin").map(|(list, _)| fs::read_to_string(list));
@@ -128,8 +135,25 @@ fn unpack(package: &Path, modules: &BTreeSet<&str>, scratch: &Path) -> Result<Pa
         };
         fs::rename(file, kept.join(name))?;
         if name != plain {
-            step::output(Command::new(XZ.path()?).arg("--decompress").arg(kept.join(name)))?;
+            decompress(&kept.join(name))?;
         }
     }
     Ok(kept)
+}
+
+fn decompress(file: &Path) -> Result<()> {
+    step::output(Command::new(XZ.path()?).arg("--decompress").arg(file)).map(drop)
+}
+
+/// The ELF kernel inside a bzImage, if xz packed it. QEMU boots that by PVH.
+fn xz_payload(image: &[u8]) -> Option<&[u8]> {
+    // Fields of the x86 boot protocol's header.
+    const SETUP_SECTORS: usize = 0x1f1;
+    const PAYLOAD_OFFSET: usize = 0x248;
+    const PAYLOAD_LENGTH: usize = 0x24c;
+    let word = |at: usize| Some(u32::from_le_bytes(*image.get(at..)?.first_chunk()?) as usize);
+    let start = (usize::from(*image.get(SETUP_SECTORS)?) + 1) * 512 + word(PAYLOAD_OFFSET)?;
+    let payload = image.get(start..start + word(PAYLOAD_LENGTH)?)?;
+    let (stream, _unpacked_size) = payload.split_last_chunk::<4>()?;
+    stream.starts_with(b"\xfd7zXZ").then_some(stream)
 }

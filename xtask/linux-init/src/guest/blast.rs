@@ -32,10 +32,13 @@ pub(super) fn run(interface: &Interface, address: Ipv4Addr, seconds: u64) -> ! {
         }
     }
     say!("ready {address}");
-    // Starting does not return until the stream is stopped.
-    system::spawn(|| control(CONTROL, "start")).or_fail("cannot start pktgen");
-    system::sleep(Duration::from_secs(seconds));
-    control(CONTROL, "stop");
+    system::spawn(|| {
+        system::sleep(Duration::from_secs(seconds));
+        control(CONTROL, "stop");
+    })
+    .or_fail("cannot start the timer");
+    // This returns when the stream has stopped.
+    control(CONTROL, "start");
 
     let mut state = [0; 4096];
     let state = system::read_text(&stream, &mut state).or_fail("cannot read pktgen's result");

@@ -62,7 +62,7 @@ pub(super) fn read_text<'a>(path: &str, buffer: &'a mut [u8]) -> Result<&'a str>
 /// Writes a value to a file under `/proc`.
 pub(super) fn control(path: &str, value: &str) {
     File::open_for(path, O_WRONLY)
-        .and_then(|file| file.write_all(value.as_bytes()))
+        .and_then(|file| file.write_all(text!("{value}\n").as_bytes()))
         .or_fail(&text!("cannot write {value} to {path}"));
 }
 
