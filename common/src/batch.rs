@@ -28,26 +28,22 @@ impl<'a, D: Driver> Batch<'a, D> {
     }
 
     /// Both halves, for raw frames within the batch.
-    #[inline]
     pub fn split(&mut self) -> Halves<'_, D> {
         let (receiver, transmitter) = self.driver.split();
         (receiver, Transmitter { batched: true, ..transmitter })
     }
 
     /// The receive half.
-    #[inline]
     pub fn receiver(&mut self) -> Receiver<'_, D::RxRing> {
         self.split().0
     }
 
     /// The transmit half.
-    #[inline]
     pub fn transmitter(&mut self) -> Transmitter<'_, D::TxRing> {
         self.split().1
     }
 
     /// Rings the doorbell now, if any frame is waiting for it.
-    #[inline]
     pub fn flush(&mut self) {
         self.driver.transmitter().queue.flush();
     }

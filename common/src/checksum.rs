@@ -46,19 +46,16 @@ impl Sum {
     }
 
     /// The sum of one 16-bit number.
-    #[inline]
     pub const fn of_word(word: u16) -> Self {
         Self(word.to_be() as u64)
     }
 
     /// Both sums together.
-    #[inline]
     pub const fn plus(self, other: Self) -> Self {
         Self(self.0.wrapping_add(other.0))
     }
 
     /// The 16-bit sum, not inverted. A message with a right checksum sums to `0xffff`.
-    #[inline]
     pub const fn fold(self) -> u16 {
         let (sum, carry) = (self.0 as u32).overflowing_add((self.0 >> 32) as u32);
         let sum = sum + carry as u32;
@@ -67,7 +64,6 @@ impl Sum {
     }
 
     /// Whether this is the sum of a message with a right checksum.
-    #[inline]
     pub const fn is_valid(self) -> bool {
         self.fold() == 0xffff
     }

@@ -80,7 +80,7 @@ impl Config {
     /// [`Error::Mtu`] or [`Error::BadStationAddress`].
     pub fn check(&self, max_mtu: usize) -> Result<(), Error> {
         if !(Self::MIN_MTU..=max_mtu).contains(&self.mtu) {
-            return Err(Error::Mtu { mtu: self.mtu, min: Self::MIN_MTU, max: max_mtu });
+            return Err(Error::Mtu { mtu: self.mtu, max: max_mtu });
         }
         self.mac_address.map(MacAddress::for_station).transpose()?;
         Ok(())

@@ -96,7 +96,6 @@ impl Counters {
     }
 
     /// Raises one counter.
-    #[inline]
     pub const fn add(&mut self, counter: Counter, amount: u64) {
         let value = &mut self.0[counter as usize];
         *value = value.wrapping_add(amount);

@@ -16,13 +16,8 @@ pub enum Error {
     WrongCard(PciId),
     /// The chip's identity, given here, is not one that this driver knows.
     UnknownChip(u32),
-    /// The chip is known, and refused.
-    RefusedChip {
-        /// The chip's name.
-        name: &'static str,
-        /// Why it is refused.
-        reason: &'static str,
-    },
+    /// The chip is known, and refused. The text names it and says why.
+    RefusedChip(&'static str),
     /// A bounded wait ran out; this names what was awaited.
     Timeout(&'static str),
     /// The chip or the platform lacks the feature named here.
@@ -57,8 +52,6 @@ pub enum Error {
     Mtu {
         /// The MTU that was asked for.
         mtu: usize,
-        /// The smallest that works.
-        min: usize,
         /// The largest that this chip can do.
         max: usize,
     },
@@ -90,7 +83,7 @@ impl fmt::Display for Error {
             Self::Gone => f.write_str("no card: it reads as all ones"),
             Self::WrongCard(id) => write!(f, "PCI device {id} is not a card for this driver"),
             Self::UnknownChip(id) => write!(f, "chip id {id:#05x} is not one this driver knows"),
-            Self::RefusedChip { name, reason } => write!(f, "{name} is not supported: {reason}"),
+            Self::RefusedChip(chip) => write!(f, "unsupported chip: {chip}"),
             Self::Timeout(awaited) => write!(f, "timed out waiting for {awaited}"),
             Self::Unsupported(feature) => write!(f, "{feature} is not available on this card"),
             Self::Stopped => f.write_str("the driver is stopped"),
@@ -110,7 +103,8 @@ impl fmt::Display for Error {
                 f.write_str("DMA memory is not aligned alike for the CPU and for the bus")
             }
             Self::CachedDescriptors => f.write_str("descriptors need uncached or coherent memory"),
-            Self::Mtu { mtu, min, max } => {
+            Self::Mtu { mtu, max } => {
+                let min = crate::Config::MIN_MTU;
                 write!(f, "MTU {mtu} is outside this chip's limits of {min} to {max}")
             }
             Self::BuffersTooSmall { needed, given } => {
@@ -129,6 +123,16 @@ impl fmt::Display for Error {
 }
 
 impl core::error::Error for Error {}
+
+/// An error that is known at compile time. Set-up code passes these, since one fits a register
+/// and an [`Error`] does not; `?` converts it.
+pub type Fault = &'static Error;
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        *fault
+    }
+}
 
 /// A driver's constructor failed. This holds the cause and the memory that it was given.
 ///

@@ -97,7 +97,6 @@ impl Vlan {
     }
 
     /// The tag that `frame` carries in its bytes.
-    #[inline]
     pub(crate) fn inside(frame: &[u8]) -> Option<Self> {
         let &[high, low, tci @ .., _, _] = frame.get(TYPE_OFFSET..)?.first_chunk::<6>()?;
         ([high, low] == TYPE_VLAN).then_some(Self(u16::from_be_bytes(tci)))

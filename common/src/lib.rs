@@ -44,7 +44,7 @@ pub use batch::Batch;
 pub use config::Config;
 pub use counters::{Counter, Counters};
 pub use driver::{Driver, Halves, Limits, State};
-pub use error::{Error, SendError, SetupError};
+pub use error::{Error, Fault, SendError, SetupError};
 pub use ethernet::{MacAddress, Vlan};
 pub use filter::Filter;
 pub use link::{Duplex, Link, LinkMode, Speed};

@@ -65,7 +65,6 @@ pub(crate) struct Packet {
 
 impl Packet {
     /// Finds the IP packet in `frame`, behind at most one tag.
-    #[inline]
     pub(crate) fn parse(frame: &[u8]) -> Result<Option<Self>, Malformed> {
         let network = HEADER_LEN + if Vlan::inside(frame).is_some() { TAG_LEN } else { 0 };
         let packet = match word(frame, network - 2) {
@@ -76,7 +75,6 @@ impl Packet {
         packet.and_then(|packet| packet.bounded(frame)).map(Some).ok_or(Malformed)
     }
 
-    #[inline]
     fn parse_ipv4(frame: &[u8], network: usize) -> Option<Self> {
         let header = frame.get(network..)?.first_chunk::<IPV4_HEADER_LEN>()?;
         let header_len = usize::from(header[0] & 0x0f) * 4;
@@ -107,7 +105,6 @@ impl Packet {
     }
 
     /// Checks the lengths against the frame, and the transport's header against the lengths.
-    #[inline]
     fn bounded(mut self, frame: &[u8]) -> Option<Self> {
         let segment = frame.get(self.transport..self.end)?;
         let (min, claimed) = match self.whole_transport() {
@@ -123,7 +120,6 @@ impl Packet {
     }
 
     /// TCP or UDP, if the packet holds all of one.
-    #[inline]
     pub(crate) fn whole_transport(&self) -> Option<Transport> {
         match (self.protocol, self.fragment) {
             (TCP, 0) => Some(Transport::Tcp),
@@ -133,25 +129,21 @@ impl Packet {
     }
 
     /// A fragment's offset in bytes, and whether more follow it.
-    #[inline]
     pub(crate) fn fragment(&self) -> Option<(usize, bool)> {
         let offset = usize::from(self.fragment & IPV4_OFFSET_MASK) * 8;
         (self.fragment != 0).then_some((offset, self.fragment & IPV4_MORE_FRAGMENTS != 0))
     }
 
     /// No tag, no options, no extension headers: the only shape that chips are trusted with.
-    #[inline]
     pub(crate) fn is_plain(&self) -> bool {
         self.transport == HEADER_LEN + if self.ipv6 { IPV6_HEADER_LEN } else { IPV4_HEADER_LEN }
     }
 
-    #[inline]
     pub(crate) fn segment<'a>(&self, frame: &'a [u8]) -> &'a [u8] {
         frame.get(self.transport..self.end).unwrap_or_default()
     }
 
     /// Source, then destination.
-    #[inline]
     pub(crate) fn addresses<'a>(&self, frame: &'a [u8]) -> &'a [u8] {
         let (from, to) = match self.ipv6 {
             true => (IPV6_ADDRESSES, IPV6_HEADER_LEN),
@@ -161,14 +153,12 @@ impl Packet {
     }
 
     /// The sum of the pseudo-header of a segment of `len` bytes.
-    #[inline]
     pub(crate) fn pseudo_header(&self, frame: &[u8], len: usize) -> Sum {
         Sum::of(self.addresses(frame))
             .plus(Sum::of_word(self.protocol.into()))
             .plus(Sum::of_word(len as u16))
     }
 
-    #[inline]
     pub(crate) fn ipv4_header_sum(&self, frame: &[u8]) -> Sum {
         Sum::of(frame.get(self.network..self.transport).unwrap_or_default())
     }
@@ -180,19 +170,16 @@ impl Packet {
     }
 }
 
-#[inline]
 pub(crate) fn tcp_header_len(segment: &[u8]) -> usize {
     segment.get(TCP_DATA_OFFSET).map_or(0, |byte| usize::from(byte >> 4) * 4)
 }
 
 /// The big-endian word at `at`, or 0 past the end.
-#[inline]
 pub(crate) fn word(bytes: &[u8], at: usize) -> u16 {
     bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |pair| u16::from_be_bytes(*pair))
 }
 
 /// Stores a big-endian word at `at`, or nothing past the end.
-#[inline]
 pub(crate) fn set_word(bytes: &mut [u8], at: usize, value: u16) {
     if let Some(pair) = bytes.get_mut(at..).and_then(<[u8]>::first_chunk_mut) {
         *pair = value.to_be_bytes();

@@ -37,20 +37,17 @@ impl Ring {
     }
 
     /// The slot that has been with the chip longest.
-    #[inline]
     pub const fn oldest(&self) -> Option<usize> {
         if self.used == 0 { None } else { Some(self.consumer) }
     }
 
     /// The slot after `slot`.
-    #[inline]
     pub const fn after(&self, slot: usize) -> usize {
         let next = slot.wrapping_add(1);
         if next >= self.slots { 0 } else { next }
     }
 
     /// Takes the next slot for the chip, unless all are taken.
-    #[inline]
     pub const fn push(&mut self) -> Option<usize> {
         if self.used >= self.slots {
             return None;
@@ -62,7 +59,6 @@ impl Ring {
     }
 
     /// Takes the oldest slot back, if there is one.
-    #[inline]
     pub const fn pop(&mut self) -> Option<usize> {
         let slot = self.oldest();
         if let Some(slot) = slot {

@@ -2,7 +2,7 @@
 
 use embedded_hal::delay::DelayNs;
 
-use crate::Error;
+use crate::{Error, Fault};
 
 /// Microseconds since a moment of the caller's choosing, such as boot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,7 +30,6 @@ impl Instant {
 
     /// Microseconds since `earlier`. If that is in fact later, the result is huge, so that a
     /// clock that jumps back makes work due rather than putting it off.
-    #[inline]
     pub const fn micros_since(self, earlier: Self) -> u64 {
         self.0.wrapping_sub(earlier.0)
     }
@@ -46,7 +45,7 @@ impl Instant {
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Wait {
-    awaited: &'static str,
+    timeout: Error,
     step_us: u32,
     steps: u32,
 }
@@ -57,24 +56,24 @@ impl Wait {
     /// # Panics
     /// If `step_us` is 0. In a constant that is a compile error.
     pub const fn new(awaited: &'static str, step_us: u32, limit_us: u32) -> Self {
-        Self { awaited, step_us, steps: limit_us.div_ceil(step_us) }
+        Self { timeout: Error::Timeout(awaited), step_us, steps: limit_us.div_ceil(step_us) + 1 }
     }
 
     /// Waits until `done` says so.
     ///
     /// # Errors
-    /// [`Error::Timeout`] at the limit, or the first error of `done`.
-    pub fn until<D: DelayNs>(
-        &self,
-        delay: &mut D,
-        done: &mut dyn FnMut(&mut D) -> Result<bool, Error>,
-    ) -> Result<(), Error> {
-        for _ in 0..=self.steps {
-            if done(delay)? {
+    /// [`Error::Timeout`] at the limit.
+    pub fn until(
+        &'static self,
+        delay: &mut impl DelayNs,
+        mut done: impl FnMut() -> bool,
+    ) -> Result<(), Fault> {
+        for _ in 0..self.steps {
+            if done() {
                 return Ok(());
             }
             delay.delay_us(self.step_us);
         }
-        Err(Error::Timeout(self.awaited))
+        Err(&self.timeout)
     }
 }

@@ -3,7 +3,7 @@
 use barewire_common::platform::pci::Function;
 use barewire_common::platform::{Platform, Register, Width};
 use barewire_common::time::Wait;
-use barewire_common::{Error, MacAddress};
+use barewire_common::{Error, Fault, MacAddress};
 
 use crate::registers::{CR, CR9346, CR9346_LOCKED, CR9346_UNLOCKED, IDR0, IDR4, TCR};
 
@@ -50,9 +50,9 @@ impl<P: Platform> Bus<P> {
     ///
     /// # Errors
     /// [`Error::Gone`].
-    pub fn xid(&self) -> Result<u16, Error> {
+    pub fn xid(&self) -> Result<u16, Fault> {
         match self.read(TCR) {
-            u32::MAX => Err(Error::Gone),
+            u32::MAX => Err(&Error::Gone),
             config => Ok((config >> 20) as u16 & 0xfcf),
         }
     }
@@ -63,15 +63,15 @@ impl<P: Platform> Bus<P> {
     /// [`Error::Gone`], or the wait's timeout.
     pub fn wait_for<T: Width + Into<u32>>(
         &mut self,
-        wait: &Wait,
+        wait: &'static Wait,
         register: Register<T>,
         mask: u32,
         wanted: u32,
-    ) -> Result<u32, Error> {
+    ) -> Result<u32, Fault> {
         let (window, mut value) = (&self.registers, 0);
-        let result = wait.until(&mut self.delay, &mut |_| {
+        let result = wait.until(&mut self.delay, || {
             value = register.read(window).into();
-            Ok(value & mask == wanted)
+            value & mask == wanted
         });
         // All ones can end a wait as well as prolong it.
         if result.is_err() || value == u32::MAX {

@@ -25,34 +25,28 @@ pub(crate) const LS: u32 = 1 << 28;
 pub(crate) struct Descriptor<'a, M>(Entry<'a, M, u32, 4>);
 
 impl<'a, M: Dma> Descriptor<'a, M> {
-    #[inline]
     pub(crate) fn at(table: &'a Descriptors<M>, slot: usize) -> Option<Self> {
         table.entry(slot).map(Self)
     }
 
     /// Word 0: ownership, flags and length.
-    #[inline]
     pub(crate) fn status(&self) -> u32 {
         u32::from_le(self.0.load::<0>())
     }
 
-    #[inline]
     pub(crate) fn set_status(&self, status: u32) {
         self.0.store::<0>(status.to_le());
     }
 
     /// Word 1: the tag, and second-generation offloads.
-    #[inline]
     pub(crate) fn options(&self) -> u32 {
         u32::from_le(self.0.load::<1>())
     }
 
-    #[inline]
     pub(crate) fn set_options(&self, options: u32) {
         self.0.store::<1>(options.to_le());
     }
 
-    #[inline]
     pub(crate) fn set_address(&self, bus_address: u64) {
         self.0.store::<2>((bus_address as u32).to_le());
         self.0.store::<3>(((bus_address >> 32) as u32).to_le());
@@ -81,18 +75,15 @@ impl RxStatus {
     /// Only the 8139C+ has it.
     const ALIGNMENT: u32 = 1 << 27;
 
-    #[inline]
     fn bits(self, mask: u32) -> u32 {
         (self.word & !(OWN | EOR | FS | LS)) >> self.shift & mask
     }
 
     /// With the FCS.
-    #[inline]
     pub(crate) fn len(self) -> usize {
         (self.word & ((1 << (13 + self.shift)) - 1)) as usize
     }
 
-    #[inline]
     pub(crate) fn error(self) -> Option<Counter> {
         match self.bits(Self::CRC | Self::RUNT | Self::ERROR_SUMMARY | Self::ALIGNMENT) {
             0 => None,
@@ -105,7 +96,6 @@ impl RxStatus {
     }
 
     /// No fail bit is not enough: a chip that checked nothing names no protocol.
-    #[inline]
     pub(crate) fn verified(self) -> Option<Transport> {
         match self.bits(Self::PROTOCOL | Self::CHECKSUM_FAILED) {
             Self::PROTOCOL_TCP => Some(Transport::Tcp),
@@ -116,13 +106,11 @@ impl RxStatus {
 }
 
 /// The tag in word 1 of a receive descriptor. Tags are byte-swapped there, in both directions.
-#[inline]
 pub(crate) fn stripped_tag(options: u32) -> Option<Vlan> {
     (options & 1 << 16 != 0).then_some(Vlan::from_tci((options as u16).swap_bytes()))
 }
 
 /// The bits for words 0 and 1 that ask for `work` and a tag. Every piece of a frame has them.
-#[inline]
 pub(crate) fn tx_request(generation: Generation, work: Work, vlan: Option<Vlan>) -> (u32, u32) {
     // Where the transport header starts, in the untagged and optionless packets that we offload.
     const IPV4_OFFSET: u32 = 34 << 18;
@@ -148,7 +136,6 @@ pub(crate) fn tx_request(generation: Generation, work: Work, vlan: Option<Vlan>)
 }
 
 /// Why the 8139C+ lost the frame whose last piece finished with `status`, if it did.
-#[inline]
 pub(crate) fn tx_error(status: u32) -> Option<Counter> {
     const UNDERRUN: u32 = 1 << 25;
     const SUMMARY: u32 = 1 << 23;

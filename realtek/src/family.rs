@@ -2,7 +2,7 @@
 
 use barewire_common::platform::{PciId, Platform, Register};
 use barewire_common::transmit::{Mark, Offloads};
-use barewire_common::{Config, Error, Link, MacAddress};
+use barewire_common::{Config, Error, Fault, Link, MacAddress};
 
 use crate::Bus;
 
@@ -49,13 +49,13 @@ pub trait Family {
         bus: &mut Bus<P>,
         config: &Config,
         buffer_size: usize,
-    ) -> Result<(), Error>;
+    ) -> Result<(), Fault>;
 
     /// Wakes the PHY, and makes it negotiate or forces it, as `config` says.
     ///
     /// # Errors
     /// [`Error::Unsupported`], before any change, for a mode that it cannot do; or a timeout.
-    fn start_link<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Error>;
+    fn start_link<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Fault>;
 
     /// The link, if it is up.
     fn link<P: Platform>(&self, bus: &Bus<P>) -> Option<Link>;
@@ -64,7 +64,7 @@ pub trait Family {
     ///
     /// # Errors
     /// A timeout that names the step.
-    fn link_came_up<P: Platform>(&self, bus: &mut Bus<P>, link: Link) -> Result<(), Error> {
+    fn link_came_up<P: Platform>(&self, bus: &mut Bus<P>, link: Link) -> Result<(), Fault> {
         let _ = (bus, link);
         Ok(())
     }
@@ -77,7 +77,7 @@ pub trait Family {
         &self,
         bus: &mut Bus<P>,
         address: MacAddress,
-    ) -> Result<(), Error> {
+    ) -> Result<(), Fault> {
         let _ = (bus, address);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The standard PHY registers' bits (IEEE 802.3 clause 22).
 
-use barewire_common::{Duplex, Error, LinkMode, Speed};
+use barewire_common::{Duplex, Error, Fault, LinkMode, Speed};
 
 /// Control: reset. It clears itself.
 pub const BMCR_RESET: u16 = 1 << 15;
@@ -28,7 +28,7 @@ pub const ABILITY_ASYMMETRIC_PAUSE: u16 = 1 << 11;
 ///
 /// # Errors
 /// [`Error::Unsupported`] for a forced 1000 Mb/s, which copper can only negotiate.
-pub fn control(mode: LinkMode) -> Result<u16, Error> {
+pub fn control(mode: LinkMode) -> Result<u16, Fault> {
     let LinkMode::Forced(speed, duplex) = mode else {
         return Ok(BMCR_NEGOTIATE | BMCR_RESTART);
     };
@@ -36,6 +36,6 @@ pub fn control(mode: LinkMode) -> Result<u16, Error> {
     match speed {
         Speed::Mbps10 => Ok(duplex),
         Speed::Mbps100 => Ok(duplex | BMCR_100),
-        _ => Err(Error::Unsupported("a forced speed above 100 Mb/s")),
+        _ => Err(&Error::Unsupported("a forced speed above 100 Mb/s")),
     }
 }

@@ -3,14 +3,14 @@
 use core::marker::PhantomData;
 
 use barewire_common::ethernet::{FCS_LEN, HEADER_LEN};
-use barewire_common::memory::{Block, Pool};
+use barewire_common::memory::Pool;
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::receive::{Arrival, RxRing, Slot};
-use barewire_common::{Counter, Vlan};
+use barewire_common::{Config, Counter, Vlan};
 
 use crate::descriptors::{Descriptor, Descriptors, EOR, FS, LS, OWN, RxStatus, stripped_tag};
 use crate::registers::{CR, Events, ISR};
-use crate::{Family, Habits};
+use crate::{Family, Habits, Profile, buffer_size};
 
 /// A Realtek chip's receive ring.
 pub struct ReceiveRing<P: Platform, F> {
@@ -38,26 +38,25 @@ pub struct ReceiveRing<P: Platform, F> {
 impl<P: Platform, F: Family> ReceiveRing<P, F> {
     pub(crate) fn new(
         registers: P::Registers,
-        [descriptors, buffers]: [Block<P::Dma>; 2],
+        dma: &P::Dma,
         slots: usize,
-        buffer_size: usize,
-        habits: Habits,
-        trust_checksums: bool,
+        profile: &Profile,
+        config: &Config,
     ) -> Self {
         Self {
             registers,
-            descriptors: Descriptors::new(descriptors),
-            pool: Pool::new(buffers),
+            descriptors: Descriptors::new(dma.clone()),
+            pool: Pool::new(dma.clone()),
             slots,
-            buffer_size,
+            buffer_size: buffer_size(config.mtu),
             next: 0,
             streak: 0,
             may_have_overflowed: false,
             in_long_frame: false,
             continues: false,
-            habits,
+            habits: profile.habits,
             stripping: false,
-            trust_checksums,
+            trust_checksums: config.checksum_offload,
             family: PhantomData,
         }
     }
@@ -74,7 +73,6 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
     }
 
     /// The one place where a receive slot becomes the chip's.
-    #[inline]
     fn hand_over(&mut self, slot: usize, lent: usize) {
         self.pool.give_to_device(slot, lent);
         let Some(descriptor) = Descriptor::at(&self.descriptors, slot) else { return };
@@ -85,7 +83,6 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
         descriptor.set_status(OWN | end_of_ring | self.buffer_size as u32);
     }
 
-    #[inline]
     fn tag(&self, descriptor: &Descriptor<'_, P::Dma>) -> Option<Vlan> {
         let tag = stripped_tag(descriptor.options());
         if tag.is_some() || !(self.stripping && self.habits.contains(Habits::TAG_CAN_LAG)) {
@@ -113,12 +110,10 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
 }
 
 impl<P: Platform, F: Family> RxRing for ReceiveRing<P, F> {
-    #[inline]
     fn capacity(&self) -> usize {
         self.slots
     }
 
-    #[inline]
     fn oldest(&mut self) -> Option<Slot> {
         let descriptor = Descriptor::at(&self.descriptors, self.next)?;
         let word = descriptor.status();
@@ -153,12 +148,10 @@ impl<P: Platform, F: Family> RxRing for ReceiveRing<P, F> {
         Some(Slot::Frame(arrival))
     }
 
-    #[inline]
     fn bytes(&mut self, len: usize) -> &mut [u8] {
         self.pool.bytes(self.next, len)
     }
 
-    #[inline]
     fn recycle(&mut self, lent: usize) {
         self.hand_over(self.next, lent);
         self.next = if self.next + 1 == self.slots { 0 } else { self.next + 1 };

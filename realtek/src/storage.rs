@@ -81,7 +81,7 @@ impl<
     /// The bytes of buffers that [`place`](Self::place) needs.
     pub const BUFFER_BYTES: usize = size_of::<Buffers<RX, ARENA, BUFFER, PRIORITY>>();
 
-    const SIZES: Sizes = {
+    const SIZES: &Sizes = &{
         assert!(
             RX >= 2 && RX <= F::MAX_RX_RING,
             "RX is below 2, or more than this chip's ring holds"
@@ -102,7 +102,17 @@ impl<
             PRIORITY != 1 && PRIORITY <= F::MAX_TX_RING && PRIORITY * BUFFER <= Mark::MAX_ARENAS[1],
             "PRIORITY must be 0, or at least 2, fit this chip's ring, and have under 128 KiB of buffers"
         );
-        Sizes { rx: RX, tx: TX, arena: ARENA, buffer: BUFFER, priority: PRIORITY }
+        let parts = [
+            // First, so that no ring lies at bus address 0, which means "none" to some chips.
+            Part::descriptors(TALLY_BYTES, TALLY_BYTES),
+            Part::descriptors(RX * DESCRIPTOR_BYTES, RING_ALIGN),
+            Part::descriptors(TX * DESCRIPTOR_BYTES, RING_ALIGN),
+            Part::descriptors(PRIORITY * DESCRIPTOR_BYTES, RING_ALIGN),
+            Part::buffers(RX, BUFFER, BUFFER_ALIGN),
+            Part::buffers(1, ARENA, BUFFER_ALIGN),
+            Part::buffers(PRIORITY, BUFFER, BUFFER_ALIGN),
+        ];
+        Sizes { rx: RX, tx: TX, buffer: BUFFER, priority: PRIORITY, parts }
     };
 
     /// All zeros, so a static of it lies in `.bss` or in the section that it names.
@@ -130,7 +140,7 @@ impl<
     /// different sections. Descriptors must be uncached or coherent; buffers may be cached.
     /// Neither region needs aligning.
     pub const fn place(descriptors: Region, buffers: Region) -> Memory<F> {
-        Memory { descriptors, buffers, sizes: Self::SIZES, family: PhantomData }
+        Memory { regions: [descriptors, buffers], sizes: Self::SIZES, family: PhantomData }
     }
 }
 
@@ -148,51 +158,30 @@ impl<
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+pub(crate) const PARTS: usize = 7;
+
+#[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(crate) struct Sizes {
     pub(crate) rx: usize,
     pub(crate) tx: usize,
-    arena: usize,
     pub(crate) buffer: usize,
     pub(crate) priority: usize,
-}
-
-impl Sizes {
-    /// The tally, then the receive, normal and high-priority rings. The tally comes first so that
-    /// no ring lies at bus address 0, which means "none" to some chips.
-    pub(crate) const fn descriptor_parts(&self) -> [Part; 4] {
-        [
-            Part::descriptors(TALLY_BYTES, TALLY_BYTES),
-            Part::descriptors(self.rx * DESCRIPTOR_BYTES, RING_ALIGN),
-            Part::descriptors(self.tx * DESCRIPTOR_BYTES, RING_ALIGN),
-            Part::descriptors(self.priority * DESCRIPTOR_BYTES, RING_ALIGN),
-        ]
-    }
-
-    /// The receive buffers, packed as tightly as the MTU allows, then the two arenas.
-    pub(crate) const fn buffer_parts(&self, rx_buffer: usize) -> [Part; 3] {
-        [
-            Part::buffers(self.rx, rx_buffer, BUFFER_ALIGN),
-            Part::buffers(1, self.arena, BUFFER_ALIGN),
-            Part::buffers(self.priority, self.buffer, BUFFER_ALIGN),
-        ]
-    }
+    pub(crate) parts: [Part; PARTS],
 }
 
 /// DMA memory that no driver is using, and the ring sizes that go with it.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Memory<F> {
-    pub(crate) descriptors: Region,
-    pub(crate) buffers: Region,
-    pub(crate) sizes: Sizes,
+    pub(crate) regions: [Region; 2],
+    pub(crate) sizes: &'static Sizes,
     pub(crate) family: PhantomData<fn() -> F>,
 }
 
 impl<F> Memory<F> {
     /// The descriptors' region and the buffers', to give back to their allocator.
-    pub fn into_regions(self) -> (Region, Region) {
-        (self.descriptors, self.buffers)
+    pub fn into_regions(self) -> [Region; 2] {
+        self.regions
     }
 }

@@ -1,9 +1,9 @@
 //! The counters that the chip keeps, and dumps to memory on request.
 
-use barewire_common::Error;
 use barewire_common::memory::Table;
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::time::Wait;
+use barewire_common::{Error, Fault};
 
 use crate::Bus;
 use crate::registers::{DTCCR, DTCCR_DUMP};
@@ -52,8 +52,8 @@ impl Tally {
     pub(crate) fn dump<P: Platform>(
         bus: &mut Bus<P>,
         block: &TallyBlock<P::Dma>,
-    ) -> Result<Self, Error> {
-        let entry = block.entry(0).ok_or(Error::Stopped)?;
+    ) -> Result<Self, Fault> {
+        let entry = block.entry(0).ok_or(&Error::Stopped)?;
         DTCCR.write(&bus.registers, block.bus_address());
         bus.write(DTCCR.low, block.bus_address() as u32 | DTCCR_DUMP);
         bus.wait_for(&DUMP, DTCCR.low, DTCCR_DUMP, 0)?;

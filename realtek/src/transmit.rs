@@ -1,6 +1,5 @@
 //! A transmit ring, normal or high-priority.
 
-use barewire_common::memory::Block;
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::transmit::{Mark, Outgoing, Piece, TxRing};
 use barewire_common::{Counters, Ring};
@@ -22,14 +21,14 @@ pub struct TransmitRing<P: Platform, F: Family> {
 impl<P: Platform, F: Family> TransmitRing<P, F> {
     pub(crate) fn new(
         registers: P::Registers,
-        descriptors: Block<P::Dma>,
+        dma: &P::Dma,
         slots: usize,
         doorbell: u8,
         profile: &Profile,
     ) -> Self {
         Self {
             registers,
-            descriptors: Descriptors::new(descriptors),
+            descriptors: Descriptors::new(dma.clone()),
             ring: Ring::new(slots),
             marks: F::marks(),
             doorbell,
@@ -43,13 +42,11 @@ impl<P: Platform, F: Family> TransmitRing<P, F> {
         if self.ring.slots() == 0 { 0 } else { self.descriptors.bus_address() }
     }
 
-    #[inline]
     fn end_of_ring(&self, slot: usize) -> u32 {
         if slot + 1 == self.ring.slots() { EOR } else { 0 }
     }
 
     /// Fills the next slot but for word 0, and returns the slot and that word.
-    #[inline]
     fn prepare(&mut self, piece: Piece, options: u32, mark: Mark) -> Option<(usize, u32)> {
         let slot = self.ring.push()?;
         *self.marks.as_mut().get_mut(slot)? = mark;
@@ -59,14 +56,12 @@ impl<P: Platform, F: Family> TransmitRing<P, F> {
         Some((slot, OWN | self.end_of_ring(slot) | piece.len as u32))
     }
 
-    #[inline]
     fn set_status(&self, slot: usize, status: u32) {
         if let Some(descriptor) = Descriptor::at(&self.descriptors, slot) {
             descriptor.set_status(status);
         }
     }
 
-    #[inline]
     fn oldest_status(&self) -> Option<u32> {
         Some(Descriptor::at(&self.descriptors, self.ring.oldest()?)?.status())
     }
@@ -75,12 +70,10 @@ impl<P: Platform, F: Family> TransmitRing<P, F> {
 impl<P: Platform, F: Family> TxRing for TransmitRing<P, F> {
     type Dma = P::Dma;
 
-    #[inline]
     fn capacity(&self) -> usize {
         self.ring.slots()
     }
 
-    #[inline]
     fn in_flight(&self) -> usize {
         self.ring.used()
     }
@@ -112,7 +105,6 @@ impl<P: Platform, F: Family> TxRing for TransmitRing<P, F> {
     }
 
     /// The one place where transmit slots become the chip's.
-    #[inline]
     fn push(&mut self, frame: &Outgoing) {
         let (request, options) = tx_request(self.generation, frame.work, frame.vlan);
         let Some((first, status)) = self.prepare(frame.head, options, frame.mark) else { return };
@@ -127,7 +119,6 @@ impl<P: Platform, F: Family> TxRing for TransmitRing<P, F> {
         self.set_status(first, status | request | FS | last);
     }
 
-    #[inline]
     fn ring_doorbell(&mut self) {
         // A doorbell that overtook the ownership bit would find nothing to send.
         self.descriptors.dma().write_barrier();

@@ -9,7 +9,7 @@
 //!
 //! static STORAGE: Storage = Storage::new();
 //! // SAFETY: `bar1` is the card's memory BAR, and a pointer is also a bus address.
-//! let platform = unsafe { (Mmio::new(bar1, 256), Coherent::identity(), SpinDelay::new(5000)) };
+//! let platform = unsafe { (Mmio::new(bar1), Coherent::identity(), SpinDelay::new(5000)) };
 //! let mut nic = Rtl8139::new(platform, STORAGE.take()?, Config::new())?;
 //! let mut iface = Interface::new(iface::Config::new(nic.mac_address().into()), &mut nic, now());
 //! loop {
@@ -62,8 +62,9 @@ mod setup;
 
 pub use barewire_common as common;
 pub use barewire_common::memory::Region;
-pub use barewire_common::platform::{Coherent, Mmio, PciConfig, PciId, Platform, SpinDelay};
+pub use barewire_common::platform::{Coherent, PciConfig, PciId, Platform, SpinDelay};
 pub use barewire_common::{Config, Counter, Driver, Error, SetupError};
+use barewire_realtek::registers::WINDOW_SIZE;
 use barewire_realtek::{Family, Nic};
 pub use barewire_realtek::{Tally, buffer_size};
 #[doc(hidden)]
@@ -83,6 +84,9 @@ pub type Storage<
     const BUFFER: usize = { buffer_size(1500) },
     const PRIORITY: usize = 0,
 > = barewire_realtek::Storage<CPlus, RX, TX, ARENA, BUFFER, PRIORITY>;
+
+/// The card's memory BAR.
+pub type Mmio = common::platform::Mmio<WINDOW_SIZE>;
 
 /// DMA memory taken from a [`Storage`].
 pub type Memory = barewire_realtek::Memory<CPlus>;

@@ -1,12 +1,12 @@
 //! The built-in PHY, whose registers lie in the chip's own window.
 
 use barewire_common::platform::Platform;
-use barewire_common::{Config, Duplex, Error, Link, Speed};
+use barewire_common::{Config, Duplex, Fault, Link, Speed};
 use barewire_realtek::{Bus, mii};
 
 use crate::registers::{ANAR, ANLPAR, BMCR, MSR, MSR_10_MBPS, MSR_LINK_DOWN};
 
-pub(crate) fn start<P: Platform>(bus: &mut Bus<P>, config: &Config) -> Result<(), Error> {
+pub(crate) fn start<P: Platform>(bus: &mut Bus<P>, config: &Config) -> Result<(), Fault> {
     let control = mii::control(config.link_mode)?;
     let pause = if config.pause { mii::ABILITY_PAUSE } else { 0 };
     bus.unlocked(|bus| {

@@ -2,7 +2,7 @@
 
 use barewire_common::platform::{PciId, Platform, Register};
 use barewire_common::transmit::{LargeSendLimits, Mark, Offloads};
-use barewire_common::{Config, Error, Link, MacAddress};
+use barewire_common::{Config, Error, Fault, Link, MacAddress};
 use barewire_realtek::registers::{
     CONFIG3_LINK_UP, CONFIG3_MAGIC, CONFIG5_LANWAKE, CONFIG5_WAKE_FRAMES, CPCR, CPCR_DAC,
     CPCR_MULTIPLE, CR, ETTHR, INTR_MITIGATE, MULINT,
@@ -26,16 +26,14 @@ pub struct CPlus;
 
 impl CPlus {
     pub(crate) fn identify(xid: u16) -> Result<Self, Error> {
-        let name = match xid & 0x7cc {
-            0x748 => return Ok(Self),
-            0x400 | 0x600 => "RTL8139",
-            0x700 => "RTL8139A",
-            0x740 => "RTL8139C",
-            0x744 => "RTL8139D",
-            0x780 | 0x788 | 0x7c0 => "RTL8139B",
-            _ => return Err(Error::UnknownChip(xid.into())),
-        };
-        Err(Error::RefusedChip { name, reason: "it has no descriptor mode" })
+        match xid & 0x7cc {
+            0x748 => Ok(Self),
+            // The 8139 itself, and the A, B, C and D.
+            0x400 | 0x600 | 0x700 | 0x780 | 0x788 | 0x7c0 | 0x740 | 0x744 => {
+                Err(Error::RefusedChip("an older RTL8139, which has no descriptor mode"))
+            }
+            _ => Err(Error::UnknownChip(xid.into())),
+        }
     }
 }
 
@@ -85,7 +83,7 @@ impl Family for CPlus {
         eeprom::station_address(bus).unwrap_or_else(|| bus.station_address())
     }
 
-    fn configure<P: Platform>(&self, bus: &mut Bus<P>, _: &Config, _: usize) -> Result<(), Error> {
+    fn configure<P: Platform>(&self, bus: &mut Bus<P>, _: &Config, _: usize) -> Result<(), Fault> {
         bus.write(ETTHR, ETTHR_VALUE);
         bus.write(INTR_MITIGATE, 0);
         bus.write(TIMER_INT, 0);
@@ -96,7 +94,7 @@ impl Family for CPlus {
         Ok(())
     }
 
-    fn start_link<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Error> {
+    fn start_link<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Fault> {
         link::start(bus, config)
     }
 

@@ -49,7 +49,6 @@ macro_rules! impl_device {
                 where
                     Self: 'a;
 
-                #[inline]
                 fn receive(
                     &mut self,
                     now: smoltcp::time::Instant,
@@ -57,7 +56,6 @@ macro_rules! impl_device {
                     adapter::receive(self, now, false)
                 }
 
-                #[inline]
                 fn transmit(&mut self, now: smoltcp::time::Instant) -> Option<Self::TxToken<'_>> {
                     adapter::transmit(self, now, false)
                 }
@@ -80,12 +78,10 @@ impl<D: Driver> Device for Batch<'_, D> {
     where
         Self: 'a;
 
-    #[inline]
     fn receive(&mut self, now: smoltcp::time::Instant) -> Option<Tokens<'_, D>> {
         receive(self.driver, now, true)
     }
 
-    #[inline]
     fn transmit(&mut self, now: smoltcp::time::Instant) -> Option<Self::TxToken<'_>> {
         transmit(self.driver, now, true)
     }
@@ -97,7 +93,6 @@ impl<D: Driver> Device for Batch<'_, D> {
 
 type Tokens<'a, D> = (RxToken<'a, <D as Driver>::RxRing>, TxToken<'a, <D as Driver>::TxRing>);
 
-#[inline]
 fn serviced<D: Driver>(
     driver: &mut D,
     now: smoltcp::time::Instant,
@@ -110,7 +105,6 @@ fn serviced<D: Driver>(
 }
 
 #[doc(hidden)]
-#[inline]
 pub fn receive<D: Driver>(
     driver: &mut D,
     now: smoltcp::time::Instant,
@@ -127,12 +121,11 @@ pub fn receive<D: Driver>(
         rx.blocked = true;
         return None;
     }
-    tx.windows.observe(rx.frame());
+    tx.windows.observe(rx.tcp_segment());
     Some((RxToken::new(rx), TxToken::new(transmitter, 0)))
 }
 
 #[doc(hidden)]
-#[inline]
 pub fn transmit<D: Driver>(
     driver: &mut D,
     now: smoltcp::time::Instant,
@@ -145,7 +138,6 @@ pub fn transmit<D: Driver>(
 }
 
 #[doc(hidden)]
-#[inline]
 pub fn capabilities(driver: &impl Driver) -> DeviceCapabilities {
     let limits = driver.limits();
     let mut capabilities = DeviceCapabilities::default();
@@ -165,7 +157,6 @@ pub fn capabilities(driver: &impl Driver) -> DeviceCapabilities {
 
 /// Times before smoltcp's zero count as zero.
 impl From<smoltcp::time::Instant> for Instant {
-    #[inline]
     fn from(instant: smoltcp::time::Instant) -> Self {
         Self::from_micros(instant.total_micros().max(0).cast_unsigned())
     }

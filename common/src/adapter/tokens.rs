@@ -15,7 +15,6 @@ impl<'a, R> RxToken<'a, R> {
 }
 
 impl<R: RxRing> phy::RxToken for RxToken<'_, R> {
-    #[inline]
     fn consume<T, F: FnOnce(&[u8]) -> T>(self, read: F) -> T {
         self.0.consume(|frame| read(frame))
     }
@@ -38,7 +37,6 @@ impl<'a, T: TxRing> TxToken<'a, T> {
 }
 
 impl<T: TxRing> phy::TxToken for TxToken<'_, T> {
-    #[inline]
     fn consume<R, F: FnOnce(&mut [u8]) -> R>(mut self, len: usize, fill: F) -> R {
         let result = fill(self.transmitter.lend(len));
         self.transmitter.send_lent(len, self.segment_size, self.large_limit);
@@ -46,7 +44,6 @@ impl<T: TxRing> phy::TxToken for TxToken<'_, T> {
     }
 
     #[cfg(feature = "large-send")]
-    #[inline]
     fn set_meta(&mut self, meta: phy::PacketMeta) {
         self.segment_size = meta.segmentation_offload_size.map(core::num::NonZero::get);
     }

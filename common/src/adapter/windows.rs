@@ -6,8 +6,7 @@
 //! size from its handshake, and clamp the field as it leaves. Advertising less is always safe.
 
 use crate::Limits;
-use crate::ethernet::HEADER_LEN;
-use crate::packet::{Packet, TCP, TCP_FLAGS, TCP_HEADER_LEN, set_word, tcp_header_len, word};
+use crate::packet::{TCP_FLAGS, TCP_HEADER_LEN, set_word, tcp_header_len, word};
 
 /// Connections that are remembered. One that has been silent while this many others spoke is
 /// forgotten, and its window is then treated as unscaled.
@@ -22,61 +21,47 @@ const OPTION_SCALE: u8 = 3;
 const DEFAULT_MSS: u16 = 536;
 const MAX_SHIFT: u8 = 14;
 
-#[derive(Clone, Copy)]
+/// All zeros is a connection that nothing is known of.
+#[derive(Clone, Copy, Default)]
 struct Connection {
     /// Ours, then the peer's.
     ports: [u16; 2],
-    /// The longest segment that the peer will send.
-    mss: u16,
+    /// How much shorter than ours the peer's segments are.
+    mss_shortfall: u16,
     our_shift: u8,
     /// Scaling holds only if both ends offer it.
     peer_scales: bool,
 }
 
 pub(crate) struct Windows {
-    burst: u32,
-    unknown: Connection,
+    burst: u16,
+    mss: u16,
     /// The most recently used comes first.
     recent: [Connection; CONNECTIONS],
 }
 
 impl Windows {
-    pub(crate) fn new(limits: &Limits) -> Self {
-        let mss = limits.mss() as u16;
-        let unknown = Connection { ports: [0; 2], mss, our_shift: 0, peer_scales: false };
-        Self { burst: limits.burst() as u32, unknown, recent: [unknown; CONNECTIONS] }
+    pub(crate) fn new() -> Self {
+        Self { burst: 0, mss: 0, recent: [Connection::default(); CONNECTIONS] }
     }
 
-    /// Learns from a received frame, if it is a SYN.
-    #[inline]
-    pub(crate) fn observe(&mut self, frame: &[u8]) {
-        // A look at the flags of a plain packet spares nearly every frame the parsing.
-        let flags_at = match frame.get(HEADER_LEN..).and_then(<[u8]>::first_chunk::<10>) {
-            Some(&[0x45, .., TCP]) => HEADER_LEN + 20 + TCP_FLAGS,
-            Some(&[0x60..=0x6f, .., TCP, _, _, _]) => HEADER_LEN + 40 + TCP_FLAGS,
-            _ => return,
-        };
-        if frame.get(flags_at).is_some_and(|flags| flags & SYN != 0) {
-            self.observe_syn(frame);
-        }
+    pub(crate) const fn fit(&mut self, limits: &Limits) {
+        (self.burst, self.mss) = (limits.burst() as u16, limits.mss() as u16);
     }
 
-    #[cold]
-    fn observe_syn(&mut self, frame: &[u8]) {
-        let Ok(Some(packet)) = Packet::parse(frame) else { return };
-        if packet.whole_transport().is_some() {
-            let segment = packet.segment(frame);
+    /// Learns from a received segment, if it is a SYN.
+    pub(crate) fn observe(&mut self, segment: &[u8]) {
+        if segment.get(TCP_FLAGS).is_some_and(|flags| flags & SYN != 0) {
             let (mss, shift) = syn_options(segment);
-            let mss = mss.min(self.unknown.mss);
+            let shortfall = self.mss.saturating_sub(mss);
             let connection = self.recall([word(segment, 2), word(segment, 0)]);
-            (connection.mss, connection.peer_scales) = (mss, shift.is_some());
+            (connection.mss_shortfall, connection.peer_scales) = (shortfall, shift.is_some());
         }
     }
 
     /// Clamps the window of a segment that is about to be summed and sent.
-    #[inline]
     pub(crate) fn clamp(&mut self, segment: &mut [u8]) {
-        let burst = self.burst;
+        let (burst, mss) = (self.burst, self.mss);
         let window = word(segment, WINDOW);
         // Resets have no window, and a port scan should not push real connections out.
         if window == 0 {
@@ -89,13 +74,15 @@ impl Windows {
             // A SYN's own window is never scaled.
             shift = 0;
         }
-        let limit = (burst.saturating_mul(connection.mss.into()) >> shift).max(1);
+        let limit = ((u32::from(burst) * u32::from(mss.saturating_sub(connection.mss_shortfall)))
+            >> shift)
+            .max(1);
         set_word(segment, WINDOW, u32::from(window).min(limit) as u16);
     }
 
     /// Moves a connection to the front, in place of the least recently used if it is new.
     fn recall(&mut self, ports: [u16; 2]) -> &mut Connection {
-        let mut carried = Connection { ports, ..self.unknown };
+        let mut carried = Connection { ports, ..Connection::default() };
         for slot in &mut self.recent {
             core::mem::swap(slot, &mut carried);
             if carried.ports == ports {

@@ -22,13 +22,12 @@ pub struct Arena<M> {
 }
 
 impl<M: Dma> Arena<M> {
-    /// An empty arena.
-    pub const fn new(block: Block<M>) -> Self {
-        let size = block.len - block.len % ALIGN;
-        Self { block, size, head: 0, room: size }
+    /// An arena that is empty until its [`block`](Self::block) is mapped.
+    pub const fn new(dma: M) -> Self {
+        Self { block: Block::empty(dma), size: 0, head: 0, room: 0 }
     }
 
-    /// The block, to [release](super::Grant::release) it.
+    /// The block, for a [`Grant`](super::Grant) to map or release.
     pub const fn block(&mut self) -> &mut Block<M> {
         &mut self.block
     }
@@ -37,10 +36,10 @@ impl<M: Dma> Arena<M> {
         self.size
     }
 
-    /// Empties the arena, and uses no more than `limit` bytes of it from now on.
-    pub(crate) fn truncate(&mut self, limit: usize) {
-        self.size = self.size.min(limit);
-        self.free_up_to(None, 0);
+    /// Empties the arena, and uses its block, up to `limit` bytes, from now on.
+    pub(crate) fn reset(&mut self, limit: usize) {
+        self.size = self.block.len.min(limit) / ALIGN * ALIGN;
+        (self.head, self.room) = (0, self.size);
     }
 
     pub(crate) const fn head(&self) -> usize {
@@ -73,13 +72,11 @@ impl<M: Dma> Arena<M> {
     }
 
     /// Lends `len` bytes at the head, or as many as are free.
-    #[inline]
     pub(crate) fn next_bytes(&mut self, len: usize) -> &mut [u8] {
         self.block.bytes(self.head, len.min(self.room))
     }
 
     /// Gives the `len` bytes at the head to the chip, and returns their bus address.
-    #[inline]
     pub(crate) fn commit(&mut self, len: usize) -> u64 {
         let start = self.head;
         // SAFETY: the range is inside the mapped block. Lines shared with the frames beside it
@@ -108,10 +105,12 @@ mod tests {
     fn arena() -> Arena<Coherent> {
         // SAFETY: no card ever sees this memory.
         let dma = unsafe { Coherent::identity() };
-        let region = Region::from(vec![0; SIZE + 8].leak());
-        let (_, [block]) =
-            Grant::new(&dma, region, u64::MAX, &[Part::buffers(1, SIZE, 8)]).unwrap();
-        Arena::new(block)
+        let regions = [8, SIZE + 16].map(|len| Region::from(vec![0; len].leak()));
+        let mut arena = Arena::new(dma.clone());
+        let parts = [Part::buffers(1, SIZE, 8)];
+        Grant::new(dma, regions).map(u64::MAX, &parts, &mut [arena.block()]).unwrap();
+        arena.reset(usize::MAX);
+        arena
     }
 
     proptest! {

@@ -4,7 +4,7 @@ use core::ptr::NonNull;
 
 /// Mapped, initialised DMA memory with one owner: a run of equal items.
 ///
-/// When its [`Grant`](super::Grant) is released, a block shrinks to nothing.
+/// It is empty until its [`Grant`](super::Grant) is mapped, and again once that is released.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Block<M> {
@@ -15,7 +15,7 @@ pub struct Block<M> {
     pub(super) len: usize,
     /// From one item to the next: a multiple of the alignment of `start`.
     pub(super) stride: usize,
-    /// The address of the region that this came from, or 0 once it has gone back.
+    /// The grant that this came from, by an address that is its alone. 0 while empty.
     pub(super) owner: usize,
 }
 
@@ -23,13 +23,18 @@ pub struct Block<M> {
 unsafe impl<M: Send> Send for Block<M> {}
 
 impl<M> Block<M> {
+    /// A block of no bytes, for a [`Grant`](super::Grant) to fill in.
+    pub const fn empty(dma: M) -> Self {
+        let start = NonNull::<u32>::dangling().cast();
+        Self { dma, start, bus_address: 0, len: 0, stride: 0, owner: 0 }
+    }
+
     /// Where the card finds the block.
     pub const fn bus_address(&self) -> u64 {
         self.bus_address
     }
 
     /// As much of `len` bytes at `offset` as lies inside the block.
-    #[inline]
     pub(super) fn range(&self, offset: usize, len: usize) -> NonNull<[u8]> {
         let offset = offset.min(self.len);
         // SAFETY: `offset` is within the block.
@@ -38,7 +43,6 @@ impl<M> Block<M> {
     }
 
     /// Lends as much of `len` bytes at `offset` as lies inside the block.
-    #[inline]
     pub(super) fn bytes(&mut self, offset: usize, len: usize) -> &mut [u8] {
         // SAFETY: the range is inside the block, which is initialised and exclusively borrowed.
         // A ring lends only what the chip has handed back, so the chip is not writing to it.

@@ -1,149 +1,152 @@
-//! Mapping a region once, and getting it back.
+//! Mapping a driver's memory once, and getting it back.
+
+use core::ptr::NonNull;
 
 use super::{Block, Region};
 use crate::Error;
 use crate::platform::{Direction, Dma, Mapping};
 
-/// One of the blocks that a driver wants from a region.
+const DESCRIPTORS: usize = 0;
+const BUFFERS: usize = 1;
+
+/// One of the blocks that a driver wants.
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Part {
+    region: usize,
     count: usize,
     size: usize,
-    align: usize,
-    needs_coherence: bool,
+    /// The alignment, less one.
+    mask: usize,
 }
 
 impl Part {
-    const MIN_ALIGN: usize = align_of::<u32>();
-
     /// `len` bytes that both the CPU and the chip write, at a bus address that is a multiple of
     /// `align`. For a [`Table`](super::Table).
     pub const fn descriptors(len: usize, align: usize) -> Self {
-        Self { count: 1, size: len, align, needs_coherence: true }
+        Self { region: DESCRIPTORS, ..Self::buffers(1, len, align) }
     }
 
     /// `count` buffers of at least `size` bytes, each aligned to `align` on the bus and each with
     /// cache lines of its own. For a [`Pool`](super::Pool), or with a count of one for an
     /// [`Arena`](super::Arena).
     pub const fn buffers(count: usize, size: usize, align: usize) -> Self {
-        Self { count, size, align, needs_coherence: false }
+        Self { region: BUFFERS, count, size, mask: align.next_power_of_two() - 1 }
     }
 }
 
-/// Why a region will not do, and the region.
-type Refusal = (Error, Region);
-
-/// Where a part lies in its region.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    offset: usize,
-    len: usize,
-    stride: usize,
-}
-
-/// A region that is mapped for a card and cut into `N` blocks.
+/// A driver's two regions, the descriptors' and the buffers', which it lends out as blocks.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Grant<M, const N: usize> {
+pub struct Grant<M> {
     dma: M,
-    region: Region,
+    regions: [Region; 2],
+    /// How many of the regions are mapped.
+    mapped: usize,
+    /// How many blocks point into them.
+    lent: usize,
 }
 
-impl<M: Dma, const N: usize> Grant<M, N> {
-    /// Maps `region`, zeroes it and cuts it into `parts`, for a card whose highest bus address
-    /// is `reach`.
+impl<M: Dma> Grant<M> {
+    /// Holds the regions, and does not touch them yet.
+    pub const fn new(dma: M, regions: [Region; 2]) -> Self {
+        Self { dma, regions, mapped: 0, lent: 0 }
+    }
+
+    /// Maps and zeroes the regions, for a card whose highest bus address is `reach`, and makes
+    /// each of `blocks` the part that goes with it.
     ///
     /// # Errors
-    /// The cause, with the region unmapped and untouched: it cannot be mapped, or is out of
-    /// reach, too small, misaligned, or cached where descriptors are to go.
-    pub fn new(
-        dma: &M,
-        region: Region,
+    /// A region cannot be mapped, or is out of reach, too small, misaligned, or cached where
+    /// descriptors are to go. [`release`](Self::release) then gives both back.
+    pub fn map(
+        &mut self,
         reach: u64,
-        parts: &[Part; N],
-    ) -> Result<(Self, [Block<M>; N]), Refusal> {
-        let memory = region.as_raw();
-        let start = memory.cast::<u8>();
-        let mapping = match dma.map(memory) {
-            Ok(mapping) => mapping,
-            Err(cause) => return Err((Error::Map(cause), region)),
-        };
-        let mut places = [Place::default(); N];
-        let address = start.addr().get();
-        if let Err(error) = lay_out(address, memory.len(), mapping, reach, parts, &mut places) {
-            dma.unmap(memory);
-            return Err((error, region));
+        parts: &[Part],
+        blocks: &mut [&mut Block<M>],
+    ) -> Result<(), Error> {
+        if self.mapped != 0 {
+            return Err(Error::StorageTaken);
         }
+        let owner = self.owner();
+        for (index, region) in self.regions.iter().enumerate() {
+            let memory = region.as_raw();
+            let mapping = self.dma.map(memory).map_err(Error::Map)?;
+            self.mapped += 1;
+            if index == DESCRIPTORS && mapping.cache_line.is_some() {
+                return Err(Error::CachedDescriptors);
+            }
+            let line_mask = line_mask(memory, mapping).ok_or(Error::Misaligned)?;
+            let start = memory.cast::<u8>();
+            // SAFETY: the region is ours alone and valid for writes, and it was just mapped.
+            unsafe {
+                start.write_bytes(0, memory.len());
+                self.dma.sync_for_device(memory, Direction::ToDevice);
+            }
 
-        // SAFETY: the region is ours alone and valid for writes, and it was just mapped.
-        unsafe {
-            start.write_bytes(0, memory.len());
-            dma.sync_for_device(memory, Direction::ToDevice);
+            // A byte is kept spare, so that the region's address is no other region's.
+            let mut end = 0usize;
+            for (part, block) in parts.iter().zip(&mut *blocks) {
+                if part.region != index {
+                    continue;
+                }
+                let mask = part.mask | line_mask;
+                let padding =
+                    (mapping.bus_address as usize).wrapping_add(end).wrapping_neg() & mask;
+                let offset = end.saturating_add(padding);
+                let stride = part.size.saturating_add(mask) & !mask;
+                let len = stride.saturating_mul(part.count);
+                end = offset.saturating_add(len);
+                if end < memory.len() {
+                    // SAFETY: the part lies inside the region, behind those before it.
+                    let start = unsafe { start.add(offset) };
+                    let bus_address = mapping.bus_address.wrapping_add(offset as u64);
+                    **block =
+                        Block { dma: self.dma.clone(), start, bus_address, len, stride, owner };
+                    self.lent += 1;
+                }
+            }
+            if end >= memory.len() {
+                return Err(Error::MemoryTooSmall {
+                    needed: end.saturating_add(1),
+                    given: memory.len(),
+                });
+            }
+            if mapping.bus_address.checked_add(end as u64).is_none_or(|last| last > reach) {
+                return Err(Error::OutOfReach { bus_address: mapping.bus_address, limit: reach });
+            }
         }
-        let blocks = core::array::from_fn(|n| Block {
-            dma: dma.clone(),
-            // SAFETY: `lay_out` kept every part inside the region, and apart from the others.
-            start: unsafe { start.add(places[n].offset) },
-            bus_address: mapping.bus_address.wrapping_add(places[n].offset as u64),
-            len: places[n].len,
-            stride: places[n].stride,
-            owner: address,
-        });
-        Ok((Self { dma: dma.clone(), region }, blocks))
+        Ok(())
     }
 
-    /// Empties the blocks, unmaps the region and gives it back. The chip must have stopped.
+    /// Empties the blocks, unmaps the regions and gives them back. The chip must have stopped.
     ///
-    /// Returns `None`, and the memory stays mapped for good, if these are not the grant's blocks.
-    pub fn release(self, blocks: [&mut Block<M>; N]) -> Option<Region> {
-        let memory = self.region.as_raw();
-        if blocks.iter().any(|block| block.owner != memory.addr().get()) {
+    /// Returns `None`, and the memory stays mapped for good, if a block is missing.
+    pub fn release(mut self, blocks: &mut [&mut Block<M>]) -> Option<[Region; 2]> {
+        let owner = self.owner();
+        for block in blocks {
+            if self.lent != 0 && block.owner == owner {
+                (block.len, block.owner) = (0, 0);
+                self.lent -= 1;
+            }
+        }
+        if self.lent != 0 {
             return None;
         }
-        for block in blocks {
-            block.len = 0;
-            block.owner = 0;
+        for region in self.regions.iter().take(self.mapped) {
+            self.dma.unmap(region.as_raw());
         }
-        self.dma.unmap(memory);
-        Some(self.region)
+        Some(self.regions)
+    }
+
+    fn owner(&self) -> usize {
+        self.regions[DESCRIPTORS].as_raw().addr().get()
     }
 }
 
-fn lay_out(
-    address: usize,
-    len: usize,
-    mapping: Mapping,
-    reach: u64,
-    parts: &[Part],
-    places: &mut [Place],
-) -> Result<(), Error> {
-    let Mapping { bus_address, cache_line } = mapping;
-    let line = cache_line.unwrap_or(1).max(Part::MIN_ALIGN);
-    if !line.is_power_of_two() || (address ^ bus_address as usize) & (line - 1) != 0 {
-        return Err(Error::Misaligned);
-    }
-
-    let mut end = 0usize;
-    for (part, place) in parts.iter().zip(places) {
-        if part.needs_coherence && cache_line.is_some() {
-            return Err(Error::CachedDescriptors);
-        }
-        let mask = part.align.max(line).checked_next_power_of_two().ok_or(Error::Misaligned)? - 1;
-        let padding = (bus_address as usize).wrapping_add(end).wrapping_neg() & mask;
-        place.offset = end.saturating_add(padding);
-        place.stride = part.size.saturating_add(mask) & !mask;
-        place.len = place.stride.saturating_mul(part.count);
-        end = place.offset.saturating_add(place.len);
-    }
-
-    // An empty region could share its address, which is how blocks know their owner.
-    let needed = end.max(1);
-    if needed > len {
-        return Err(Error::MemoryTooSmall { needed, given: len });
-    }
-    match bus_address.checked_add(needed as u64 - 1) {
-        Some(last) if last <= reach => Ok(()),
-        _ => Err(Error::OutOfReach { bus_address, limit: reach }),
-    }
+/// What every block must be aligned to, less one, if the CPU and the bus agree on that alignment.
+fn line_mask(memory: NonNull<[u8]>, mapping: Mapping) -> Option<usize> {
+    let line = mapping.cache_line.unwrap_or(1).max(align_of::<u32>());
+    let skew = memory.addr().get() ^ mapping.bus_address as usize;
+    (line.is_power_of_two() && skew & (line - 1) == 0).then_some(line - 1)
 }

@@ -1,7 +1,7 @@
 //! DMA memory, from a static or a kernel's allocator, and the shapes that drivers cut it into.
 //!
 //! A user needs only [`Region`] and [`Reserved`], and only when a chip's own `Storage` will not
-//! do. The rest is for drivers: a [`Grant`] maps a region once and cuts it into [`Block`]s, and a
+//! do. The rest is for drivers: a [`Grant`] maps the regions once and cuts them into [`Block`]s, and a
 //! block becomes a [`Table`] of descriptors, a [`Pool`] of receive buffers or a transmit
 //! [`Arena`]. Every access through those is checked against the block, whatever index or length a
 //! chip reported, so the chip crates need no `unsafe`.

@@ -12,9 +12,9 @@ use crate::platform::{Direction, Dma};
 pub struct Pool<M>(Block<M>);
 
 impl<M: Dma> Pool<M> {
-    /// The buffers of a block made from [`Part::buffers`](super::Part::buffers).
-    pub const fn new(block: Block<M>) -> Self {
-        Self(block)
+    /// A pool that is empty until its [`block`](Self::block) is mapped.
+    pub const fn new(dma: M) -> Self {
+        Self(Block::empty(dma))
     }
 
     /// The bytes of each buffer.
@@ -23,7 +23,6 @@ impl<M: Dma> Pool<M> {
     }
 
     /// Where the card finds buffer `index`.
-    #[inline]
     pub fn bus_address(&self, index: usize) -> u64 {
         self.0.bus_address.wrapping_add(self.offset(index) as u64)
     }
@@ -36,7 +35,6 @@ impl<M: Dma> Pool<M> {
     }
 
     /// Makes the first `len` bytes that the chip wrote to buffer `index` visible.
-    #[inline]
     pub fn take_from_device(&mut self, index: usize, len: usize) {
         let memory = self.0.range(self.offset(index), len.min(self.0.stride));
         // SAFETY: the range starts a buffer, and buffers share no cache line. `&mut self` rules
@@ -45,25 +43,22 @@ impl<M: Dma> Pool<M> {
     }
 
     /// Lends the first `len` bytes of buffer `index`, and never more than the buffer.
-    #[inline]
     pub fn bytes(&mut self, index: usize, len: usize) -> &mut [u8] {
         self.0.bytes(self.offset(index), len.min(self.0.stride))
     }
 
     /// Readies buffer `index` for the chip, after its first `lent` bytes were lent.
-    #[inline]
     pub fn give_to_device(&mut self, index: usize, lent: usize) {
         let memory = self.0.range(self.offset(index), lent.min(self.0.stride));
         // SAFETY: the range starts a buffer, and buffers share no cache line.
         unsafe { self.0.dma.sync_for_device(memory, Direction::FromDevice) }
     }
 
-    /// The block, to [release](super::Grant::release) it.
+    /// The block, for a [`Grant`](super::Grant) to map or release.
     pub const fn block(&mut self) -> &mut Block<M> {
         &mut self.0
     }
 
-    #[inline]
     fn offset(&self, index: usize) -> usize {
         index.saturating_mul(self.0.stride)
     }

@@ -22,12 +22,10 @@ macro_rules! word {
         impl Word for $type {}
 
         impl sealed::Field for $type {
-            #[inline]
             fn load(dma: &impl Dma, field: &RW<Self>) -> Self {
                 dma.$load(field)
             }
 
-            #[inline]
             fn store(self, dma: &impl Dma, field: &RW<Self>) {
                 dma.$store(field, self);
             }
@@ -50,13 +48,12 @@ impl<M: Dma, W: Word, const FIELDS: usize> Table<M, W, FIELDS> {
     /// The bytes of one descriptor.
     pub const ENTRY_BYTES: usize = size_of::<[W; FIELDS]>();
 
-    /// As many descriptors as fit in `block`.
-    pub const fn new(block: Block<M>) -> Self {
-        Self { block, word: PhantomData }
+    /// A table that is empty until its [`block`](Self::block) is mapped.
+    pub const fn new(dma: M) -> Self {
+        Self { block: Block::empty(dma), word: PhantomData }
     }
 
     /// The descriptor at `index`, if the table is that long.
-    #[inline]
     pub fn entry(&self, index: usize) -> Option<Entry<'_, M, W, FIELDS>> {
         (index < self.block.len / Self::ENTRY_BYTES).then(|| Entry {
             dma: &self.block.dma,
@@ -76,7 +73,7 @@ impl<M: Dma, W: Word, const FIELDS: usize> Table<M, W, FIELDS> {
         &self.block.dma
     }
 
-    /// The block, to [release](super::Grant::release) it.
+    /// The block, for a [`Grant`](super::Grant) to map or release.
     pub const fn block(&mut self) -> &mut Block<M> {
         &mut self.block
     }
@@ -90,7 +87,6 @@ pub struct Entry<'a, M, W: Word, const FIELDS: usize> {
 
 impl<M: Dma, W: Word, const FIELDS: usize> Entry<'_, M, W, FIELDS> {
     /// Loads field number `FIELD`.
-    #[inline]
     pub fn load<const FIELD: usize>(&self) -> W {
         const { assert!(FIELD < FIELDS) };
         W::load(self.dma, &self.fields[FIELD])
@@ -102,7 +98,6 @@ impl<M: Dma, W: Word, const FIELDS: usize> Entry<'_, M, W, FIELDS> {
     }
 
     /// Stores field number `FIELD`.
-    #[inline]
     pub fn store<const FIELD: usize>(&self, value: W) {
         const { assert!(FIELD < FIELDS) };
         value.store(self.dma, &self.fields[FIELD]);

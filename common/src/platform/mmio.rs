@@ -2,38 +2,38 @@
 
 use super::Registers;
 
-/// Little-endian, memory-mapped registers, such as a PCI memory BAR.
+/// `SIZE` bytes of little-endian, memory-mapped registers, such as a PCI memory BAR. Each chip's
+/// crate names this with its own size.
 ///
 /// An access that is misaligned or outside the window never reaches the bus: it reads as all
-/// ones and writes nothing, like an absent card.
+/// ones and writes nothing, like an absent card. The size is a constant so that this costs nothing.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Mmio {
+pub struct Mmio<const SIZE: usize> {
     base: *mut u8,
-    size: usize,
 }
 
 // SAFETY: the window is device memory, which belongs to no thread, and it is only ever accessed
 // by volatile reads and writes.
-unsafe impl Send for Mmio {}
+unsafe impl<const SIZE: usize> Send for Mmio<SIZE> {}
 // SAFETY: as for `Send`.
-unsafe impl Sync for Mmio {}
+unsafe impl<const SIZE: usize> Sync for Mmio<SIZE> {}
 
-impl Mmio {
-    /// The window of `size` bytes at `base`.
+impl<const SIZE: usize> Mmio<SIZE> {
+    /// The window at `base`.
     ///
     /// # Safety
-    /// - `base` is 4-byte aligned, and the range stays mapped, as uncached device memory, to the
+    /// - `base` is 4-byte aligned, and `SIZE` bytes stay mapped, as uncached device memory, to the
     ///   card's registers for as long as this value or a clone exists.
     /// - The value goes to one driver and nothing else programs the card meanwhile. Whoever
     ///   writes these registers can aim the card's DMA at any memory.
-    pub const unsafe fn new(base: *mut u8, size: usize) -> Self {
-        Self { base, size }
+    pub const unsafe fn new(base: *mut u8) -> Self {
+        Self { base }
     }
 
     #[inline]
     fn locate<T>(&self, offset: usize) -> Option<*mut T> {
-        let inside = offset.checked_add(size_of::<T>())? <= self.size;
+        let inside = offset.checked_add(size_of::<T>())? <= SIZE;
         (inside && offset.is_multiple_of(size_of::<T>()))
             .then(|| self.base.wrapping_add(offset).cast())
     }
@@ -59,9 +59,9 @@ macro_rules! access {
     };
 }
 
-impl Registers for Mmio {
+impl<const SIZE: usize> Registers for Mmio<SIZE> {
     fn size(&self) -> usize {
-        self.size
+        SIZE
     }
 
     access!(u8, read8, write8);
@@ -77,7 +77,7 @@ mod tests {
     fn accesses_are_little_endian_and_stay_inside_the_window() {
         let mut memory = [0u32; 3];
         // SAFETY: plain memory stands in for the card, and outlives the window.
-        let window = unsafe { Mmio::new(memory.as_mut_ptr().cast(), 8) };
+        let window = unsafe { Mmio::<8>::new(memory.as_mut_ptr().cast()) };
         window.write32(4, 0x1122_3344);
         window.write8(0, 0xaa);
         window.write16(2, 0xbbcc);

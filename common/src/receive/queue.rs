@@ -17,6 +17,8 @@ pub(super) struct Ready {
     chip_verified: Option<Transport>,
     /// Kept, because checking a fragment twice would take it for a duplicate.
     checked: bool,
+    /// Where in the frame a whole TCP segment starts, or 0.
+    tcp: u16,
 }
 
 /// A chip's receive ring, with the checks and counters that all chips share.
@@ -104,7 +106,6 @@ impl<R: RxRing> RxQueue<R> {
 
     /// Drops and counts frames until the oldest is fit to lend, looking at one ring's worth at
     /// most. A stack gets only frames of the interface's VLAN whose checksums are right.
-    #[inline]
     pub(crate) fn advance(&mut self, for_stack: bool) -> bool {
         if !self.running {
             return false;
@@ -126,13 +127,20 @@ impl<R: RxRing> RxQueue<R> {
     }
 
     /// The frame that [`advance`](Self::advance) found.
-    #[inline]
     pub(crate) fn frame(&mut self) -> &mut [u8] {
         frame_of(&mut self.ring, self.ready.as_ref())
     }
 
+    /// The frame from its TCP header on, or nothing if it has none.
+    #[cfg(feature = "smoltcp")]
+    pub(crate) fn tcp_segment(&mut self) -> &[u8] {
+        match self.ready.map_or(0, |ready| ready.tcp) {
+            0 => &[],
+            start => self.frame().get(start.into()..).unwrap_or_default(),
+        }
+    }
+
     /// Counts the frame as delivered, and gives its buffer back to the chip.
-    #[inline]
     pub(super) fn finish(&mut self) {
         if let Some(ready) = self.ready.take() {
             self.counters.add(Counter::RxFrames, 1);
@@ -152,7 +160,6 @@ impl<R: RxRing> RxQueue<R> {
         }
     }
 
-    #[inline]
     fn unpack(&mut self, slot: Slot) -> Result<Ready, Option<Counter>> {
         let arrival = match slot {
             Slot::Frame(arrival) => arrival,
@@ -165,6 +172,7 @@ impl<R: RxRing> RxQueue<R> {
             vlan: arrival.stripped,
             chip_verified: arrival.verified,
             checked: false,
+            tcp: 0,
         };
         let buffer = self.ring.bytes(arrival.len);
         if ready.vlan.is_none()
@@ -178,7 +186,6 @@ impl<R: RxRing> RxQueue<R> {
         Ok(ready)
     }
 
-    #[inline]
     fn admit(&mut self, ready: Ready, for_stack: bool) -> Result<(), Counter> {
         let ready = self.ready.insert(ready);
         let frame = frame_of(&mut self.ring, Some(ready));
@@ -201,6 +208,9 @@ impl<R: RxRing> RxQueue<R> {
         let Some(packet) = Packet::parse(frame).map_err(|_| Counter::RxMalformed)? else {
             return Ok(());
         };
+        if packet.whole_transport() == Some(Transport::Tcp) {
+            ready.tcp = packet.transport as u16;
+        }
         match verify(frame, &packet, ready.chip_verified) {
             Checksums::GoodByChip => self.counters.add(Counter::RxVerifiedByChip, 1),
             Checksums::Good => {}
@@ -220,7 +230,6 @@ impl<R: RxRing> RxQueue<R> {
     }
 }
 
-#[inline]
 fn frame_of<'a>(ring: &'a mut impl RxRing, ready: Option<&Ready>) -> &'a mut [u8] {
     ready.and_then(|ready| ring.bytes(ready.end).get_mut(ready.start..)).unwrap_or_default()
 }

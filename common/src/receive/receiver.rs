@@ -13,7 +13,6 @@ impl<R: RxRing> Receiver<'_, R> {
     ///
     /// Frames that are damaged, too long or of another VLAN are dropped and counted on the way;
     /// one call looks at one ring's worth at most. Nothing above Ethernet is examined.
-    #[inline]
     pub fn receive(&mut self) -> Option<RxFrame<'_, R>> {
         self.queue.blocked = false;
         self.queue.advance(false).then_some(RxFrame { queue: self.queue })
@@ -49,7 +48,6 @@ impl<R: RxRing> RxFrame<'_, R> {
 
     /// Lends the frame, from its destination address to just before its FCS, and then gives the
     /// buffer back to the chip.
-    #[inline]
     pub fn consume<T>(self, read: impl FnOnce(&mut [u8]) -> T) -> T {
         let result = read(self.queue.frame());
         self.queue.finish();

@@ -7,7 +7,6 @@ use crate::packet::{ICMP, ICMPV6, Packet, TCP, UDP, UDP_CHECKSUM, word};
 
 /// Judges a packet. A chip's "good" counts only for a plain, whole packet of the protocol that it
 /// named. Its "bad" never counts, since some chips say that of a right UDP sum of `0xffff`.
-#[inline]
 pub(super) fn verify(frame: &[u8], packet: &Packet, chip_verified: Option<Transport>) -> Checksums {
     let segment = packet.segment(frame);
     let transport = packet.whole_transport();

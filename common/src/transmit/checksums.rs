@@ -7,7 +7,6 @@ use crate::packet::{Packet, TCP_CHECKSUM, UDP_CHECKSUM, set_word};
 
 /// Readies the TCP or UDP checksum for the chip to finish, or finishes it where the chip cannot.
 /// Fragments and other protocols are left alone.
-#[inline]
 pub(super) fn fill_transport(frame: &mut [u8], packet: &Packet, offloads: &Offloads) -> Work {
     let Some(transport) = packet.whole_transport() else {
         return Work::None;

@@ -44,7 +44,7 @@ impl Plan {
         limits: LargeSendLimits,
         ring: usize,
         arena: usize,
-        mtu: usize,
+        mss: usize,
     ) -> Option<Self> {
         let least_chunk = (usize::from(limits.segments) * MIN_MSS).min(limits.mss.into());
         let chunks = ring / 4 + 1;
@@ -54,7 +54,6 @@ impl Plan {
             .min(usize::from(limits.bytes).checked_sub(PLAIN_HEADERS)?);
 
         // Whole segments, or every write would end in a short one.
-        let mss = (mtu + HEADER_LEN).checked_sub(PLAIN_HEADERS)?;
         let segments = payload.checked_div(mss).filter(|&segments| segments >= 2)?;
         let max_frame = PLAIN_HEADERS + segments * mss;
         let chunks = (segments * mss - 1).checked_div(least_chunk)? + 1;

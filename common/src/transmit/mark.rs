@@ -16,7 +16,6 @@ impl Mark {
     pub const MAX_ARENAS: [usize; 2] =
         [(u32::MAX >> URGENT_BITS) as usize * ARENA_ALIGN, ((1 << URGENT_BITS) - 1) * ARENA_ALIGN];
 
-    #[inline]
     pub(super) const fn new(normal: usize, urgent: usize) -> Self {
         Self(((normal / ARENA_ALIGN) << URGENT_BITS | (urgent / ARENA_ALIGN)) as u32)
     }

@@ -22,7 +22,6 @@ pub enum Priority {
 
 impl Priority {
     /// Whether the rule picks `frame`, which is to leave with the tag `vlan`.
-    #[inline]
     pub fn picks(self, frame: &[u8], vlan: Option<Vlan>) -> bool {
         match self {
             Self::Never => false,

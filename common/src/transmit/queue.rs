@@ -1,7 +1,7 @@
 //! Finding room for frames, and handing them to a ring.
 
 use super::{Mark, Offloads, Outgoing, Piece, Priority, Transmitter, TxRing, Work};
-use crate::ethernet::{HEADER_LEN, MIN_FRAME_LEN, TAG_LEN};
+use crate::ethernet::{HEADER_LEN, MIN_FRAME_LEN};
 use crate::memory::Arena;
 use crate::{Config, Counter, Counters, Vlan};
 
@@ -13,7 +13,6 @@ pub(crate) struct Need {
 }
 
 impl Need {
-    #[inline]
     pub(crate) fn frame(len: usize) -> Self {
         Self { bytes: len.max(MIN_FRAME_LEN), pieces: 1 }
     }
@@ -28,17 +27,14 @@ pub(super) struct Lane<T: TxRing> {
 }
 
 impl<T: TxRing> Lane<T> {
-    #[inline]
     pub(super) fn has_pieces(&self, pieces: usize) -> bool {
         self.ring.in_flight() + pieces <= self.ring.capacity()
     }
 
-    #[inline]
     fn has(&self, need: Need) -> bool {
         self.has_pieces(need.pieces) && self.arena.room() >= need.bytes
     }
 
-    #[inline]
     fn announce(&mut self) {
         if core::mem::take(&mut self.unannounced) {
             self.ring.ring_doorbell();
@@ -78,34 +74,11 @@ pub struct TxQueue<T: TxRing> {
 }
 
 impl<T: TxRing> TxQueue<T> {
-    /// A queue that takes nothing until it is [started](Self::start), over the normal and the
-    /// high-priority ring, each with an arena. The second ring and arena may be empty.
-    ///
-    /// Of the arenas, [`Mark::MAX_ARENAS`] bytes are used at most.
-    /// The TCP windows that a stack advertises are kept within `rx_frames` frames.
-    pub fn new(
-        mut lanes: [(T, Arena<T::Dma>); 2],
-        offloads: Offloads,
-        config: &Config,
-        rx_frames: usize,
-    ) -> Self {
-        #[cfg(not(feature = "smoltcp"))]
-        let _ = rx_frames;
-        for ((_, arena), limit) in lanes.iter_mut().zip(Mark::MAX_ARENAS) {
-            arena.truncate(limit);
-        }
-        let [normal, urgent] = lanes;
-        let lane = |(ring, arena)| Lane { ring, arena, unannounced: false };
+    /// A queue that takes nothing until its arenas are mapped and it is [started](Self::start).
+    /// The high-priority ring and its arena may be empty.
+    pub fn new(normal: T, urgent: T, dma: &T::Dma, offloads: Offloads, config: &Config) -> Self {
+        let lane = |ring| Lane { ring, arena: Arena::new(dma.clone()), unannounced: false };
         Self {
-            #[cfg(feature = "large-send")]
-            large_send: offloads.large_send.and_then(|limits| {
-                super::large_send::Plan::new(
-                    limits,
-                    normal.0.capacity(),
-                    normal.1.size(),
-                    config.mtu,
-                )
-            }),
             normal: lane(normal),
             urgent: lane(urgent),
             running: false,
@@ -116,14 +89,11 @@ impl<T: TxRing> TxQueue<T> {
             refused: None,
             finished: [0; 2],
             counters: Counters::new(),
+            #[cfg(feature = "large-send")]
+            large_send: None,
             #[cfg(feature = "smoltcp")]
-            windows: crate::adapter::Windows::new(&crate::Limits::new(config.mtu, rx_frames, None)),
+            windows: crate::adapter::Windows::new(),
         }
-    }
-
-    /// The least that an arena must hold for this MTU.
-    pub const fn min_arena(mtu: usize) -> usize {
-        mtu + HEADER_LEN + TAG_LEN
     }
 
     /// The chip's own rings and their arenas, normal first, to set them up or take them down.
@@ -157,9 +127,23 @@ impl<T: TxRing> TxQueue<T> {
         self.vlan = vlan;
     }
 
-    /// The rings are empty and the chip is running.
-    pub const fn start(&mut self) {
+    /// The rings are empty and the chip is running, with a receive ring of `rx_frames` frames.
+    ///
+    /// Each arena must hold a tagged frame. [`Mark::MAX_ARENAS`] bytes of them are used at most.
+    pub fn start(&mut self, rx_frames: usize) {
         self.running = true;
+        self.normal.arena.reset(Mark::MAX_ARENAS[0]);
+        self.urgent.arena.reset(Mark::MAX_ARENAS[1]);
+        let limits = crate::Limits::new(self.max_frame - HEADER_LEN, rx_frames, None);
+        #[cfg(feature = "large-send")]
+        if let Some(chip) = self.offloads.large_send {
+            let (ring, arena) = (self.normal.ring.capacity(), self.normal.arena.size());
+            self.large_send = super::large_send::Plan::new(chip, ring, arena, limits.mss());
+        }
+        #[cfg(feature = "smoltcp")]
+        self.windows.fit(&limits);
+        #[cfg(not(feature = "smoltcp"))]
+        let _ = limits;
     }
 
     /// Takes no more frames. Those in the rings stay until [`clear`](Self::clear).
@@ -172,7 +156,6 @@ impl<T: TxRing> TxQueue<T> {
         self.reclaim();
         for lane in [&mut self.normal, &mut self.urgent] {
             self.counters.add(Counter::TxAbandoned, lane.ring.clear() as u64);
-            lane.arena.free_up_to(None, 0);
             lane.unannounced = false;
         }
     }
@@ -194,7 +177,6 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// Whether any frame may still be in a ring. This looks at no descriptor.
-    #[inline]
     pub fn is_busy(&self) -> bool {
         self.normal.ring.in_flight() | self.urgent.ring.in_flight() != 0
     }
@@ -210,12 +192,10 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// Rings the doorbell for the frames of a batch.
-    #[inline]
     pub(crate) fn flush(&mut self) {
         self.normal.announce();
     }
 
-    #[inline]
     pub(super) fn lane(&mut self, route: Route) -> &mut Lane<T> {
         match route {
             Route::Urgent => &mut self.urgent,
@@ -224,7 +204,6 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// Whether there is room. If so it stays until a frame is pushed.
-    #[inline]
     pub(crate) fn reserve(&mut self, route: Route, need: Need) -> bool {
         (self.running && self.refused.is_none() && self.lane(route).has(need))
             || self.make_room(route, need)
@@ -267,7 +246,6 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// Pads the frame of `len` bytes at the head of its arena, and gives it to the chip.
-    #[inline]
     pub(super) fn send_one(&mut self, route: Route, len: usize, vlan: Option<Vlan>, work: Work) {
         let arena = &mut self.lane(route).arena;
         if len < MIN_FRAME_LEN
@@ -284,13 +262,11 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// Takes `len` bytes of the arena, and returns their bus address and their mark.
-    #[inline]
     pub(super) fn commit(&mut self, route: Route, len: usize) -> (u64, Mark) {
         let mark = Mark::new(self.normal.arena.head(), self.urgent.arena.head());
         (self.lane(route).arena.commit(len), mark)
     }
 
-    #[inline]
     pub(super) fn push(&mut self, route: Route, frame: &Outgoing) {
         let lane = if route == Route::Normal { &mut self.normal } else { &mut self.urgent };
         lane.ring.push(frame);
@@ -298,7 +274,6 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// Rings for what was just pushed. Urgent frames do not wait for the end of a batch.
-    #[inline]
     pub(super) fn announce(&mut self, route: Route, batched: bool) {
         match route {
             Route::Normal if batched => {}

@@ -11,7 +11,6 @@ const CLEARED_BYTES: usize = 64;
 
 impl<T: TxRing> TxQueue<T> {
     /// The most that a stack can ask of a token that does not come with a received frame.
-    #[inline]
     pub(crate) fn largest_need(&self) -> Need {
         #[cfg(feature = "large-send")]
         if let Some(plan) = self.large_send {
@@ -32,7 +31,6 @@ impl<T: TxRing> TxQueue<T> {
 
 impl<T: TxRing> Transmitter<'_, T> {
     /// Lends the stack the room that was reserved. If `len` is more, it gets what there is.
-    #[inline]
     pub(crate) fn lend(&mut self, len: usize) -> &mut [u8] {
         let arena = &mut self.queue.normal.arena;
         if let Some(front) = arena.next_bytes(CLEARED_BYTES).first_chunk_mut() {

@@ -21,7 +21,6 @@ impl<T: TxRing> Transmitter<'_, T> {
     ///
     /// # Errors
     /// [`SendError::Full`] until the chip has sent something; otherwise the frame can never go.
-    #[inline]
     pub fn reserve(&mut self, len: usize) -> Result<TxFrame<'_, T>, SendError> {
         self.reserve_on(Route::Normal, len)
     }
@@ -31,7 +30,6 @@ impl<T: TxRing> Transmitter<'_, T> {
     ///
     /// # Errors
     /// Also [`SendError::NoPriorityRing`].
-    #[inline]
     pub fn reserve_priority(&mut self, len: usize) -> Result<TxFrame<'_, T>, SendError> {
         self.check_priority_ring()?;
         self.reserve_on(Route::Urgent, len)
@@ -60,7 +58,6 @@ impl<T: TxRing> Transmitter<'_, T> {
         }
     }
 
-    #[inline]
     fn reserve_on(&mut self, route: Route, len: usize) -> Result<TxFrame<'_, T>, SendError> {
         let queue = &mut *self.queue;
         if !(HEADER_LEN..=queue.max_frame + TAG_LEN).contains(&len) {
@@ -102,7 +99,6 @@ impl<T: TxRing> TxFrame<'_, T> {
     ///
     /// A frame that turns out too long, because it has no tag after all, is counted as
     /// [`Counter::TxRefused`] and not sent.
-    #[inline]
     pub fn send<R>(self, fill: impl FnOnce(&mut [u8]) -> R) -> R {
         let Self { queue, route, len, .. } = self;
         let (offloads, max_frame) = (queue.offloads, queue.max_frame);

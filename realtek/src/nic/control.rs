@@ -2,9 +2,9 @@
 
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::time::Wait;
-use barewire_common::{Counter, Error, State};
+use barewire_common::{Counter, Error, Fault};
 
-use super::Nic;
+use super::{Nic, Status};
 use crate::registers::{
     Accept, CPCR, CPCR_RX_CHECKSUM, CPCR_RX_VLAN, CR, CR_RE, CR_RST, CR_TE, Events, IMR, ISR, MAR,
     RCR, RDSAR, TCR, THPDS, TNPDS,
@@ -16,7 +16,7 @@ const RESET: Wait = Wait::new("the chip to reset", 10, 100_000);
 const LAST_FRAMES: Wait = Wait::new("the last frames to leave", 100, 20_000);
 
 /// Brings a chip in any state to a halt. Only a reset is sure to end DMA and rewind the rings.
-pub(super) fn reset<P: Platform>(bus: &mut Bus<P>, chip: &impl Family) -> Result<(), Error> {
+pub(super) fn reset<P: Platform>(bus: &mut Bus<P>, chip: &impl Family) -> Result<(), Fault> {
     bus.xid()?;
     bus.write(IMR, 0);
     bus.write(ISR, u16::MAX);
@@ -28,19 +28,19 @@ pub(super) fn reset<P: Platform>(bus: &mut Bus<P>, chip: &impl Family) -> Result
 
 impl<P: Platform, F: Family> Nic<P, F> {
     /// Starts a chip that has just been reset.
-    pub(super) fn start(&mut self) -> Result<(), Error> {
+    pub(super) fn start(&mut self) -> Result<(), Fault> {
         let result = self.try_start();
         match result {
             Ok(()) => {
                 self.rx.start();
-                self.tx.start();
+                self.tx.start(self.sizes.rx);
             }
-            Err(error) => self.state = State::Failed(error),
+            Err(error) => self.state = Status::Failed(error),
         }
         result
     }
 
-    fn try_start(&mut self) -> Result<(), Error> {
+    fn try_start(&mut self) -> Result<(), Fault> {
         // A restart keeps a working link, since negotiating again takes seconds.
         if !self.phy_ready || self.chip.link(&self.bus).is_none() {
             self.chip.start_link(&mut self.bus, &self.config)?;
@@ -65,7 +65,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             THPDS.write(&bus.registers, urgent.bus_address());
             TNPDS.write(&bus.registers, normal.bus_address());
             RDSAR.write(&bus.registers, rx.descriptors.bus_address());
-            Ok::<(), Error>(())
+            Ok::<(), Fault>(())
         })?;
 
         if self.profile.habits.contains(Habits::CONFIGURE_TWICE) {
@@ -74,7 +74,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         }
         // Older chips lose writes to TCR and RCR until they are enabled.
         self.bus.write(CR, CR_RE | CR_TE);
-        self.state = State::Running;
+        self.state = Status::Running;
         self.bus.write(ISR, u16::MAX);
         self.events = Events::empty();
         self.watchdog = Default::default();
@@ -89,30 +89,30 @@ impl<P: Platform, F: Family> Nic<P, F> {
     pub(super) fn let_frames_leave(&mut self) {
         self.tx.stop();
         let tx = &mut self.tx;
-        let _ = LAST_FRAMES.until(&mut self.bus.delay, &mut |_| {
+        let _ = LAST_FRAMES.until(&mut self.bus.delay, || {
             tx.reclaim();
             super::watchdog::ring_again(tx);
-            Ok(!tx.is_busy())
+            !tx.is_busy()
         });
     }
 
     /// Resets the chip, and counts what was left in the rings.
-    pub(super) fn halt(&mut self) -> Result<(), Error> {
-        if self.state == State::Running {
+    pub(super) fn halt(&mut self) -> Result<(), Fault> {
+        if self.is_running() {
             self.count_missed();
         } else if let Some(pci) = &mut self.bus.pci {
-            pci.identify(F::PCI_IDS)?;
+            pci.identify(F::PCI_IDS).map_err(|_| &Error::Gone)?;
             pci.wake(&mut self.bus.delay);
         }
         let result = reset(&mut self.bus, &self.chip);
-        self.leave_running(result.map_or_else(State::Failed, |()| State::Stopped));
+        self.leave_running(result.map_or_else(Status::Failed, |()| Status::Stopped));
         if let Some(pci) = &mut self.bus.pci {
             pci.disable_dma();
         }
         result
     }
 
-    pub(super) fn leave_running(&mut self, state: State) {
+    pub(super) fn leave_running(&mut self, state: Status) {
         self.state = state;
         self.armed = Events::empty();
         self.tx.stop();
@@ -120,7 +120,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.rx.stop();
     }
 
-    pub(super) fn reset_and_start(&mut self) -> Result<(), Error> {
+    pub(super) fn reset_and_start(&mut self) -> Result<(), Fault> {
         self.halt()?;
         self.start()?;
         self.counters.add(Counter::Restarts, 1);
@@ -138,7 +138,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     pub(super) fn write_vlan(&mut self) {
-        if self.state == State::Running {
+        if self.is_running() {
             let command = self.command();
             self.bus.write(CPCR, command);
             self.bus.flush();
@@ -146,7 +146,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     pub(super) fn write_loopback(&self) {
-        if self.state == State::Running {
+        if self.is_running() {
             let loopback = if self.loopback { self.profile.tcr_loopback } else { 0 };
             self.bus.write(TCR, self.profile.tcr | loopback);
             self.bus.flush();
@@ -155,7 +155,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     /// RCR is written whole, since some of its bits power up as noise or outlive another driver.
     pub(super) fn write_filter(&self) {
-        if self.state != State::Running {
+        if !self.is_running() {
             return;
         }
         let hash = hash::registers(&self.filter, self.profile.habits);

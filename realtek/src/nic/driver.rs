@@ -7,14 +7,13 @@ use barewire_common::{
     Vlan,
 };
 
-use super::Nic;
+use super::{Nic, Status};
 use crate::{Family, ReceiveRing, TransmitRing, mii};
 
 impl<P: Platform, F: Family> Driver for Nic<P, F> {
     type RxRing = ReceiveRing<P, F>;
     type TxRing = TransmitRing<P, F>;
 
-    #[inline]
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
     }
@@ -23,16 +22,18 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
         self.profile.name
     }
 
-    #[inline]
     fn limits(&self) -> Limits {
         Limits::new(self.config.mtu, self.rx.ring().capacity(), self.tx.max_large_send())
     }
 
     fn state(&self) -> State {
-        self.state
+        match self.state {
+            Status::Running => State::Running,
+            Status::Stopped => State::Stopped,
+            Status::Failed(fault) => State::Failed(*fault),
+        }
     }
 
-    #[inline]
     fn service(&mut self, now: Instant) -> Instant {
         self.do_due_work(now)
     }
@@ -43,7 +44,7 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
 
     fn set_mac_address(&mut self, address: MacAddress) -> Result<(), Error> {
         self.address = address.for_station()?;
-        if self.state != State::Running {
+        if !self.is_running() {
             return Ok(());
         }
         self.bus.unlocked(|bus| {
@@ -54,14 +55,14 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     }
 
     fn link(&mut self) -> Result<Option<Link>, Error> {
-        self.refresh_link(false)
+        Ok(self.refresh_link(false)?)
     }
 
     fn set_link_mode(&mut self, mode: LinkMode) -> Result<(), Error> {
         mii::control(mode)?;
         self.config.link_mode = mode;
         self.phy_ready = false;
-        if self.state == State::Running {
+        if self.is_running() {
             self.chip.start_link(&mut self.bus, &self.config)?;
             self.phy_ready = true;
         }
@@ -93,7 +94,7 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     }
 
     fn counters(&mut self) -> Counters {
-        if self.state == State::Running {
+        if self.is_running() {
             self.count_missed();
             self.tx.reclaim();
         }
@@ -113,24 +114,24 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
 
     fn stop(&mut self) -> Result<(), Error> {
         match self.state {
-            State::Stopped => return Ok(()),
-            State::Running => self.let_frames_leave(),
+            Status::Stopped => return Ok(()),
+            Status::Running => self.let_frames_leave(),
             _ => {}
         }
-        self.halt()
+        Ok(self.halt()?)
     }
 
     fn restart(&mut self) -> Result<(), Error> {
-        self.reset_and_start()
+        Ok(self.reset_and_start()?)
     }
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
     /// A setting that was written to a card that has gone is kept, but has not taken effect.
     fn check_present(&self) -> Result<(), Error> {
-        match self.state {
-            State::Running => self.bus.xid().map(drop),
-            _ => Ok(()),
+        if self.is_running() {
+            self.bus.xid()?;
         }
+        Ok(())
     }
 }

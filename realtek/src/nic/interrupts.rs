@@ -1,6 +1,5 @@
 //! Sleeping until the card has something to say.
 
-use barewire_common::State;
 use barewire_common::platform::{Dma, Platform};
 
 use super::Nic;
@@ -23,7 +22,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// Clears the status, unmasks, and only then looks at the rings. An event before the look is
     /// seen by it; an event after it raises the line from low, which also serves edge delivery.
     pub(super) fn arm(&mut self) -> bool {
-        if self.state != State::Running {
+        if !self.is_running() {
             return true;
         }
         let urgent = self.urgent_events();

@@ -8,22 +8,27 @@ mod watchdog;
 
 use core::marker::PhantomData;
 
-use barewire_common::memory::{Arena, Grant, Region};
+use barewire_common::memory::{Block, Grant};
 use barewire_common::platform::pci::Function;
 use barewire_common::platform::{Platform, Registers};
 use barewire_common::receive::RxQueue;
 use barewire_common::transmit::TxQueue;
 use barewire_common::{
-    Config, Counters, Driver, Error, Filter, Link, MacAddress, SetupError, State,
+    Config, Counters, Driver, Error, Fault, Filter, Link, MacAddress, SetupError,
 };
 
 use crate::registers::{Events, TPPOLL_HPQ, TPPOLL_NPQ, WINDOW_SIZE};
-use crate::storage::Sizes;
+use crate::storage::{PARTS, Sizes};
 use crate::tally::TallyBlock;
 use crate::{Bus, Family, Memory, Profile, ReceiveRing, Tally, TransmitRing, buffer_size};
 
-/// The mapped regions: the descriptors', then the buffers'.
-type Grants<M> = (Grant<M, 4>, Grant<M, 3>);
+/// [`State`](barewire_common::State), in one word.
+#[derive(Clone, Copy)]
+enum Status {
+    Running,
+    Stopped,
+    Failed(Fault),
+}
 
 /// A running Realtek chip of the family `F`.
 pub struct Nic<P: Platform, F: Family> {
@@ -36,7 +41,7 @@ pub struct Nic<P: Platform, F: Family> {
     address: MacAddress,
     filter: Filter,
     loopback: bool,
-    state: State,
+    state: Status,
     link: Option<Link>,
     /// The PHY is set as `config` says.
     phy_ready: bool,
@@ -48,8 +53,8 @@ pub struct Nic<P: Platform, F: Family> {
     watchdog: watchdog::Watchdog,
     counters: Counters,
     tally: TallyBlock<P::Dma>,
-    grants: Option<Grants<P::Dma>>,
-    sizes: Sizes,
+    grant: Option<Grant<P::Dma>>,
+    sizes: &'static Sizes,
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
@@ -65,58 +70,20 @@ impl<P: Platform, F: Family> Nic<P, F> {
     ) -> Result<Self, SetupError<Memory<F>>> {
         let (registers, dma, delay, pci) = platform.into_parts();
         let mut bus = Bus::<P> { registers, delay, pci: pci.map(Function::new) };
-        let Memory { descriptors, buffers, sizes, .. } = memory;
-        let refuse = |error, descriptors, buffers| {
-            SetupError::new(error, Some(Self::memory(descriptors, buffers, sizes)))
-        };
-
-        let (chip, profile, address) = match Self::probe(&mut bus, &config, &sizes, identify) {
+        let sizes = memory.sizes;
+        let (chip, profile, address) = match Self::probe(&mut bus, &config, sizes, identify) {
             Ok(found) => found,
-            Err(error) => return Err(refuse(error, descriptors, buffers)),
+            Err(error) => return Err(SetupError::new(error, Some(memory))),
         };
 
-        let reach = if profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
-        let rx_buffer = buffer_size(config.mtu);
-        let (rings, mut ring_blocks) =
-            match Grant::new(&dma, descriptors, reach, &sizes.descriptor_parts()) {
-                Ok(granted) => granted,
-                Err((error, descriptors)) => return Err(refuse(error, descriptors, buffers)),
-            };
-        let (frames, [pool, arena, urgent_arena]) =
-            match Grant::new(&dma, buffers, reach, &sizes.buffer_parts(rx_buffer)) {
-                Ok(granted) => granted,
-                Err((error, buffers)) => {
-                    let memory = rings.release(ring_blocks.each_mut());
-                    return Err(SetupError::new(
-                        error,
-                        memory.map(|rings| Self::memory(rings, buffers, sizes)),
-                    ));
-                }
-            };
-
-        let [tally, rx_ring, tx_ring, urgent_ring] = ring_blocks;
-        let window = || bus.registers.clone();
-        let rx = ReceiveRing::new(
-            window(),
-            [rx_ring, pool],
-            sizes.rx,
-            rx_buffer,
-            profile.habits,
-            config.checksum_offload,
-        );
-        let lanes = [
-            (
-                TransmitRing::new(window(), tx_ring, sizes.tx, TPPOLL_NPQ, &profile),
-                Arena::new(arena),
-            ),
-            (
-                TransmitRing::new(window(), urgent_ring, sizes.priority, TPPOLL_HPQ, &profile),
-                Arena::new(urgent_arena),
-            ),
-        ];
+        let rx = ReceiveRing::new(bus.registers.clone(), &dma, sizes.rx, &profile, &config);
+        let tx = |slots, doorbell| {
+            TransmitRing::new(bus.registers.clone(), &dma, slots, doorbell, &profile)
+        };
+        let (normal, urgent) = (tx(sizes.tx, TPPOLL_NPQ), tx(sizes.priority, TPPOLL_HPQ));
         let mut nic = Self {
             rx: RxQueue::new(rx, &config),
-            tx: TxQueue::new(lanes, profile.offloads, &config, sizes.rx),
+            tx: TxQueue::new(normal, urgent, &dma, profile.offloads, &config),
             bus,
             chip,
             profile,
@@ -124,7 +91,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             address,
             filter: Filter::new(),
             loopback: false,
-            state: State::Stopped,
+            state: Status::Stopped,
             link: None,
             phy_ready: false,
             events: Events::empty(),
@@ -132,14 +99,41 @@ impl<P: Platform, F: Family> Nic<P, F> {
             schedule: service::Schedule::default(),
             watchdog: watchdog::Watchdog::default(),
             counters: Counters::new(),
-            tally: TallyBlock::new(tally),
-            grants: Some((rings, frames)),
+            tally: TallyBlock::new(dma.clone()),
+            grant: None,
             sizes,
         };
-        match nic.start() {
+        match nic.map_and_start(Grant::new(dma, memory.regions)) {
             Ok(()) => Ok(nic),
             Err(error) => Err(SetupError::new(error, nic.give_back().ok())),
         }
+    }
+
+    fn map_and_start(&mut self, mut grant: Grant<P::Dma>) -> Result<(), Error> {
+        let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
+        let mapped = grant.map(reach, &self.sizes.parts, &mut self.blocks());
+        self.grant = Some(grant);
+        mapped?;
+        Ok(self.start()?)
+    }
+
+    /// In the order of the storage's parts.
+    fn blocks(&mut self) -> [&mut Block<P::Dma>; PARTS] {
+        let rx = self.rx.ring_mut();
+        let [(tx, arena), (urgent, urgent_arena)] = self.tx.lanes();
+        [
+            self.tally.block(),
+            rx.descriptors.block(),
+            tx.descriptors.block(),
+            urgent.descriptors.block(),
+            rx.pool.block(),
+            arena.block(),
+            urgent_arena.block(),
+        ]
+    }
+
+    const fn is_running(&self) -> bool {
+        matches!(self.state, Status::Running)
     }
 
     /// Everything that can be refused before the memory is touched. Until the chip is known to be
@@ -170,10 +164,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         Ok((chip, profile, address.for_station()?))
     }
 
-    const fn memory(descriptors: Region, buffers: Region, sizes: Sizes) -> Memory<F> {
-        Memory { descriptors, buffers, sizes, family: PhantomData }
-    }
-
     /// Stops the chip and gives its memory back.
     ///
     /// # Errors
@@ -184,19 +174,10 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     /// Has one try only, so that dropping the driver afterwards does nothing more.
     fn give_back(&mut self) -> Result<Memory<F>, Error> {
-        let (rings, frames) = self.grants.take().ok_or(Error::Stopped)?;
+        let grant = self.grant.take().ok_or(Error::Stopped)?;
         self.stop()?;
-        let rx = self.rx.ring_mut();
-        let [(tx, arena), (urgent, urgent_arena)] = self.tx.lanes();
-        let descriptors = rings.release([
-            self.tally.block(),
-            rx.descriptors.block(),
-            tx.descriptors.block(),
-            urgent.descriptors.block(),
-        ]);
-        let buffers = frames.release([rx.pool.block(), arena.block(), urgent_arena.block()]);
-        let (descriptors, buffers) = descriptors.zip(buffers).ok_or(Error::Stopped)?;
-        Ok(Self::memory(descriptors, buffers, self.sizes))
+        let regions = grant.release(&mut self.blocks()).ok_or(Error::Stopped)?;
+        Ok(Memory { regions, sizes: self.sizes, family: PhantomData })
     }
 
     /// Asks the chip for its own counters.
@@ -204,10 +185,10 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// # Errors
     /// [`Error::Stopped`], [`Error::Gone`] or a timeout.
     pub fn tally(&mut self) -> Result<Tally, Error> {
-        if self.state != State::Running {
+        if !self.is_running() {
             return Err(Error::Stopped);
         }
-        Tally::dump(&mut self.bus, &self.tally)
+        Ok(Tally::dump(&mut self.bus, &self.tally)?)
     }
 
     /// The chip, as identified.

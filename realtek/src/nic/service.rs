@@ -1,11 +1,11 @@
 //! Housekeeping: the link, the chip's status and its count of missed frames.
 
 use barewire_common::platform::Platform;
-use barewire_common::{Counter, Error, Instant, Link, State};
+use barewire_common::{Counter, Fault, Instant, Link};
 
-use super::Nic;
+use super::{Nic, Status};
 use crate::registers::{CR, CR_RE, Events, ISR, MPC};
-use crate::{Family, Habits};
+use crate::{Family, Habits, Tally};
 
 /// How often housekeeping runs.
 const TICK_US: u64 = 100_000;
@@ -26,7 +26,6 @@ pub(super) struct Schedule {
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
-    #[inline]
     pub(super) fn do_due_work(&mut self, now: Instant) -> Instant {
         let next_tick = match self.schedule.last_tick {
             Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
@@ -42,16 +41,16 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     #[cold]
     fn tick(&mut self, now: Instant) -> Instant {
-        if self.state == State::Running
+        if self.is_running()
             && let Err(error) = self.inspect(now)
         {
-            self.leave_running(State::Failed(error));
+            self.leave_running(Status::Failed(error));
         }
         self.schedule.last_tick = Some(now);
         now.plus_micros(TICK_US)
     }
 
-    fn inspect(&mut self, now: Instant) -> Result<(), Error> {
+    fn inspect(&mut self, now: Instant) -> Result<(), Fault> {
         let received = self.rx.counters()[Counter::RxFrames];
         let receiving = core::mem::replace(&mut self.schedule.received, received) != received;
         let sending =
@@ -92,7 +91,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     /// Clears the chip's status, keeps it for the next tick, and returns it.
-    pub(super) fn acknowledge(&mut self) -> Result<Events, Error> {
+    pub(super) fn acknowledge(&mut self) -> Result<Events, Fault> {
         let status = self.bus.read(ISR);
         if status == u16::MAX {
             self.bus.xid()?;
@@ -115,14 +114,14 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     /// Reads the link, and does what a change calls for, or `restarted` does.
-    pub(super) fn refresh_link(&mut self, restarted: bool) -> Result<Option<Link>, Error> {
+    pub(super) fn refresh_link(&mut self, restarted: bool) -> Result<Option<Link>, Fault> {
         let link = self.chip.link(&self.bus);
         self.bus.xid()?;
         let changed = core::mem::replace(&mut self.link, link) != link;
         self.counters.add(Counter::LinkChanges, changed.into());
         if let Some(link) = link
             && (changed || restarted)
-            && self.state == State::Running
+            && self.is_running()
         {
             self.chip.link_came_up(&mut self.bus, link)?;
         }
@@ -130,7 +129,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     /// Whether a reset clears the chip's counts depends on the chip, so start from what they are.
-    pub(super) fn start_counting_missed(&mut self) -> Result<(), Error> {
+    pub(super) fn start_counting_missed(&mut self) -> Result<(), Fault> {
         if !self.profile.habits.contains(Habits::MISSED_IN_TALLY) {
             self.bus.write(MPC, 0);
         }
@@ -152,9 +151,10 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.counters.add(Counter::RxMissed, more.into());
     }
 
-    fn read_missed(&mut self) -> Result<(u32, u32), Error> {
+    fn read_missed(&mut self) -> Result<(u32, u32), Fault> {
         if self.profile.habits.contains(Habits::MISSED_IN_TALLY) {
-            return self.tally().map(|tally| (tally.rx_missed.into(), tally.rx_errors));
+            return Tally::dump(&mut self.bus, &self.tally)
+                .map(|tally| (tally.rx_missed.into(), tally.rx_errors));
         }
         let missed = self.bus.read(MPC);
         self.bus.xid().map(|_| (missed, 0))

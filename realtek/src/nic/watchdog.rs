@@ -59,7 +59,6 @@ impl Watchdog {
 
     /// For chips that lose a doorbell that comes while they are sending. Returns when to look
     /// again, while any frame remains.
-    #[inline]
     pub(super) fn chase<T: TxRing>(
         &mut self,
         tx: &mut TxQueue<T>,

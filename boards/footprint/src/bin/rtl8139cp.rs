@@ -1,0 +1,13 @@
+//! The whole RTL8139C+ driver.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+
+use barewire_footprint::{Usual, keep, keep_interface, program};
+
+type Nic = rtl8139cp::Rtl8139<Usual>;
+
+fn driver() {
+    keep!(Nic::new, Nic::tally, Nic::release);
+    keep_interface::<Nic>();
+}
+
+program!(driver);
