@@ -14,6 +14,7 @@ mod queue;
 #[cfg(feature = "smoltcp")]
 mod stack;
 mod transmitter;
+mod watchdog;
 
 pub use mark::Mark;
 pub use priority::Priority;
@@ -21,6 +22,7 @@ pub use queue::TxQueue;
 #[cfg(feature = "smoltcp")]
 pub(crate) use queue::{Need, Route};
 pub use transmitter::{Transmitter, TxFrame};
+pub use watchdog::Watchdog;
 
 use crate::platform::Dma;
 use crate::{Counters, Transport, Vlan};

@@ -191,6 +191,15 @@ impl<T: TxRing> TxQueue<T> {
         self.refused.is_some_and(|(route, need)| self.reserve(route, need))
     }
 
+    /// Rings the doorbell of each ring that holds frames.
+    pub fn ring_again(&mut self) {
+        for (ring, _) in self.lanes() {
+            if ring.in_flight() != 0 {
+                ring.ring_doorbell();
+            }
+        }
+    }
+
     /// Rings the doorbell for the frames of a batch.
     pub(crate) fn flush(&mut self) {
         self.normal.announce();

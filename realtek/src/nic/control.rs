@@ -91,7 +91,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let tx = &mut self.tx;
         let _ = LAST_FRAMES.until(&mut self.bus.delay, || {
             tx.reclaim();
-            super::watchdog::ring_again(tx);
+            tx.ring_again();
             !tx.is_busy()
         });
     }

@@ -4,7 +4,6 @@ mod control;
 mod driver;
 mod interrupts;
 mod service;
-mod watchdog;
 
 use core::marker::PhantomData;
 
@@ -12,7 +11,7 @@ use barewire_common::memory::{Block, Grant};
 use barewire_common::platform::pci::Function;
 use barewire_common::platform::{Platform, Registers};
 use barewire_common::receive::RxQueue;
-use barewire_common::transmit::TxQueue;
+use barewire_common::transmit::{TxQueue, Watchdog};
 use barewire_common::{
     Config, Counters, Driver, Error, Fault, Filter, Link, MacAddress, SetupError,
 };
@@ -50,7 +49,7 @@ pub struct Nic<P: Platform, F: Family> {
     /// What the interrupt mask lets through.
     armed: Events,
     schedule: service::Schedule,
-    watchdog: watchdog::Watchdog,
+    watchdog: Watchdog,
     counters: Counters,
     tally: TallyBlock<P::Dma>,
     grant: Option<Grant<P::Dma>>,
@@ -97,7 +96,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             events: Events::empty(),
             armed: Events::empty(),
             schedule: service::Schedule::default(),
-            watchdog: watchdog::Watchdog::default(),
+            watchdog: Watchdog::default(),
             counters: Counters::new(),
             tally: TallyBlock::new(dma.clone()),
             grant: None,

@@ -1,7 +1,7 @@
 //! Noticing frames that do not leave.
 
-use barewire_common::Instant;
-use barewire_common::transmit::{TxQueue, TxRing};
+use super::{TxQueue, TxRing};
+use crate::Instant;
 
 /// Longer than the longest pause that a partner can ask for: 3.4 s at 10 Mb/s.
 const TIMEOUT_US: u64 = 4_000_000;
@@ -10,8 +10,9 @@ const FIRST_CHASE_US: u64 = 50;
 /// The wait doubles while nothing moves, so that a link that is down does not keep the CPU awake.
 const LAST_CHASE_US: u64 = 100_000;
 
+/// Watches a [`TxQueue`] for a driver's `service`. Start a new one whenever the chip starts.
 #[derive(Default)]
-pub(super) struct Watchdog {
+pub struct Watchdog {
     /// What each ring had finished at the last tick.
     finished: [u32; 2],
     /// Since when each ring has held frames and finished none.
@@ -28,7 +29,7 @@ struct Chase {
 
 impl Watchdog {
     /// Looks at the rings, once a tick. Returns whether any frame has left since the last look.
-    pub(super) fn observe<T: TxRing>(
+    pub fn observe<T: TxRing>(
         &mut self,
         tx: &mut TxQueue<T>,
         now: Instant,
@@ -48,22 +49,19 @@ impl Watchdog {
         }
         // The doorbell may never have rung: a batch guard can be forgotten.
         if stuck_before {
-            ring_again(tx);
+            tx.ring_again();
         }
         any_moved
     }
 
-    pub(super) fn has_expired(&self, now: Instant) -> bool {
+    /// Whether a ring has held frames for 4 s, with a link to send them on, and finished none.
+    pub fn has_expired(&self, now: Instant) -> bool {
         self.stuck_since.iter().flatten().any(|&since| now.micros_since(since) >= TIMEOUT_US)
     }
 
     /// For chips that lose a doorbell that comes while they are sending. Returns when to look
     /// again, while any frame remains.
-    pub(super) fn chase<T: TxRing>(
-        &mut self,
-        tx: &mut TxQueue<T>,
-        now: Instant,
-    ) -> Option<Instant> {
+    pub fn chase<T: TxRing>(&mut self, tx: &mut TxQueue<T>, now: Instant) -> Option<Instant> {
         self.chase = match self.chase {
             _ if !tx.is_busy() => None,
             Some(chase) if now.micros_since(chase.since) < chase.wait_us => Some(chase),
@@ -78,18 +76,9 @@ impl Watchdog {
         let finished = tx.reclaim().map(|(finished, _)| finished);
         let mut wait_us = FIRST_CHASE_US;
         if finished == last.finished {
-            ring_again(tx);
+            tx.ring_again();
             wait_us = (last.wait_us * 2).min(LAST_CHASE_US);
         }
         tx.is_busy().then_some(Chase { since: now, wait_us, finished })
-    }
-}
-
-/// Rings the doorbell of each ring that holds frames.
-pub(super) fn ring_again<T: TxRing>(tx: &mut TxQueue<T>) {
-    for (ring, _) in tx.lanes() {
-        if ring.in_flight() != 0 {
-            ring.ring_doorbell();
-        }
     }
 }
