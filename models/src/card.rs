@@ -1,0 +1,202 @@
+//! What every model is to the machine around it, and what that machine is to the model.
+
+use std::any::Any;
+use std::fmt;
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::pci::ConfigSpace;
+use crate::{Abilities, Link, Rule, Speed, Time, Violations};
+
+/// A network card as its bus and its wire see it.
+///
+/// A card has no thread and no clock. Whoever hosts it calls [`run`](Self::run) when
+/// [`next_event`](Self::next_event) comes, and never lets time go backwards.
+pub trait Card: Any {
+    /// Its configuration space, for decoding addresses. Drivers read it through
+    /// [`read_config`](Self::read_config).
+    fn config(&self) -> &ConfigSpace;
+    /// A configuration read.
+    fn read_config(&self, offset: usize, width: Width) -> u32;
+    /// A configuration write.
+    fn write_config(&mut self, cx: &mut Context<'_>, offset: usize, width: Width, value: u32);
+    /// A read at `offset` into base address register `bar`.
+    fn read(&mut self, cx: &mut Context<'_>, bar: usize, offset: usize, width: Width) -> u32;
+    /// A write. Work that it starts is left to [`run`](Self::run).
+    fn write(&mut self, cx: &mut Context<'_>, bar: usize, offset: usize, width: Width, value: u32);
+    /// Whether a write of `value` at `offset` announces frames to send.
+    fn is_doorbell(&self, offset: usize, value: u32) -> bool;
+    /// The bus's reset line.
+    fn reset(&mut self, cx: &mut Context<'_>);
+    /// Whether it has an interrupt pending.
+    fn interrupt(&self) -> bool;
+
+    /// Does everything that is due. It may be called at any time.
+    fn run(&mut self, cx: &mut Context<'_>);
+    /// When something is next due, if anything is.
+    fn next_event(&self) -> Option<Time>;
+    /// Whether it is watching memory, so that it should [`run`](Self::run) when memory changes.
+    fn watches_memory(&self) -> bool;
+    /// For each ring, the first descriptor that the chip could reach and does not own.
+    fn awaited_descriptors(&self, memory: &mut dyn Memory) -> Vec<Handover>;
+
+    /// The last bit of `frame` has arrived. It has no FCS; `intact` says whether that was right.
+    fn receive(&mut self, cx: &mut Context<'_>, frame: &[u8], intact: bool);
+    /// Whether a frame of `length` bytes could arrive now without overflowing its FIFO.
+    fn has_room(&self, length: usize) -> bool;
+    /// What its PHY offers the other end, or `None` while it is silent.
+    fn advertised(&self) -> Option<Abilities>;
+    /// What the other end offers from now on. `None` is a pulled cable.
+    fn set_partner(&mut self, cx: &mut Context<'_>, partner: Option<Abilities>);
+    /// The link, while it is up.
+    fn link(&self) -> Option<Link>;
+}
+
+/// The width of a bus access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// 8 bits.
+    Byte = 1,
+    /// 16 bits.
+    Word = 2,
+    /// 32 bits.
+    Dword = 4,
+}
+
+impl Width {
+    /// The width of `bytes` bytes, if there is one.
+    pub fn from_bytes(bytes: usize) -> Option<Self> {
+        [Self::Byte, Self::Word, Self::Dword].into_iter().find(|width| width.bytes() == bytes)
+    }
+
+    /// Its length in bytes.
+    pub const fn bytes(self) -> usize {
+        self as usize
+    }
+
+    /// What a read returns when nothing answers.
+    pub const fn all_ones(self) -> u32 {
+        u32::MAX >> (32 - 8 * self.bytes())
+    }
+
+    pub(crate) fn load(self, bytes: &[u8], offset: usize) -> u32 {
+        let field = &bytes[offset..offset + self.bytes()];
+        field.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
+    }
+
+    pub(crate) fn store(self, bytes: &mut [u8], offset: usize, value: u32) {
+        bytes[offset..offset + self.bytes()].copy_from_slice(&value.to_le_bytes()[..self.bytes()]);
+    }
+}
+
+/// A descriptor that the chip is waiting for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Handover {
+    /// The bus address of the word that gives it to the chip.
+    pub flag: u64,
+    /// The bus addresses of the fields that must be in place by then.
+    pub fields: Range<u64>,
+}
+
+/// What a DMA transfer carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Descriptors and counters, moved as whole 32-bit words in rising order.
+    Control,
+    /// The bytes of a frame.
+    Frame,
+}
+
+/// Why memory refused a transfer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DmaFault {
+    /// Some of the range was never granted.
+    NeverGranted,
+    /// The range was granted and has been taken back.
+    Revoked,
+    /// A dirty cache line would later overwrite what the chip wrote.
+    DirtyLine,
+}
+
+/// The host's memory as a bus master reaches it. Transfers take effect in the order of the calls.
+pub trait Memory {
+    /// Reads from a bus address.
+    ///
+    /// # Errors
+    /// If the card may not read all of that range.
+    fn read(&mut self, address: u64, into: &mut [u8], content: Content) -> Result<(), DmaFault>;
+
+    /// Writes to a bus address.
+    ///
+    /// # Errors
+    /// If the card may not write all of that range.
+    fn write(&mut self, address: u64, from: &[u8], content: Content) -> Result<(), DmaFault>;
+}
+
+/// The card's end of the wire.
+pub trait Port {
+    /// Sends `frame`, which has no FCS, as soon after `now` as the wire is free. Returns when the
+    /// wire is free again.
+    fn send(&mut self, now: Time, frame: &[u8], intact: bool, speed: Speed) -> Time;
+
+    /// How long a frame of `length` bytes keeps the transmitter busy.
+    fn occupancy(&self, length: usize, speed: Speed) -> Duration;
+}
+
+/// Everything around a card during one call.
+#[non_exhaustive]
+pub struct Context<'a> {
+    /// The time.
+    pub now: Time,
+    /// The host's memory.
+    pub memory: &'a mut dyn Memory,
+    /// The wire.
+    pub port: &'a mut dyn Port,
+    violations: &'a mut Violations,
+}
+
+impl<'a> Context<'a> {
+    /// Gathers a card's surroundings.
+    pub fn new(
+        now: Time,
+        memory: &'a mut dyn Memory,
+        port: &'a mut dyn Port,
+        violations: &'a mut Violations,
+    ) -> Self {
+        Self { now, memory, port, violations }
+    }
+
+    /// Records that the driver broke a rule.
+    pub fn violate(&mut self, rule: Rule, detail: fmt::Arguments<'_>) {
+        self.violations.record(rule, self.now, detail);
+    }
+
+    /// Reads memory. A refusal is recorded as a violation, and gives `None`.
+    pub fn dma_read(&mut self, address: u64, into: &mut [u8], content: Content) -> Option<()> {
+        let outcome = self.memory.read(address, into, content);
+        outcome.map_err(|fault| self.refuse("read", address, into.len(), content, fault)).ok()
+    }
+
+    /// Writes memory. A refusal is recorded as a violation, and gives `None`.
+    pub fn dma_write(&mut self, address: u64, from: &[u8], content: Content) -> Option<()> {
+        let outcome = self.memory.write(address, from, content);
+        outcome.map_err(|fault| self.refuse("write", address, from.len(), content, fault)).ok()
+    }
+
+    fn refuse(&mut self, verb: &str, address: u64, len: usize, content: Content, fault: DmaFault) {
+        let (rule, why) = match fault {
+            DmaFault::NeverGranted => (Rule::DmaOutsideGrant, "is not granted memory"),
+            DmaFault::Revoked => (Rule::DmaOutsideGrant, "has been unmapped"),
+            DmaFault::DirtyLine => (Rule::DirtyCacheLine, "lies under a dirty cache line"),
+        };
+        let what = match content {
+            Content::Control => "control data",
+            Content::Frame => "a frame",
+        };
+        self.violate(
+            rule,
+            format_args!("{verb} of {len} bytes of {what} at {address:#x}, which {why}"),
+        );
+    }
+}

@@ -1,0 +1,8 @@
+//! The Realtek models and the harness, driven by register scripts.
+
+mod control;
+mod harness;
+mod link;
+mod receive;
+mod script;
+mod transmit;
