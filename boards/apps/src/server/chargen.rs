@@ -31,23 +31,27 @@ pub(super) const fn whole_periods(len: usize) -> usize {
 #[derive(Default)]
 pub(super) struct Source {
     is_written: bool,
+    /// What the send buffer held after the last refill.
+    queued: usize,
 }
 
 impl Source {
-    /// Tops the send buffer up, and returns whether it had room.
-    pub(super) fn refill(&mut self, socket: &mut Socket<'_>) -> bool {
+    /// Tops the send buffer up to about `limit` bytes, if there is one. Returns whether the client
+    /// has taken anything since the last call.
+    pub(super) fn refill(&mut self, socket: &mut Socket<'_>, limit: Option<usize>) -> bool {
+        let queued = socket.send_queue();
+        // Two periods, so that one can be under way while the other is acknowledged.
+        let mut wanted = limit.map_or(0, |limit| limit.max(2 * PERIOD)).saturating_sub(queued);
         let mut offer = |free: &mut [u8]| {
             // The first offer is of the whole buffer.
             if !core::mem::replace(&mut self.is_written, true) {
                 free.as_chunks_mut().0.fill(PATTERN);
             }
-            let len = whole_periods(free.len());
+            let len = whole_periods(free.len().min(wanted));
+            wanted -= len;
             (len, len > 0)
         };
-        let mut had_room = false;
-        while socket.send(&mut offer) == Ok(true) {
-            had_room = true;
-        }
-        had_room
+        while socket.send(&mut offer) == Ok(true) {}
+        queued < core::mem::replace(&mut self.queued, socket.send_queue())
     }
 }

@@ -195,14 +195,19 @@ impl<'a> Server<'a> {
         let stats = &mut |out: &mut dyn fmt::Write| {
             Stats { now, identity, network, services, counters: &counters() }.write(out)
         };
-        let mut context = Context { now, console, stats, is_backlogged: self.is_backlogged };
-        let mut senders = 0;
-        for pool in &mut self.pools {
-            pool.serve(&mut context);
-            senders += pool.ring_shares(now);
-        }
+        let busy = |service: Service| self.pools[service as usize].busy_clients(now);
+        // An echo client also sends acknowledgements, which take room in the ring.
+        let senders = busy(Service::Sink) + 2 * busy(Service::Echo);
         self.window_limit =
             window::share(&self.capabilities, identity.ring_window, self.window, senders);
+        // Every second segment of a source brings an acknowledgement, and those must fit too.
+        let source_limit = identity.ring_window * 3 / 2 / busy(Service::Source).max(1);
+        let source_limit = (!self.is_backlogged).then_some(source_limit);
+
+        let mut context = Context { now, console, stats, source_limit };
+        for pool in self.pools.iter_mut().filter(|pool| !pool.is_unused()) {
+            pool.serve(&mut context);
+        }
     }
 
     pub(crate) fn transmit(&mut self, now: Instant, device: &mut impl Device) {

@@ -12,7 +12,7 @@ use super::interrupts::Sleeper;
 use super::pci::{self, Card};
 use super::{Pc, fail};
 
-type Platform = (Mmio, Coherent, Clock, Card);
+type Platform = (Mmio<256>, Coherent, Clock, Card);
 /// Makes a driver and runs the app on it.
 type Start = fn(&mut Pc, Platform, &Settings);
 

@@ -68,7 +68,7 @@ impl Card {
     ///
     /// # Safety
     /// The window goes to one driver, and nothing else programs the card.
-    pub(super) unsafe fn registers(&mut self) -> Option<Mmio> {
+    pub(super) unsafe fn registers<const SIZE: usize>(&mut self) -> Option<Mmio<SIZE>> {
         // Sizing a BAR moves it for a moment, and it must not answer at that address.
         let command = self.header.command(Ports);
         let decoding = CommandRegister::IO_ENABLE | CommandRegister::MEMORY_ENABLE;
@@ -80,11 +80,11 @@ impl Card {
         });
         self.header.update_command(Ports, |_| command);
 
-        let (address, size) = bar.filter(|&(address, _)| address != 0)?;
+        let (address, size) = bar.filter(|&(address, size)| address != 0 && size >= SIZE as u64)?;
         let base = paging::map_device(address, size)?;
         // SAFETY: a BAR is aligned to its size, and the mapping is uncached and never undone.
         // The caller vouches for the rest.
-        Some(unsafe { Mmio::new(base, size as usize) })
+        Some(unsafe { Mmio::new(base) })
     }
 }
 

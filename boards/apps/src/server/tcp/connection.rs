@@ -15,16 +15,17 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A client may be evicted once it has been idle this long. That is less than the second after
 /// which a newcomer repeats its SYN.
 const EVICTABLE_AFTER: Duration = Duration::from_millis(500);
-/// A sender that has been quiet this long no longer has a share of the receive ring.
-const SENDER_MEMORY: Duration = Duration::from_millis(500);
+/// A client that has been quiet this long no longer has a share of the receive ring.
+const BUSY_FOR: Duration = Duration::from_millis(500);
 
 /// What a service may use besides its socket.
 pub(in crate::server) struct Context<'a> {
     pub(in crate::server) now: Instant,
     pub(in crate::server) console: Console<'a>,
     pub(in crate::server) stats: http::Stats<'a>,
-    /// Whether the sockets already hold more than the transmit ring will take.
-    pub(in crate::server) is_backlogged: bool,
+    /// The bytes that each source may have queued. `None` while the transmit ring is full:
+    /// smoltcp favours its first socket, which must run dry for the next to get a turn.
+    pub(in crate::server) source_limit: Option<usize>,
 }
 
 enum Session {
@@ -61,8 +62,8 @@ impl Connection {
         now >= self.active + EVICTABLE_AFTER
     }
 
-    pub(super) fn may_be_sending(&self, now: Instant) -> bool {
-        !self.has_ended() && now < self.active + SENDER_MEMORY
+    pub(super) fn is_busy(&self, now: Instant) -> bool {
+        !self.has_ended() && now < self.active + BUSY_FOR
     }
 
     pub(super) fn serve(
@@ -89,8 +90,7 @@ impl Connection {
             Session::Echo => echo::serve(socket),
             Session::Source(source) => {
                 sink::discard(socket);
-                // smoltcp favours its first socket, which must run dry for the next to get a turn.
-                cx.is_backlogged || source.refill(socket)
+                source.refill(socket, cx.source_limit)
             }
         };
         if progressed {

@@ -38,14 +38,4 @@ impl Service {
             Self::Source => "source",
         }
     }
-
-    /// The windows that a busy client counts as, in the receive ring. Echo's acknowledgements
-    /// take room too.
-    const fn ring_shares(self) -> usize {
-        match self {
-            Self::Http | Self::Source => 0,
-            Self::Sink => 1,
-            Self::Echo => 2,
-        }
-    }
 }

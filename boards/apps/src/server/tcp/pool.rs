@@ -68,13 +68,9 @@ impl<'a> Pool<'a> {
         self.taken.is_empty()
     }
 
-    /// How many windows this service's clients count as in the receive ring.
-    pub(in crate::server) fn ring_shares(&self, now: Instant) -> usize {
-        let senders = self.taken.iter().filter(|(_, connection)| connection.may_be_sending(now));
-        match self.usage.service.ring_shares() {
-            0 => 0,
-            shares => shares * senders.count(),
-        }
+    /// The clients that have lately moved data, or are about to.
+    pub(in crate::server) fn busy_clients(&self, now: Instant) -> usize {
+        self.taken.iter().filter(|(_, connection)| connection.is_busy(now)).count()
     }
 
     fn socket(&self, index: usize) -> &Socket<'a> {

@@ -1,1 +1,8 @@
-//! The server against a second smoltcp stack.
+//! The server against a second smoltcp stack and hand-made frames, in virtual time.
+
+mod datagrams;
+mod http;
+mod lab;
+mod network;
+mod tcp;
+mod wire;
