@@ -20,6 +20,8 @@ pub trait Family {
     const RX_STATUS_SHIFT: u32;
     /// Whether a finished transmit descriptor holds error bits.
     const REPORTS_TX_ERRORS: bool;
+    /// Whether any chip has [`Habits::REPEAT_DOORBELL`]. If none has, that code is left out.
+    const LOSES_DOORBELLS: bool;
     /// An array of [`MAX_TX_RING`](Self::MAX_TX_RING) marks.
     type Marks: AsRef<[Mark]> + AsMut<[Mark]>;
 
@@ -31,6 +33,11 @@ pub trait Family {
     /// # Errors
     /// If the chip cannot do what `config` asks.
     fn profile(&self, config: &Config) -> Result<Profile, Error>;
+
+    /// Takes the chip from whatever had it, once, before its first reset.
+    fn take_over<P: Platform>(&self, bus: &mut Bus<P>) {
+        let _ = bus;
+    }
 
     /// Lets DMA in progress end, ahead of a reset. The chip may be in any state. If it will not
     /// settle, the reset goes ahead anyway.

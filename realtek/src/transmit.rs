@@ -98,7 +98,7 @@ impl<P: Platform, F: Family> TxRing for TransmitRing<P, F> {
         if self.ring.used() != before {
             // The arena may be written again only after we have seen the chip let go of it.
             self.descriptors.dma().read_barrier();
-            if self.repeat_doorbell && self.ring.used() != 0 {
+            if F::LOSES_DOORBELLS && self.repeat_doorbell && self.ring.used() != 0 {
                 self.ring_doorbell();
             }
         }

@@ -44,6 +44,7 @@ impl Family for CPlus {
     const TPPOLL: Register<u8> = TPPOLL;
     const RX_STATUS_SHIFT: u32 = 0;
     const REPORTS_TX_ERRORS: bool = true;
+    const LOSES_DOORBELLS: bool = false;
     type Marks = [Mark; MAX_RING];
 
     fn marks() -> Self::Marks {

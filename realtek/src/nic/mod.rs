@@ -65,7 +65,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         platform: P,
         memory: Memory<F>,
         config: Config,
-        identify: impl FnOnce(u16) -> Result<F, Error>,
+        identify: impl FnOnce(&mut Bus<P>, u16) -> Result<F, Error>,
     ) -> Result<Self, SetupError<Memory<F>>> {
         let (registers, dma, delay, pci) = platform.into_parts();
         let mut bus = Bus::<P> { registers, delay, pci: pci.map(Function::new) };
@@ -141,7 +141,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         bus: &mut Bus<P>,
         config: &Config,
         sizes: &Sizes,
-        identify: impl FnOnce(u16) -> Result<F, Error>,
+        identify: impl FnOnce(&mut Bus<P>, u16) -> Result<F, Error>,
     ) -> Result<(F, Profile, MacAddress), Error> {
         if bus.registers.size() < WINDOW_SIZE {
             return Err(Error::WindowTooSmall(WINDOW_SIZE));
@@ -150,7 +150,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
             pci.identify(F::PCI_IDS)?;
             pci.wake(&mut bus.delay);
         }
-        let chip = identify(bus.xid()?)?;
+        let xid = bus.xid()?;
+        let chip = identify(bus, xid)?;
         let profile = chip.profile(config)?;
         let needed = buffer_size(config.mtu);
         if needed > sizes.buffer {
@@ -158,6 +159,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         }
 
         // After a warm boot, the chip may still be writing to the very memory that we were given.
+        chip.take_over(bus);
         control::reset(bus, &chip)?;
         let address = config.mac_address.unwrap_or_else(|| chip.factory_address(bus));
         Ok((chip, profile, address.for_station()?))
@@ -203,6 +205,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
     pub fn stop_and_lend(&mut self) -> Result<(&F, &mut Bus<P>), Error> {
         self.stop()?;
         self.phy_ready = false;
+        // A reset may have brought back the card's own address.
+        self.bus.unlocked(|bus| bus.write_station_address(self.address));
         Ok((&self.chip, &mut self.bus))
     }
 }

@@ -31,7 +31,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
             _ => self.tick(now),
         };
-        match self.profile.habits.contains(Habits::REPEAT_DOORBELL) {
+        match F::LOSES_DOORBELLS && self.profile.habits.contains(Habits::REPEAT_DOORBELL) {
             true => {
                 self.watchdog.chase(&mut self.tx, now).map_or(next_tick, |at| at.min(next_tick))
             }

@@ -1,0 +1,244 @@
+//! How each chip is set, and the family's own steps in starting.
+
+use barewire_common::platform::{PciId, Platform, Register};
+use barewire_common::transmit::{LargeSendLimits, Mark, Offloads};
+use barewire_common::{Config, Error, Fault, Link, MacAddress};
+use barewire_realtek::registers::{CPCR, CPCR_MULTIPLE, ETTHR, INTR_MITIGATE, MULINT};
+use barewire_realtek::{Bus, Family, Generation, Habits, Profile, mii};
+
+use crate::indirect::write_extended;
+use crate::registers::{
+    CONFIG2, CONFIG2_BUS_CLOCK, CONFIG2_CLKREQ, CONFIG3, CONFIG3_JUMBO, CONFIG3_READY_FOR_L23,
+    CONFIG4, CONFIG5, CONFIG5_ASPM, CPCR_ANALOGUE_PLL, CPCR_NORMAL_MODE, MISC, MISC_RX_GATE,
+    PCI_PHY_CONTROL, RMS, SC_TIMING, TCR_AUTO_FIFO, TCR_LOOPBACK, TCR_VALUE, TIMER_INT, TPPOLL,
+};
+use crate::revision::{Era, Jumbo};
+use crate::{Quirk, Revision, link, stop, wake};
+
+/// The chips take 1024. Each slot costs the driver memory, and 256 already hold 3 ms of traffic.
+const MAX_TX_RING: usize = 256;
+const CARD_10_100: PciId = PciId::new(0x10ec, 0x8136);
+
+/// One chip of the gigabit family.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Gigabit {
+    pub(crate) revision: Revision,
+    /// CPCR as it was found.
+    command: u16,
+}
+
+impl Gigabit {
+    pub(crate) fn identify<P: Platform>(
+        bus: &mut Bus<P>,
+        xid: u16,
+        unknown: Option<Revision>,
+    ) -> Result<Self, Error> {
+        let mut revision = match (Revision::from_xid(xid), unknown) {
+            (Err(Error::UnknownChip(_)), Some(assumed)) => assumed,
+            (found, _) => found?,
+        };
+        if bus.pci.as_mut().is_some_and(|pci| pci.identify(&[CARD_10_100]).is_ok()) {
+            revision = revision.on_a_10_100_card();
+        }
+        Ok(Self { revision, command: bus.read(CPCR) })
+    }
+
+    fn offloads(&self, config: &Config) -> Result<Offloads, Error> {
+        let chip = self.revision;
+        let second = chip.traits().generation == Generation::Second;
+        let checksums =
+            config.checksum_offload && !(config.mtu > 1500 && chip.has(Quirk::NoOffloadWithJumbo));
+        if config.large_send == Some(true) && chip.has(Quirk::BrokenLargeSend) {
+            return Err(Error::Unsupported("large send"));
+        }
+        let mut offloads = Offloads::default();
+        offloads.ipv4_checksum = checksums;
+        offloads.ipv6_checksum = checksums && second;
+        if checksums && config.large_send.unwrap_or(!chip.has(Quirk::DoubtfulLargeSend)) {
+            let (bytes, segments) = if second { (64_000, 64) } else { (32_000, 24) };
+            offloads.large_send = Some(LargeSendLimits::new(bytes, segments, 2047));
+        }
+        Ok(offloads)
+    }
+
+    fn habits(&self) -> Habits {
+        let chip = self.revision;
+        let era = chip.traits().era;
+        let mut habits = Habits::empty();
+        habits.set(Habits::REVERSED_HASH | Habits::MISSED_IN_TALLY, era >= Era::Express);
+        habits.set(Habits::IGNORE_HASH, chip.has(Quirk::BrokenHashFilter));
+        habits.set(Habits::ALWAYS_STRIP, chip.has(Quirk::StripOrStall));
+        habits.set(Habits::REPEAT_DOORBELL, chip.has(Quirk::LostDoorbell));
+        habits.set(Habits::RESTART_ON_OVERFLOW, chip.has(Quirk::StallOnOverflow));
+        habits.set(Habits::REPORTS_BUS_ERRORS, !chip.has(Quirk::SpuriousBusError));
+        habits.set(
+            Habits::CONFIGURE_TWICE,
+            !chip.has(Quirk::EarlyConfigurationLost) || chip.has(Quirk::TruncationAfterSleep),
+        );
+        habits
+    }
+
+    fn configure_pci<P: Platform>(&self, bus: &Bus<P>) {
+        bus.write(MULINT, 0);
+        bus.write(PCI_PHY_CONTROL, 1);
+        let timing = match self.revision {
+            Revision::Rtl8169ScD => 0x000f_ff00,
+            Revision::Rtl8169ScE => 0x00ff_ff00,
+            _ => return,
+        };
+        let fast_bus = bus.read(CONFIG2) & CONFIG2_BUS_CLOCK != 0;
+        bus.write(SC_TIMING, timing | if fast_bus { 0xff } else { 0 });
+    }
+
+    fn configure_express<P: Platform>(&self, bus: &mut Bus<P>, jumbo: bool) {
+        let traits = self.revision.traits();
+        let (config3, config4) = match traits.jumbo {
+            Jumbo::Plain => (0, 0),
+            Jumbo::LikeB => (0, 1 << 0),
+            Jumbo::LikeC => (CONFIG3_JUMBO, 1 << 1),
+            Jumbo::LikeE => (CONFIG3_JUMBO, 1 << 0),
+        };
+        bus.modify(CONFIG3, config3, if jumbo { config3 } else { 0 });
+        bus.modify(CONFIG4, config4, if jumbo { config4 } else { 0 });
+        if let Some(pci) = &mut bus.pci {
+            pci.set_read_request_size(if jumbo && traits.jumbo != Jumbo::Plain {
+                512
+            } else {
+                4096
+            });
+        }
+        // These chips have switches for link power saving of their own, besides Link Control's.
+        if traits.era >= Era::Extended {
+            bus.modify(CONFIG2, CONFIG2_CLKREQ, 0);
+            bus.modify(CONFIG5, CONFIG5_ASPM, 0);
+            bus.modify(CONFIG3, CONFIG3_READY_FOR_L23, 0);
+        }
+    }
+}
+
+impl Family for Gigabit {
+    const PCI_IDS: &'static [PciId] = &[
+        PciId::new(0x10ec, 0x8168),
+        PciId::new(0x10ec, 0x8169),
+        CARD_10_100,
+        PciId::new(0x10ec, 0x8161),
+        PciId::new(0x10ec, 0x8162),
+        PciId::new(0x10ec, 0x8167),
+        PciId::new(0x10ec, 0x2502),
+        PciId::new(0x10ec, 0x2600),
+        PciId::new(0x1186, 0x4300),
+        PciId::new(0x1186, 0x4302),
+        PciId::new(0x1259, 0xc107),
+        PciId::new(0x16ec, 0x0116),
+    ];
+    const MAX_RX_RING: usize = 1024;
+    const MAX_TX_RING: usize = MAX_TX_RING;
+    const TPPOLL: Register<u8> = TPPOLL;
+    const RX_STATUS_SHIFT: u32 = 1;
+    const REPORTS_TX_ERRORS: bool = false;
+    const LOSES_DOORBELLS: bool = true;
+    type Marks = [Mark; MAX_TX_RING];
+
+    fn marks() -> Self::Marks {
+        [Mark::default(); MAX_TX_RING]
+    }
+
+    fn profile(&self, config: &Config) -> Result<Profile, Error> {
+        let (chip, traits) = (self.revision, self.revision.traits());
+        config.check(chip.max_mtu())?;
+        mii::control(config.link_mode)?;
+        Ok(Profile {
+            name: chip.name(),
+            wide_addresses: !chip.has(Quirk::BrokenWideAddresses)
+                && (config.wide_addresses || !chip.has(Quirk::DoubtfulWideAddresses)),
+            generation: traits.generation,
+            offloads: self.offloads(config)?,
+            habits: self.habits(),
+            cpcr: match chip {
+                Revision::Rtl8169S | Revision::Rtl8110S => CPCR_MULTIPLE | CPCR_ANALOGUE_PLL,
+                _ if traits.era == Era::Pci => CPCR_MULTIPLE,
+                _ => self.command & CPCR_NORMAL_MODE,
+            },
+            rcr: traits.rcr.into(),
+            tcr: TCR_VALUE | if traits.era >= Era::Extended { TCR_AUTO_FIFO } else { 0 },
+            tcr_loopback: TCR_LOOPBACK,
+        })
+    }
+
+    fn take_over<P: Platform>(&self, bus: &mut Bus<P>) {
+        if self.revision.traits().era == Era::Gated {
+            stop::leave_out_of_band_mode(bus);
+        }
+    }
+
+    fn drain<P: Platform>(&self, bus: &mut Bus<P>) {
+        stop::drain(self.revision.traits().era, bus);
+    }
+
+    /// Never the EEPROM: see [`Quirk::MissingEeprom`].
+    fn factory_address<P: Platform>(&self, bus: &mut Bus<P>) -> MacAddress {
+        bus.station_address()
+    }
+
+    fn configure<P: Platform>(
+        &self,
+        bus: &mut Bus<P>,
+        config: &Config,
+        buffer_size: usize,
+    ) -> Result<(), Fault> {
+        let (chip, traits) = (self.revision, self.revision.traits());
+        let jumbo = config.mtu > 1500;
+        bus.write(
+            ETTHR,
+            match traits.era {
+                Era::Extended | Era::Gated => 0x27,
+                _ if jumbo && traits.jumbo == Jumbo::LikeE => 0x24,
+                _ => 0x3f,
+            },
+        );
+        bus.write(INTR_MITIGATE, 0);
+        bus.write(TIMER_INT, 0);
+        bus.write(RMS, buffer_size as u16);
+        match traits.era {
+            Era::Pci => self.configure_pci(bus),
+            _ => self.configure_express(bus, jumbo),
+        }
+        if chip.has(Quirk::ReceiveGate) {
+            bus.modify(MISC, MISC_RX_GATE, 0);
+        }
+        wake::switch(chip, bus, false)
+    }
+
+    fn start_link<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Fault> {
+        link::start(self.revision, bus, config)
+    }
+
+    fn link<P: Platform>(&self, bus: &Bus<P>) -> Option<Link> {
+        link::read(bus)
+    }
+
+    fn link_came_up<P: Platform>(&self, bus: &mut Bus<P>, link: Link) -> Result<(), Fault> {
+        match self.revision.has(Quirk::SpeedTuning) {
+            true => link::tune_for(self.revision, bus, link.speed),
+            false => Ok(()),
+        }
+    }
+
+    /// The 8168E-VL filters by two more copies of the address, among its extended registers.
+    fn address_changed<P: Platform>(
+        &self,
+        bus: &mut Bus<P>,
+        address: MacAddress,
+    ) -> Result<(), Fault> {
+        if self.revision != Revision::Rtl8168EVl {
+            return Ok(());
+        }
+        let MacAddress([a, b, c, d, e, f]) = address;
+        [(0xe0, [a, b, c, d]), (0xe4, [e, f, 0, 0]), (0xf0, [0, 0, a, b]), (0xf4, [c, d, e, f])]
+            .into_iter()
+            .try_for_each(|(register, octets)| {
+                write_extended(bus, register, u32::from_le_bytes(octets))
+            })
+    }
+}
