@@ -16,12 +16,11 @@ pub(crate) fn run<D: Driver, B: Board>(
     host: &mut Host<'_, '_, D, B>,
     seconds: u32,
 ) -> Result<(), Error> {
-    let frame = frame(host.driver.mac_address());
     let start = host.board.now();
     let end = start.plus_micros(u64::from(seconds) * 1_000_000);
     let mut sent = 0;
     while host.poll()? < end {
-        sent = send_batch(host.driver, &frame, sent)?;
+        sent = send_batch(host.driver, sent)?;
     }
 
     // Only what has left counts, and stopping would abandon the rest.
@@ -41,29 +40,27 @@ pub(crate) fn run<D: Driver, B: Board>(
 }
 
 /// Addressed to its own sender, so a switch passes it to nobody.
-fn frame(MacAddress(own): MacAddress) -> [u8; MIN_FRAME_LEN] {
+#[inline]
+fn frame(MacAddress(own): MacAddress, number: u64) -> [u8; MIN_FRAME_LEN] {
     let mut frame = [0; MIN_FRAME_LEN];
     frame[..6].copy_from_slice(&own);
     frame[6..12].copy_from_slice(&own);
     frame[12..HEADER_LEN].copy_from_slice(&ETHER_TYPE.to_be_bytes());
+    frame[HEADER_LEN..][..8].copy_from_slice(&number.to_be_bytes());
     frame
 }
 
 /// Numbers the frames from `first`, and returns the next number.
 #[inline(never)]
-fn send_batch(
-    driver: &mut impl Driver,
-    frame: &[u8; MIN_FRAME_LEN],
-    first: u64,
-) -> Result<u64, Error> {
+fn send_batch(driver: &mut impl Driver, first: u64) -> Result<u64, Error> {
+    let own = driver.mac_address();
     let mut batch = driver.batch();
     let mut transmitter = batch.transmitter();
     for number in first..first + BATCH {
         match transmitter.reserve(MIN_FRAME_LEN) {
             Ok(room) => room.send(|buffer| {
-                if let Some(buffer) = buffer.first_chunk_mut::<MIN_FRAME_LEN>() {
-                    *buffer = *frame;
-                    buffer[HEADER_LEN..][..8].copy_from_slice(&number.to_be_bytes());
+                if let Some(buffer) = buffer.first_chunk_mut() {
+                    *buffer = frame(own, number);
                 }
             }),
             // The next round restarts a card that has failed.

@@ -16,15 +16,29 @@ type Platform = (Mmio<256>, Coherent, Clock, Card);
 /// Makes a driver and runs the app on it.
 type Start = fn(&mut Pc, Platform, &Settings);
 
-const DRIVERS: &[(&[PciId], Start)] = &[(rtl8139cp::PCI_IDS, |pc, platform, settings| {
-    run_app(pc, rtl8139(platform, settings.driver), settings);
-})];
+const DRIVERS: &[(&[PciId], Start)] = &[
+    (rtl8139cp::PCI_IDS, |pc, platform, settings| {
+        run_app(pc, rtl8139(platform, settings.driver), settings);
+    }),
+    (rtl8169::PCI_IDS, |pc, platform, settings| {
+        run_app(pc, rtl8169(platform, settings.driver), settings);
+    }),
+];
 
 fn rtl8139(platform: Platform, config: Config) -> Result<impl Driver, Error> {
     use rtl8139cp::{Rtl8139, Storage, buffer_size};
 
     static STORAGE: Storage<64, 64, { 96 * 1024 }, { buffer_size(4096) }> = Storage::new();
     Ok(Rtl8139::new(platform, STORAGE.take()?, config)?)
+}
+
+fn rtl8169(platform: Platform, config: Config) -> Result<impl Driver, Error> {
+    use rtl8169::{Rtl8169, Storage, buffer_size};
+
+    static STANDARD: Storage = Storage::new();
+    static JUMBO: Storage<256, 256, { 1024 * 1024 }, { buffer_size(9194) }> = Storage::new();
+    let memory = if config.mtu <= 1500 { STANDARD.take() } else { JUMBO.take() };
+    Ok(Rtl8169::new(platform, memory?, config)?)
 }
 
 /// Returns only if the app ends with success.
