@@ -51,9 +51,7 @@ fn assert_udp_echoes(address: SocketAddr, length: usize) {
 fn assert_serves(run: &mut Running, address: &str) {
     assert_eq!(run.line("ready "), format!("ready {address}"));
     assert_tcp_echoes(run.address("echo   tcp://"));
-    for length in [100, 8192] {
-        assert_udp_echoes(run.address("echo   udp://"), length);
-    }
+    assert_udp_echoes(run.address("echo   udp://"), 500);
     assert_eq!(receive(&mut connect(run.address("source tcp://")), 4), b" !\"#");
     connect(run.address("sink   tcp://")).write_all(&pattern(123_456)).unwrap();
     run.line("ttcp-r: 123456 bytes");
@@ -77,6 +75,8 @@ fn runs_with_different_options_serve_side_by_side() {
         assert_serves(run, address);
         assert_serves_page(run);
     }
+    // The answer comes in fragments.
+    assert_udp_echoes(runs[0].0.address("echo   udp://"), 8192);
 }
 
 #[test]
