@@ -14,6 +14,8 @@ pub struct Chip {
     pub driver: &'static str,
     /// How the card gets onto the guest's bus.
     pub attachment: Attachment,
+    /// Our models of it, by the bridge's names.
+    pub models: &'static [&'static str],
     /// Linux's modules for the card, in the order of loading.
     pub linux_modules: &'static [&'static str],
     /// The MTUs that it can be set to.
@@ -28,6 +30,8 @@ pub struct Chip {
 pub enum Attachment {
     /// One of QEMU's own PCI devices, by name.
     QemuPci(&'static str),
+    /// The first of its models, through the bridge.
+    Model,
 }
 
 /// Realtek's RTL8139C+ in descriptor mode.
@@ -35,6 +39,7 @@ pub(crate) static RTL8139CP: Chip = Chip {
     name: "rtl8139cp",
     driver: "rtl8139cp",
     attachment: Attachment::QemuPci("rtl8139"),
+    models: &["rtl8139cp"],
     linux_modules: &["mii", "8139cp"],
     mtu: 576..=4096,
     targets: &[
@@ -46,5 +51,41 @@ pub(crate) static RTL8139CP: Chip = Chip {
     ],
 };
 
+/// Realtek's PCI gigabit chips.
+pub(crate) static RTL8169: Chip = Chip {
+    name: "rtl8169",
+    driver: "rtl8169",
+    attachment: Attachment::Model,
+    models: &["rtl8169s", "rtl8169sb", "rtl8169sc"],
+    linux_modules: R8169_MODULES,
+    mtu: 576..=7146,
+    targets: MODELLED_TARGETS,
+};
+
+/// Realtek's PCI Express chips. Older ones refuse an MTU above their own limit when they start.
+pub(crate) static RTL8168: Chip = Chip {
+    name: "rtl8168",
+    driver: "rtl8169",
+    attachment: Attachment::Model,
+    models: &[
+        "rtl8168h",
+        "rtl8168g",
+        "rtl8168evl",
+        "rtl8168e",
+        "rtl8168d",
+        "rtl8168c",
+        "rtl8168b",
+        "rtl8168b-early",
+        "rtl8102e",
+    ],
+    linux_modules: R8169_MODULES,
+    mtu: 576..=9194,
+    targets: MODELLED_TARGETS,
+};
+
+const R8169_MODULES: &[&str] = &["libphy", "mdio_devres", "realtek", "r8169"];
+const MODELLED_TARGETS: &[(Measure, f64)] =
+    &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5), (Measure::Frames, 1.5)];
+
 /// Every chip.
-pub static CHIPS: &[&Chip] = &[&RTL8139CP];
+pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8169, &RTL8168];

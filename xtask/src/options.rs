@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 
-use crate::{BOARDS, Board, CHIPS, Chip, Ip};
+use crate::{Attachment, BOARDS, Board, CHIPS, Chip, Ip};
 
 /// What the guest does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -55,6 +55,9 @@ pub struct Hardware {
     /// The network card [default: the board's own]
     #[arg(long, value_parser = row_of(CHIPS, |chip| chip.name))]
     pub chip: Option<&'static Chip>,
+    /// Make the card this one of our models, such as rtl8168b [default: the chip's first, unless QEMU has the chip]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
     /// The largest IP packet, in bytes; there is no IPv6 below 1280
     #[arg(long, value_name = "N", default_value_t = 1500)]
     pub mtu: u32,
@@ -69,8 +72,15 @@ impl Hardware {
         self.chip.unwrap_or(self.board.chips[0])
     }
 
+    /// The model that plays the card, unless one of QEMU's own devices does.
+    pub fn model(&self) -> Option<&str> {
+        let chip = self.chip();
+        let first = chip.models.first().filter(|_| matches!(chip.attachment, Attachment::Model));
+        self.model.as_deref().or(first.copied())
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
-        let Chip { name, mtu, .. } = self.chip();
+        let Chip { name, mtu, models, .. } = self.chip();
         let carried: Vec<_> = self.board.chips.iter().map(|chip| chip.name).collect();
         ensure!(
             carried.contains(name),
@@ -78,6 +88,17 @@ impl Hardware {
             self.board.name,
             carried.join(", ")
         );
+        if let Some(model) = &self.model {
+            ensure!(
+                !models.is_empty(),
+                "{name} has no model that QEMU can carry; leave --model out"
+            );
+            ensure!(
+                models.contains(&model.as_str()),
+                "{name} has no model {model:?}; it has {}",
+                models.join(", ")
+            );
+        }
         ensure!(
             u16::try_from(self.mtu).is_ok_and(|asked| mtu.contains(&asked)),
             "an MTU of {} is impossible on {name}; it takes {} to {}",

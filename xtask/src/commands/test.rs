@@ -113,6 +113,8 @@ fn booted() -> Result<()> {
             ))?)?;
         }
     }
+    Image::ipxe("")?;
+    crate::machine::bridge::program()?;
     private_network::gain_privilege()?;
     let mut test = cargo("test");
     // The same packages as in the host stage, so that their dependencies are not built again.

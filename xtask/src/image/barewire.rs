@@ -16,8 +16,8 @@ pub(super) fn build(options: &Options) -> Result<Image> {
     let mut elf = compile_once(&program, board)?.to_vec();
     write_settings(&mut elf, &options.guest_settings())?;
     let path = store(options, "elf", &elf)?;
-    let qemu_args = vec!["-m".into(), "128M".into(), "-kernel".into(), path.clone().into()];
-    Ok(Image { path, qemu_args })
+    let qemu_args = vec!["-kernel".into(), path.clone().into()];
+    Ok(Image { path, memory_mib: 128, qemu_args })
 }
 
 fn write_settings(elf: &mut [u8], settings: &str) -> Result<()> {

@@ -36,10 +36,10 @@ pub(super) fn build(options: &Options) -> Result<Image> {
         (NewcBuilder::new(&name).mode(EXECUTABLE_FILE), Cursor::new(contents))
     });
     let path = store(options, "initrd", &cpio::write_cpio(entries, Vec::new())?)?;
-    let mut qemu_args = ["-m", "256M", "-append", COMMAND_LINE].map(Into::into).to_vec();
+    let mut qemu_args = ["-append", COMMAND_LINE].map(Into::into).to_vec();
     qemu_args.extend(["-kernel".into(), kernel.image().into()]);
     qemu_args.extend(["-initrd".into(), path.clone().into()]);
-    Ok(Image { path, qemu_args })
+    Ok(Image { path, memory_mib: 256, qemu_args })
 }
 
 /// Only what this guest uses, since loading counts as start-up time.

@@ -1,6 +1,7 @@
 //! Bootable images that behave as their options say.
 
 mod barewire;
+mod ipxe;
 mod linux;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,8 @@ pub(crate) use linux::INIT_PACKAGE;
 #[derive(Debug)]
 pub struct Image {
     path: PathBuf,
+    /// The machine's memory.
+    pub(crate) memory_mib: u32,
     /// The arguments that make QEMU boot it.
     pub(crate) qemu_args: Vec<OsString>,
 }
@@ -29,10 +32,18 @@ impl Image {
     /// Does whatever set-up and building `options` need.
     pub fn build(options: &Options) -> Result<Self> {
         options.check()?;
+        if options.hardware.model().is_some() {
+            crate::machine::bridge::program()?;
+        }
         match options.guest {
             Guest::Barewire => barewire::build(options),
             Guest::Linux => linux::build(options),
         }
+    }
+
+    /// Debian's iPXE, which runs `script`.
+    pub fn ipxe(script: &str) -> Result<Self> {
+        ipxe::build(script)
     }
 
     /// Our ELF file, or Linux's initial RAM disk.

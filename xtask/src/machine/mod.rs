@@ -1,5 +1,7 @@
 //! A guest running in QEMU.
 
+#[cfg_attr(not(target_os = "linux"), path = "no_bridge.rs")]
+pub(crate) mod bridge;
 mod capture;
 mod console;
 mod monitor;
@@ -54,6 +56,19 @@ impl Machine {
     ///
     /// The card's id is `nic`, and its backend's is `wire`.
     pub fn start_with(options: &Options, qemu_args: &[&str]) -> Result<Self> {
+        Self::boot(options, qemu_args, || Image::build(options))
+    }
+
+    /// Boots `image`, in place of a guest of our own, on the hardware that `options` describe.
+    pub fn start_image(options: &Options, image: Image) -> Result<Self> {
+        Self::boot(options, &[], || Ok(image))
+    }
+
+    fn boot(
+        options: &Options,
+        qemu_args: &[&str],
+        build: impl FnOnce() -> Result<Image>,
+    ) -> Result<Self> {
         // What can be refused is refused before the long steps.
         options.check()?;
         match &options.tap {
@@ -61,7 +76,10 @@ impl Machine {
             None => user_network::check(options)?,
         }
         let program = options.hardware.board.qemu.path()?;
-        let image = Image::build(options)?;
+        if options.hardware.model().is_some() {
+            bridge::check_qemu(&program)?;
+        }
+        let image = build()?;
 
         let mut qemu = Qemu::start(&program, options, &image, qemu_args)?;
         let mut user_network = None;
@@ -150,6 +168,9 @@ impl Machine {
 
     /// Plugs the cable in or pulls it out.
     pub fn set_link(&mut self, up: bool) -> Result<()> {
+        if let Some(bridge) = &mut self.qemu.bridge {
+            return bridge.set_link(up);
+        }
         self.qmp("set_link", json!({ "name": NETDEV, "up": up })).map(drop)
     }
 
@@ -158,7 +179,8 @@ impl Machine {
         self.qemu.process.child().id()
     }
 
-    /// Ends QEMU and completes the capture. Unlike a drop, it reports a capture that failed.
+    /// Ends QEMU and completes the capture. Unlike a drop, it reports a capture that failed, and a
+    /// driver that broke a modelled chip's rules.
     pub fn stop(mut self) -> Result<()> {
         self.qemu.stop()
     }

@@ -10,6 +10,7 @@ use std::{fs::File, io, io::Read, io::Seek};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use super::bridge::{self, Bridge};
 use super::{capture, console, monitor::Monitor, user_network};
 use crate::private_network::interface_index;
 use crate::step::last_line;
@@ -33,6 +34,8 @@ pub(super) struct Qemu {
     pub(super) monitor: Monitor,
     /// A copy of what the guest sends to the user network, if it serves there.
     pub(super) mirror: Option<UnixStream>,
+    /// The card, if it is a model.
+    pub(super) bridge: Option<Bridge>,
     capture: Option<JoinHandle<Result<()>>>,
     complaints: File,
     success_status: i32,
@@ -48,12 +51,18 @@ impl Qemu {
         let board = options.hardware.board;
         let mut command = Command::new(program);
         command.args(BARE_MACHINE.split(' ')).args(board.qemu_args).args(&image.qemu_args);
+        command.args(["-m", &format!("{}M", image.memory_mib)]);
         let monitor = Monitor::new(channel(&mut command, "monitor")?)?;
         command.args(["-mon", "chardev=monitor,mode=control"]);
         let mirror = add_backend(&mut command, options)?;
-        add_card(&mut command, &options.hardware.chip().attachment);
-        let capture =
-            options.pcap.as_deref().map(|file| add_capture(&mut command, file)).transpose()?;
+        let (mut bridge, mut capture) = (None, None);
+        if let Some(model) = options.hardware.model() {
+            bridge = Some(bridge::start(model, options, image, &mut command)?);
+        } else {
+            add_card(&mut command, &options.hardware.chip().attachment);
+            capture =
+                options.pcap.as_deref().map(|file| add_capture(&mut command, file)).transpose()?;
+        }
         command.args(more);
 
         let defmt = (options.log == Log::Defmt)
@@ -66,7 +75,17 @@ impl Qemu {
         let process = Tethered::spawn(command)
             .with_context(|| format!("cannot start {}", program.display()))?;
         let success_status = board.success_status;
-        Ok(Self { process, started, console, monitor, mirror, capture, complaints, success_status })
+        Ok(Self {
+            process,
+            started,
+            console,
+            monitor,
+            mirror,
+            bridge,
+            capture,
+            complaints,
+            success_status,
+        })
     }
 
     /// Why QEMU ended, unless the guest reported success. For use once its channels have closed.
@@ -105,6 +124,9 @@ impl Qemu {
 
     pub(super) fn stop(&mut self) -> Result<()> {
         self.process.kill();
+        if let Some(mut bridge) = self.bridge.take() {
+            bridge.finish()?;
+        }
         match self.capture.take() {
             Some(thread) => thread.join().map_err(|_| anyhow!("the capture failed"))?,
             None => Ok(()),
@@ -137,6 +159,9 @@ fn channel(command: &mut Command, id: &str) -> Result<UnixStream> {
 
 fn add_backend(command: &mut Command, options: &Options) -> Result<Option<UnixStream>> {
     if let Some(name) = &options.tap {
+        if options.hardware.model().is_some() {
+            return Ok(None);
+        }
         // A doubled comma is a plain one to QEMU.
         let name = name.replace(',', ",,");
         command
@@ -162,6 +187,7 @@ fn add_card(command: &mut Command, attachment: &Attachment) {
         Attachment::QemuPci(device) => {
             command.args(["-device", &format!("{device},id=nic,netdev={NETDEV},romfile=")]);
         }
+        Attachment::Model => {}
     }
 }
 

@@ -7,13 +7,13 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::agreed;
-use super::packages::{DPKG, XZ, find_program};
+use super::debian::{self, Wanted};
+use super::packages::XZ;
 use crate::workspace::{self, Cache, files_below, fingerprint};
 use crate::{CHIPS, step};
 
-/// Depends on the package of the current kernel.
-const META_PACKAGE: &str = "linux-image-amd64";
+const KERNEL: Wanted =
+    Wanted { package: "linux-image-amd64", dependency: Some("linux-image-"), megabytes: 70 };
 /// Names a kernel package on disk, for systems without Debian's repositories.
 const PACKAGE_VARIABLE: &str = "BAREWIRE_LINUX_DEB";
 
@@ -35,7 +35,7 @@ impl Kernel {
         let dir = cache.path(&format!("kernel-{}", fingerprint((&modules, &given))));
         if !dir.is_dir() {
             let scratch = cache.scratch()?;
-            let package = given.map_or_else(|| download(&scratch), Ok).with_context(|| {
+            let package = given.map_or_else(|| debian::download(&KERNEL, &scratch), Ok).with_context(|| {
                 format!("cannot get Debian's kernel (or set {PACKAGE_VARIABLE} to a linux-image-*_amd64.deb)")
             })?;
             fs::rename(unpack(&package, &modules, &scratch)?, &dir)?;
@@ -58,51 +58,10 @@ impl Kernel {
     }
 }
 
-fn download(scratch: &Path) -> Result<PathBuf> {
-    ensure!(find_program("apt-get").is_some(), "this system has no apt-get");
-    let plan = format!("Downloading the kernel of {META_PACKAGE} (about 70 MB) into the cache");
-    ensure!(agreed(&plan)?, "the download was declined");
-    if download_with(&[], scratch).is_err() {
-        // The system's lists are missing or stale. Lists of our own need no root.
-        let lists = scratch.join("lists");
-        fs::create_dir_all(lists.join("partial"))?;
-        let options = [
-            format!("-oDir::State::Lists={}", lists.display()),
-            format!("-oDir::Cache={}", scratch.display()),
-            "-oAPT::Architecture=amd64".into(),
-        ];
-        step::long(
-            "Fetching Debian's list of packages",
-            Command::new("apt-get").args(&options).arg("update"),
-        )?;
-        download_with(&options, scratch)?;
-    }
-    let mut files = files_below(scratch).into_iter();
-    let package = files.find(|file| file.extension().is_some_and(|kind| kind == "deb"));
-    package.context("apt-get left no package")
-}
-
-fn download_with(options: &[String], scratch: &Path) -> Result<()> {
-    let mut depends = Command::new("apt-cache");
-    let depends =
-        step::output(depends.args(options).args(["depends", META_PACKAGE]).env("LC_ALL", "C"))?;
-    let package = depends
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix("Depends: "))
-        .find(|name| name.starts_with("linux-image-"))
-        .with_context(|| format!("apt does not know {META_PACKAGE}"))?;
-    let mut download = Command::new("apt-get");
-    download.args(options).args(["download", package]).current_dir(scratch);
-    step::long(&format!("Fetching {package}"), &mut download)
-}
-
 /// Returns a folder in `scratch` that holds the kernel, its version and `modules`.
 fn unpack(package: &Path, modules: &BTreeSet<&str>, scratch: &Path) -> Result<PathBuf> {
     let (tree, kept) = (scratch.join("tree"), scratch.join("kept"));
-    step::long(
-        "Unpacking the kernel",
-        Command::new(DPKG.path()?).arg("--extract").args([package, &tree]),
-    )?;
+    debian::extract(package, &tree)?;
     fs::create_dir(&kept)?;
     let files = files_below(&tree);
     let find = |wanted: &dyn Fn(&str) -> bool| {

@@ -1,5 +1,6 @@
 //! Getting what a machine with only Rust lacks.
 
+pub(crate) mod debian;
 pub(crate) mod kernel;
 mod packages;
 mod sysroot;
