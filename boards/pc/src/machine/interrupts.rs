@@ -96,6 +96,8 @@ impl Sleeper {
         let controllers = unsafe {
             let mut controllers = ChainedPics::new_contiguous(EXCEPTIONS);
             controllers.initialize();
+            // A request left pending makes QEMU take its global lock whenever it looks up code.
+            controllers.disable();
             controllers
         };
         Self { controllers, lines: 1 << TIMER_LINE | 1 << CASCADE_LINE }
