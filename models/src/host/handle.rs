@@ -40,6 +40,11 @@ impl<C> Handle<C> {
         Self { seat, card: PhantomData }
     }
 
+    /// A way to the same machine for code that serves any card, and so never looks at it.
+    pub fn untyped(&self) -> Handle<()> {
+        Handle::new(self.seat.clone())
+    }
+
     fn world(&self) -> RefMut<'_, World> {
         self.seat.world.borrow_mut()
     }
