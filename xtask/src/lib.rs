@@ -43,4 +43,4 @@ pub use image::Image;
 pub use machine::{Event, Machine, Service};
 pub use options::{App, Guest, Hardware, Log, Mode, Options};
 pub use private_network::PrivateNetwork;
-pub use tether::Tethered;
+pub use tether::{Tethered, hand_over};

@@ -69,7 +69,7 @@ fn die_with_parent(command: &mut Command) {
 }
 
 /// Lets `command` inherit `descriptor`, and returns the number that it will have there.
-pub(crate) fn hand_over(command: &mut Command, descriptor: impl Into<OwnedFd>) -> RawFd {
+pub fn hand_over(command: &mut Command, descriptor: impl Into<OwnedFd>) -> RawFd {
     let descriptor = descriptor.into();
     let number = descriptor.as_raw_fd();
     // SAFETY: the closure owns the descriptor, so it is open.

@@ -1,0 +1,55 @@
+//! TCP through the host's own stack, compared byte for byte.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpStream};
+use std::thread;
+
+use anyhow::{Context, Result, ensure};
+use socket2::{Domain, Socket, Type};
+
+use crate::patience::PATIENCE;
+
+/// Bytes without a period, so that no piece can stand in for another.
+pub(crate) fn noise(seed: usize, len: usize) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(seed as u64);
+    (0..len).map(|_| random.u8(..)).collect()
+}
+
+pub(crate) fn connect(server: SocketAddr) -> Result<TcpStream> {
+    connect_with_mss(server, None)
+}
+
+pub(crate) fn connect_with_mss(server: SocketAddr, mss: Option<u32>) -> Result<TcpStream> {
+    let socket = Socket::new(Domain::for_address(server), Type::STREAM, None)?;
+    if let Some(mss) = mss {
+        socket.set_tcp_mss(mss)?;
+    }
+    socket.connect_timeout(&server.into(), PATIENCE).with_context(|| format!("to {server}"))?;
+    socket.set_read_timeout(Some(PATIENCE))?;
+    socket.set_write_timeout(Some(PATIENCE))?;
+    socket.set_tcp_nodelay(true)?;
+    Ok(socket.into())
+}
+
+/// Sends `data` and half-closes, and expects all of it back before the server closes too.
+pub(crate) fn echo(stream: &TcpStream, data: &[u8]) -> Result<()> {
+    let mut echoed = Vec::new();
+    thread::scope(|scope| {
+        let writer = scope.spawn(|| {
+            (&*stream).write_all(data)?;
+            stream.shutdown(Shutdown::Write)
+        });
+        let read = stream.take(data.len() as u64 + 1).read_to_end(&mut echoed);
+        read.and(writer.join().unwrap())
+    })
+    .with_context(|| format!("after {} of {} bytes were echoed", echoed.len(), data.len()))?;
+    compare(&echoed, data)
+}
+
+/// Names the first difference, where `assert_eq!` would print megabytes.
+pub(crate) fn compare(got: &[u8], expected: &[u8]) -> Result<()> {
+    let common = got.iter().zip(expected).take_while(|(got, expected)| got == expected).count();
+    let (got_len, expected_len) = (got.len(), expected.len());
+    ensure!(got == expected, "got {got_len} bytes for {expected_len}; they differ at {common}");
+    Ok(())
+}

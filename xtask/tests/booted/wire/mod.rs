@@ -1,0 +1,43 @@
+//! Booted images, judged from a tap device by the host's own TCP/IP stack and by etherparse.
+
+mod checks;
+mod lab;
+mod pc;
+mod sessions;
+
+use lab::Target;
+
+/// Makes a module of tests for each row. A row names sets or single [`sessions`], joined by `+`.
+macro_rules! targets {
+    ($($name:ident: $target:expr => $first:ident $(+ $more:ident)*;)*) => {$(
+        mod $name {
+            use super::*;
+
+            const TARGET: Target = $target;
+            tests!($first $($more)*);
+        }
+    )*};
+}
+
+macro_rules! tests {
+    (core) => {
+        tests!(services bad_frames);
+    };
+    (full) => {
+        tests!(core crowds segment_sizes largest_mtu smallest_mtu overload vlan link interrupts);
+        tests!(dhcp status_page);
+    };
+    ($session:ident) => {
+        #[test]
+        fn $session() -> anyhow::Result<()> {
+            sessions::$session(&TARGET)
+        }
+    };
+    ($($set:ident)*) => {
+        $(tests!($set);)*
+    };
+}
+
+targets! {
+    pc_rtl8139cp: Target::new("pc", "rtl8139cp", "RTL8139C+").ring(64).large_send() => full;
+}
