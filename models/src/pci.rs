@@ -179,11 +179,6 @@ impl ConfigSpace {
         !self.asleep() && !self.has(COMMAND, INTX_DISABLE)
     }
 
-    /// The interrupt number that firmware wrote.
-    pub fn interrupt_line(&self) -> u8 {
-        self.bytes[INTERRUPT_LINE]
-    }
-
     /// Whether it is in any power state but D0.
     pub fn asleep(&self) -> bool {
         self.has(POWER_CONTROL, D3_HOT)

@@ -48,6 +48,10 @@ pub enum Rule {
     DirtyCacheLine,
     /// The driver unmapped or synced memory that is not mapped.
     NotMapped,
+    /// A producer index left its ring, or overtook entries that the chip still had.
+    RingOverflow,
+    /// Firmware was loaded, configured or started in a way that it cannot run after.
+    BadStart,
 }
 
 /// One breach of a [`Rule`].
