@@ -3,7 +3,7 @@
 use crate::ethernet::HEADER_LEN;
 use crate::receive::{Receiver, RxRing};
 use crate::transmit::{Transmitter, TxRing};
-use crate::{Batch, Counters, Error, Filter, Instant, Link, LinkMode, MacAddress, Vlan};
+use crate::{Advice, Batch, Counters, Error, Filter, Instant, Link, LinkMode, MacAddress, Vlan};
 
 /// The two halves of the driver `D`.
 pub type Halves<'a, D> =
@@ -105,6 +105,11 @@ pub trait Driver {
     /// # Errors
     /// [`Error::Gone`], or a timeout that names the step.
     fn restart(&mut self) -> Result<(), Error>;
+
+    /// What last held traffic back and what to change, on chips whose counters can tell.
+    fn advice(&self) -> Option<Advice> {
+        None
+    }
 
     /// The receive half, for raw frames.
     fn receiver(&mut self) -> Receiver<'_, Self::RxRing> {

@@ -9,6 +9,7 @@ use crate::platform::{MapError, PciId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[repr(usize)]
 pub enum Error {
     /// The card reads as all ones: it is absent, removed, asleep or not decoding.
     Gone,
@@ -75,6 +76,8 @@ pub enum Error {
         /// The priority that was asked for.
         priority: u8,
     },
+    /// The card's firmware is unfit to load, or misbehaves. The text completes "the firmware".
+    Firmware(&'static str),
 }
 
 impl fmt::Display for Error {
@@ -86,6 +89,7 @@ impl fmt::Display for Error {
             Self::RefusedChip(chip) => write!(f, "unsupported chip: {chip}"),
             Self::Timeout(awaited) => write!(f, "timed out waiting for {awaited}"),
             Self::Unsupported(feature) => write!(f, "{feature} is not available on this card"),
+            Self::Firmware(fault) => write!(f, "the firmware {fault}"),
             Self::Stopped => f.write_str("the driver is stopped"),
             Self::WindowTooSmall(needed) => {
                 write!(f, "the register window is shorter than {needed} bytes")

@@ -23,6 +23,7 @@ extern crate std;
 
 #[cfg(feature = "smoltcp")]
 pub mod adapter;
+mod advice;
 mod batch;
 pub mod checksum;
 mod config;
@@ -40,6 +41,7 @@ mod ring;
 pub mod time;
 pub mod transmit;
 
+pub use advice::Advice;
 pub use batch::Batch;
 pub use config::Config;
 pub use counters::{Counter, Counters};

@@ -1,0 +1,113 @@
+//! A `no_std`, zero-copy driver for the Alteon Tigon 2 (AceNIC, 3Com 3C985B, Netgear GA620), and a
+//! smoltcp `Device`.
+//!
+//! ```no_run
+//! # #[cfg(feature = "smoltcp")]
+//! # fn serve(bar0: *mut u8, tg2_bin: &'static [u8], sockets: &mut smoltcp::iface::SocketSet, now: fn() -> smoltcp::time::Instant)
+//! # -> Result<(), tigon2::Error> {
+//! use smoltcp::iface::{self, Interface};
+//! use tigon2::{Coherent, Config, Driver, Firmware, Mmio, SpinDelay, Storage, Tigon2};
+//!
+//! static STORAGE: Storage = Storage::new();
+//! // SAFETY: `bar0` is the card's memory BAR, and a pointer is also a bus address.
+//! let platform = unsafe { (Mmio::new(bar0), Coherent::identity(), SpinDelay::new(5000)) };
+//! let mut nic = Tigon2::new(platform, STORAGE.take()?, Config::new(), Firmware::parse(tg2_bin)?)?;
+//! let mut iface = Interface::new(iface::Config::new(nic.mac_address().into()), &mut nic, now());
+//! loop {
+//!     iface.poll(now(), &mut nic, sockets);
+//! }
+//! # }
+//! ```
+//!
+//! # Firmware
+//!
+//! The card does nothing without firmware, which nobody may redistribute. Supply Linux's
+//! `acenic/tg2.bin` or OpenBSD's `tigon2`, as bytes: see [`Firmware`].
+//!
+//! # PCI
+//!
+//! Find the card by [`PCI_IDS`] and map BAR 0. Add a [`PciConfig`] as the platform's fourth
+//! member, and the driver sees to the rest. Without one, first turn on memory decoding and **bus
+//! mastering**, which firmware often leaves off.
+//!
+//! # Memory
+//!
+//! The default [`Storage`] takes 696 KiB and serves an MTU of 1500; [`JumboStorage`] serves up to
+//! 9000. DMA memory may lie anywhere on the bus, but not across a multiple of 4 GiB. A kernel with
+//! its own allocator uses [`Storage::place`]:
+//!
+//! ```
+//! # use tigon2::{Memory, Region, Storage};
+//! # fn dma_alloc(len: usize) -> Region { Region::from(vec![0; len].leak()) }
+//! type Small = Storage<16, 128, 32768, 8>;
+//! let memory: Memory = Small::place(dma_alloc(Small::DESCRIPTOR_BYTES), dma_alloc(Small::BUFFER_BYTES));
+//! ```
+//!
+//! The standard ring holds 511 buffers at most, so this does not compile:
+//!
+//! ```compile_fail,E0080
+//! static STORAGE: tigon2::Storage<512> = tigon2::Storage::new();
+//! ```
+//!
+//! # Finding the limit
+//!
+//! A [`Diagnosis`] of two snapshots of the [`Statistics`] says whether the bus, the host's buffers
+//! or the wire holds traffic back, and what to change. [`Tuning`] has the settings.
+//!
+//! # Features
+//!
+//! `smoltcp` and `large-send`, both on by default, and `defmt`. See [`common`]. The chip itself
+//! has no large send.
+#![no_std]
+#![forbid(unsafe_code)]
+
+mod bus;
+mod commands;
+mod descriptors;
+mod diagnosis;
+mod eeprom;
+mod events;
+mod firmware;
+mod information;
+mod link;
+mod nic;
+mod receive;
+mod registers;
+mod setup;
+mod statistics;
+mod storage;
+mod supply;
+mod transmit;
+mod tuning;
+
+pub use barewire_common as common;
+pub use barewire_common::memory::Region;
+pub use barewire_common::platform::{Coherent, PciConfig, PciId, Platform, SpinDelay};
+pub use barewire_common::{Config, Counter, Driver, Error, SetupError};
+pub use diagnosis::{Diagnosis, Limit, Remedy};
+pub use eeprom::Eeprom;
+pub use firmware::{Firmware, FirmwareError, Form};
+pub use nic::{Incidents, Tigon2};
+#[doc(hidden)]
+pub use receive::ReceiveRing;
+pub use setup::Slot;
+pub use statistics::{Statistic, Statistics};
+pub use storage::{JumboStorage, Memory, Storage, buffer_size};
+#[doc(hidden)]
+pub use transmit::TransmitRing;
+pub use tuning::{Burst, ByteOrder, Coalescing, Tuning};
+
+/// The cards that carry the chip. The Tigon 1 shares their ids; it is refused by name.
+pub const PCI_IDS: &[PciId] = &[
+    link::COPPER_CARDS[0],
+    link::COPPER_CARDS[1],
+    link::COPPER_CARDS[2],
+    PciId::new(0x12ae, 0x0001), // Alteon AceNIC, DEC DEGPA-SA
+    PciId::new(0x10b7, 0x0001), // 3Com 3C985B
+    PciId::new(0x1385, 0x620a), // Netgear GA620
+    PciId::new(0x10a9, 0x0009), // SGI
+    PciId::new(0x1011, 0x001a), // Farallon PN9000SX
+];
+
+/// The card's memory BAR.
+pub type Mmio = common::platform::Mmio<{ registers::WINDOW_SIZE }>;

@@ -1,0 +1,139 @@
+//! The common interface. Settings made while the chip is stopped take effect when it starts.
+
+use core::fmt;
+
+use barewire_common::platform::Platform;
+use barewire_common::{
+    Advice, Counters, Driver, Error, Filter, Halves, Instant, Limits, Link, LinkMode, MacAddress,
+    State, Vlan, impl_device,
+};
+
+use super::{Status, Tigon2};
+use crate::commands::Command;
+use crate::{ReceiveRing, TransmitRing};
+
+impl<P: Platform> Driver for Tigon2<P> {
+    type RxRing = ReceiveRing<P>;
+    type TxRing = TransmitRing<P>;
+
+    fn split(&mut self) -> Halves<'_, Self> {
+        (self.rx.receiver(), self.tx.transmitter())
+    }
+
+    fn chip(&self) -> &'static str {
+        "Tigon 2"
+    }
+
+    fn limits(&self) -> Limits {
+        Limits::new(self.config.mtu, self.rx.ring().full_frames(), None)
+    }
+
+    fn state(&self) -> State {
+        match self.state {
+            Status::Running => State::Running,
+            Status::Stopped => State::Stopped,
+            Status::Failed(fault) => State::Failed(*fault),
+        }
+    }
+
+    fn service(&mut self, now: Instant) -> Instant {
+        self.do_due_work(now)
+    }
+
+    fn mac_address(&self) -> MacAddress {
+        self.address
+    }
+
+    fn set_mac_address(&mut self, address: MacAddress) -> Result<(), Error> {
+        self.address = address.for_station()?;
+        self.apply(|nic| {
+            nic.bus.write_station_address(address);
+            nic.command(Command::LoadStationAddress)
+        })
+    }
+
+    fn link(&mut self) -> Result<Option<Link>, Error> {
+        self.bus.status()?;
+        if self.is_running() {
+            self.catch_up()?;
+        }
+        Ok(self.link)
+    }
+
+    fn set_link_mode(&mut self, mode: LinkMode) -> Result<(), Error> {
+        self.medium.check(mode)?;
+        self.config.link_mode = mode;
+        self.apply(Self::write_link)
+    }
+
+    fn filter(&self) -> &Filter {
+        &self.filter
+    }
+
+    fn set_filter(&mut self, filter: Filter) -> Result<(), Error> {
+        self.filter = filter;
+        self.apply(Self::write_filter)
+    }
+
+    /// The card always takes tags out and puts them in, so it needs no telling.
+    fn set_vlan(&mut self, vlan: Option<Vlan>) -> Result<(), Error> {
+        self.rx.set_vlan(vlan);
+        self.tx.set_vlan(vlan);
+        self.apply(|_| Ok(()))
+    }
+
+    fn set_loopback(&mut self, on: bool) -> Result<(), Error> {
+        self.loopback = on;
+        self.apply(Self::write_link)
+    }
+
+    /// Only the statistics show what the card has dropped, so this waits a millisecond or two.
+    fn counters(&mut self) -> Counters {
+        // Without new statistics, the last ones stand.
+        let _ = self.refresh_statistics();
+        let mut counters = self.counters.clone();
+        counters.merge(self.rx.counters());
+        counters.merge(self.tx.counters());
+        counters
+    }
+
+    fn advice(&self) -> Option<Advice> {
+        Some(self.monitor.advice())
+    }
+
+    fn arm_interrupts(&mut self) -> bool {
+        self.arm()
+    }
+
+    fn disarm_interrupts(&mut self) -> bool {
+        self.disarm()
+    }
+
+    fn stop(&mut self) -> Result<(), Error> {
+        match self.state {
+            Status::Stopped => return Ok(()),
+            Status::Running => self.let_frames_leave(),
+            Status::Failed(_) => {}
+        }
+        Ok(self.halt()?)
+    }
+
+    fn restart(&mut self) -> Result<(), Error> {
+        Ok(self.reset_and_start()?)
+    }
+}
+
+impl_device!([P: Platform] Tigon2<P>);
+
+impl<P: Platform> fmt::Debug for Tigon2<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {:?}", self.chip(), self.address, self.state())
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl<P: Platform> defmt::Format for Tigon2<P> {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "{} {} {}", self.chip(), self.address, self.state());
+    }
+}

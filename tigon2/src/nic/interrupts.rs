@@ -1,0 +1,37 @@
+//! Sleeping until the card has something to say.
+
+use barewire_common::platform::{Dma, Platform};
+
+use super::Tigon2;
+use crate::registers::{HOST_INTERRUPTING, IN_HANDLER};
+
+impl<P: Platform> Tigon2<P> {
+    /// Lets the card interrupt, and only then looks at the indices: the firmware never replays an
+    /// interrupt that it has suppressed.
+    pub(super) fn arm(&mut self) -> bool {
+        if !self.is_running() {
+            return true;
+        }
+        self.armed = true;
+        self.bus.write(IN_HANDLER, 0);
+        // A posted write could otherwise land after the look, and wipe out a newer interrupt.
+        if self.bus.status().is_err() {
+            self.make_tick_due();
+            return false;
+        }
+        self.information.0.dma().read_barrier();
+        !self.events.has_work() && !self.rx.has_work() && !self.tx.has_work()
+    }
+
+    pub(super) fn disarm(&mut self) -> bool {
+        if !core::mem::take(&mut self.armed) {
+            return false;
+        }
+        let raised = self.bus.status().is_ok_and(|status| status & HOST_INTERRUPTING != 0);
+        self.bus.write(IN_HANDLER, 1);
+        if self.bus.status().is_err() {
+            self.make_tick_due();
+        }
+        raised
+    }
+}
