@@ -24,6 +24,7 @@
 //! The models are strict ([`Rule`]) and as awkward as silicon is said to be
 //! ([`realtek::Errata`]). They share no constant with any driver.
 
+pub mod bus;
 mod card;
 mod ethernet;
 pub mod host;
@@ -33,6 +34,7 @@ mod mii;
 mod packet;
 pub mod pci;
 pub mod realtek;
+pub mod tigon2;
 mod time;
 mod violation;
 mod wire;

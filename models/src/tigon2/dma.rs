@@ -174,8 +174,11 @@ impl Tigon2 {
     }
 
     fn finish_read(&mut self, cx: &mut Context<'_>, read: Read) -> Option<()> {
-        let content =
-            if matches!(read.fetch, Fetch::SendData(_)) { Content::Frame } else { Content::Control };
+        let content = if matches!(read.fetch, Fetch::SendData(_)) {
+            Content::Frame
+        } else {
+            Content::Control
+        };
         let mut bytes = vec![0; read.length];
         if read.length > 0 {
             within_4_gib(cx, read.address, read.length)?;

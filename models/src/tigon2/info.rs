@@ -68,7 +68,10 @@ bitflags! {
 impl Mode {
     pub(super) fn encode(self, words: &[u32]) -> Vec<u8> {
         let big = self.contains(Self::BIG_ENDIAN);
-        words.iter().flat_map(|word| if big { word.to_be_bytes() } else { word.to_le_bytes() }).collect()
+        words
+            .iter()
+            .flat_map(|word| if big { word.to_be_bytes() } else { word.to_le_bytes() })
+            .collect()
     }
 
     pub(super) fn decode(self, bytes: &[u8]) -> Vec<u32> {

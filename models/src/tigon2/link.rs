@@ -94,7 +94,8 @@ impl Tigon2 {
     }
 
     pub(super) fn request_link(&mut self, now: Time, code: u32) {
-        let [gigabit, fast] = [sram::GIGABIT_REQUEST, sram::FAST_REQUEST].map(|at| self.request_at(at));
+        let [gigabit, fast] =
+            [sram::GIGABIT_REQUEST, sram::FAST_REQUEST].map(|at| self.request_at(at));
         match code {
             0 => self.negotiate(now, [gigabit, fast]),
             1 => self.negotiate(now, [gigabit, Request::empty()]),
@@ -146,7 +147,8 @@ impl Tigon2 {
         let request = self.firmware.link.requests[usize::from(!gigabit)];
         // Pause settings that are not to be negotiated hold as they were asked for.
         let as_asked = !request.contains(Request::NEGOTIATE | Request::NEGOTIATE_PAUSE);
-        let allowed = |bit, agreed| request.contains(bit) && link.full_duplex && (agreed || as_asked);
+        let allowed =
+            |bit, agreed| request.contains(bit) && link.full_duplex && (agreed || as_asked);
         (link.sends_pause, link.obeys_pause) = (
             allowed(Request::SEND_PAUSE, link.sends_pause),
             allowed(Request::OBEY_PAUSE, link.obeys_pause),

@@ -169,13 +169,15 @@ impl Tigon2 {
             self.count(word::IN_DISCARDS);
             return true;
         }
-        let (ring, spills) =
-            frame.chain.map_or_else(|| self.choose_ring(frame.bytes.len()), |(ring, _)| (ring, false));
+        let (ring, spills) = frame
+            .chain
+            .map_or_else(|| self.choose_ring(frame.bytes.len()), |(ring, _)| (ring, false));
         let buffer = self.claim_buffer(cx, ring);
         if spills && buffer.is_some() {
             self.count(word::JUMBO_SPILLS);
         }
-        let finished = buffer.as_ref().is_some_and(|buffer| self.fill(cx.now, ring, buffer, &mut frame));
+        let finished =
+            buffer.as_ref().is_some_and(|buffer| self.fill(cx.now, ring, buffer, &mut frame));
         let receiver = &mut self.firmware.receiver;
         if !finished {
             receiver.frames.push_front(frame);

@@ -155,7 +155,8 @@ impl Tigon2 {
         let frame = match transmitter.gathering.take() {
             Some(frame) => Outgoing { bytes: [frame.bytes, bytes].concat(), ..frame },
             None => {
-                let tags = from.flags.contains(BufferFlags::VLAN) && ring.flags.contains(RingFlags::VLAN);
+                let tags =
+                    from.flags.contains(BufferFlags::VLAN) && ring.flags.contains(RingFlags::VLAN);
                 Outgoing { bytes, tag: tags.then_some(from.tag) }
             }
         };
@@ -176,26 +177,29 @@ impl Tigon2 {
             self.firmware.transmitter.bytes_held -= length;
             return cx.violate(Rule::BadBuffer, format_args!("a frame of {length} bytes"));
         }
-        let cast = match (flags.contains(BufferFlags::MULTICAST), flags.contains(BufferFlags::UNICAST)) {
-            _ if ring.intersects(RingFlags::SUMS) => Some(Cast::of(&frame.bytes)),
-            (true, true) => Some(Cast::Broadcast),
-            (true, false) => Some(Cast::Multicast),
-            (false, unicast) => unicast.then_some(Cast::Unicast),
-        };
+        let cast =
+            match (flags.contains(BufferFlags::MULTICAST), flags.contains(BufferFlags::UNICAST)) {
+                _ if ring.intersects(RingFlags::SUMS) => Some(Cast::of(&frame.bytes)),
+                (true, true) => Some(Cast::Broadcast),
+                (true, false) => Some(Cast::Multicast),
+                (false, unicast) => unicast.then_some(Cast::Unicast),
+            };
         self.firmware.statistics.count_sent(cast, length);
 
         if flags.contains(BufferFlags::IP_SUM) && ring.contains(RingFlags::IP_SUM) {
             fill_ip_sum(&mut frame.bytes, ring);
         }
         let transmitter = &mut self.firmware.transmitter;
-        let (sums, fragments) = (ring.contains(RingFlags::TRANSPORT_SUM), &mut transmitter.fragments);
+        let (sums, fragments) =
+            (ring.contains(RingFlags::TRANSPORT_SUM), &mut transmitter.fragments);
         let in_train = !fragments.is_empty() || flags.contains(BufferFlags::FRAGMENT);
         fragments.push(frame);
         if sums && in_train && !flags.contains(BufferFlags::LAST_FRAGMENT) {
             return;
         }
         if sums && (in_train || flags.contains(BufferFlags::TRANSPORT_SUM)) {
-            let mut frames: Vec<_> = fragments.iter_mut().map(|frame| &mut frame.bytes[..]).collect();
+            let mut frames: Vec<_> =
+                fragments.iter_mut().map(|frame| &mut frame.bytes[..]).collect();
             fill_transport_sum(&mut frames, ring);
         }
         transmitter.ready.extend(fragments.drain(..));
