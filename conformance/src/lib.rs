@@ -1,0 +1,35 @@
+//! One suite that every barewire driver passes against the model of its chip.
+//!
+//! A driver joins with a test file that implements [`Subject`] and names each of its chips:
+//!
+//! ```text
+//! barewire_conformance::suite!(rtl8168h: Gigabit(Revision::Rtl8168H));
+//! ```
+//!
+//! That makes a module with one test for each case. No case is skipped: where a chip's [`Claims`]
+//! lack a feature, the case checks that the driver refuses it or does the work in software.
+//!
+//! Cases see a driver only as a [`Nic`], so they are compiled once for all chips. Unless a case
+//! says otherwise, it runs on the harshest machine that the models have: descriptor stores hide
+//! until a barrier, buffers lie behind a cache that the card does not snoop, and memory starts
+//! dirty. Any breach of the model's rules fails it, and so does a write beside the DMA memory.
+//!
+//! Tests of what only one chip has use the same [`Rig`] and [`Network`].
+
+mod bench;
+#[doc(hidden)]
+pub mod cases;
+pub mod frames;
+pub mod network;
+mod nic;
+pub mod packets;
+mod platform;
+mod rig;
+mod subject;
+
+pub use bench::{Bench, Chip, Setup};
+pub use network::Network;
+pub use nic::{How, Nic, Path, Received};
+pub use platform::{Allocator, ForgetfulDma, Omission, Platform};
+pub use rig::Rig;
+pub use subject::{Claims, Exceptions, Fault, Reach, Refusal, Size, Subject};

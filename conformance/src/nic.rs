@@ -1,0 +1,243 @@
+//! Any driver, behind one object type.
+
+use std::any::Any;
+use std::num::NonZero;
+
+use barewire_common::{
+    Batch, Checksums, Counters, Driver, Error, Instant, Limits, Link, LinkMode, MacAddress,
+    Priority, SendError, State, Vlan,
+};
+use smoltcp::iface::{Interface, SocketSet};
+use smoltcp::phy::{Device, DeviceCapabilities, PacketMeta, RxToken, TxToken};
+
+use crate::Subject;
+
+/// How to send a raw frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum How {
+    /// As it is.
+    Plain,
+    /// On the high-priority ring.
+    Urgent,
+    /// With its checksums filled in.
+    Summed,
+    /// With this tag, or none, in place of the interface's.
+    Tagged(Option<Vlan>),
+}
+
+/// A copy of a raw frame, and what came with it.
+#[derive(Clone, Debug)]
+pub struct Received {
+    /// The frame.
+    pub bytes: Vec<u8>,
+    /// Its tag.
+    pub vlan: Option<Vlan>,
+    /// The verdict on its checksums.
+    pub checksums: Checksums,
+    /// Where it was lent.
+    pub address: usize,
+}
+
+/// The data path of a driver or of its batching guard. Senders return where the buffer was lent.
+pub trait Path {
+    /// Sends a raw frame.
+    ///
+    /// # Errors
+    /// The driver's.
+    fn send_as(&mut self, frame: &[u8], how: How) -> Result<usize, SendError>;
+    /// Takes a raw frame, and scribbles over its buffer as a user may.
+    fn take(&mut self) -> Option<Received>;
+    /// Asks for each kind of token, raw and smoltcp's, and drops them unused.
+    fn waste_tokens(&mut self, now: Instant);
+    /// Sends a frame as smoltcp would, or with `mss` a large send. `None` if there is no token.
+    fn stack_send(&mut self, now: Instant, frame: &[u8], mss: Option<u16>) -> Option<usize>;
+    /// Takes a frame as smoltcp would, and sends any `reply` while it holds that frame.
+    fn stack_take(&mut self, now: Instant, reply: Option<Reply<'_>>) -> Option<(Vec<u8>, usize)>;
+    /// Lets smoltcp run.
+    fn poll(&mut self, now: Instant, iface: &mut Interface, sockets: &mut SocketSet<'_>);
+
+    /// Sends a raw frame as it is.
+    ///
+    /// # Errors
+    /// The driver's.
+    fn send(&mut self, frame: &[u8]) -> Result<usize, SendError> {
+        self.send_as(frame, How::Plain)
+    }
+}
+
+/// A frame, and the segment size that makes it a large send.
+type Reply<'a> = (&'a [u8], Option<u16>);
+
+/// A request that is too long may be lent fewer bytes than it asked for.
+fn fill(buffer: &mut [u8], frame: &[u8]) -> usize {
+    buffer.copy_from_slice(&frame[..buffer.len()]);
+    buffer.as_ptr().addr()
+}
+
+fn spend(mut token: impl TxToken, (frame, mss): Reply<'_>) -> usize {
+    let mut meta = PacketMeta::default();
+    meta.segmentation_offload_size = mss.and_then(NonZero::new);
+    token.set_meta(meta);
+    token.consume(frame.len(), |buffer| fill(buffer, frame))
+}
+
+pub(crate) struct Direct<S: Subject>(pub(crate) S::Driver);
+struct Batched<'a, D: Driver>(Batch<'a, D>);
+
+macro_rules! path {
+    () => {
+        fn send_as(&mut self, frame: &[u8], how: How) -> Result<usize, SendError> {
+            let mut transmitter = self.0.transmitter();
+            let room = match how {
+                How::Plain => transmitter.reserve(frame.len())?,
+                How::Urgent => transmitter.reserve_priority(frame.len())?,
+                How::Summed => transmitter.reserve(frame.len())?.with_checksums(),
+                How::Tagged(vlan) => transmitter.reserve(frame.len())?.with_vlan(vlan),
+            };
+            Ok(room.send(|buffer| fill(buffer, frame)))
+        }
+
+        fn take(&mut self) -> Option<Received> {
+            let mut receiver = self.0.receiver();
+            let mut frame = receiver.receive()?;
+            let (vlan, checksums) = (frame.vlan(), frame.checksums());
+            Some(frame.consume(|buffer| {
+                let bytes = buffer.to_vec();
+                buffer.fill(0xdd);
+                Received { bytes, vlan, checksums, address: buffer.as_ptr().addr() }
+            }))
+        }
+
+        fn waste_tokens(&mut self, now: Instant) {
+            let _ = self.0.transmitter().reserve(1000);
+            let _ = self.0.receiver().receive();
+            let _ = self.0.transmit(now.into());
+            let _ = self.0.receive(now.into());
+        }
+
+        fn stack_send(&mut self, now: Instant, frame: &[u8], mss: Option<u16>) -> Option<usize> {
+            Some(spend(self.0.transmit(now.into())?, (frame, mss)))
+        }
+
+        fn stack_take(
+            &mut self,
+            now: Instant,
+            reply: Option<Reply<'_>>,
+        ) -> Option<(Vec<u8>, usize)> {
+            let (received, room) = self.0.receive(now.into())?;
+            Some(received.consume(|frame| {
+                if let Some(reply) = reply {
+                    spend(room, reply);
+                }
+                (frame.to_vec(), frame.as_ptr().addr())
+            }))
+        }
+
+        fn poll(&mut self, now: Instant, iface: &mut Interface, sockets: &mut SocketSet<'_>) {
+            iface.poll(now.into(), &mut self.0, sockets);
+        }
+    };
+}
+
+impl<S: Subject> Path for Direct<S> {
+    path!();
+}
+
+impl<D: Driver> Path for Batched<'_, D> {
+    path!();
+}
+
+macro_rules! nic {
+    ($($method:ident($($argument:ident: $type:ty)?) -> $result:ty,)*) => {
+        /// A driver: its [`Path`], and the rest of [`Driver`].
+        #[allow(clippy::missing_errors_doc, reason = "they are the driver's")]
+        pub trait Nic: Path {
+            $(
+                #[doc = concat!("[`Driver::", stringify!($method), "`].")]
+                fn $method(&mut self $(, $argument: $type)?) -> $result;
+            )*
+            /// What smoltcp is told.
+            fn capabilities(&self) -> DeviceCapabilities;
+            /// A new smoltcp interface on this driver.
+            fn interface(&mut self, now: Instant) -> Interface;
+            /// Runs `work` under the batching guard, and then drops or forgets the guard.
+            fn batch(&mut self, forget: bool, work: &mut dyn FnMut(&mut dyn Path));
+            /// Whether the chip is done with every frame.
+            fn is_idle(&mut self) -> bool;
+            /// Chooses which of a stack's frames are urgent.
+            fn set_priority_rule(&mut self, rule: Priority) -> Result<(), SendError>;
+            /// Lets raw receive return every VLAN.
+            fn set_all_vlans(&mut self, on: bool);
+            /// [`Subject::release`].
+            fn release(self: Box<Self>) -> Result<(), Error>;
+            /// The driver itself.
+            fn as_any(&mut self) -> &mut dyn Any;
+        }
+
+        impl<S: Subject> Nic for Direct<S> {
+            $(fn $method(&mut self $(, $argument: $type)?) -> $result {
+                self.0.$method($($argument)?)
+            })*
+
+            fn capabilities(&self) -> DeviceCapabilities {
+                self.0.capabilities()
+            }
+
+            fn interface(&mut self, now: Instant) -> Interface {
+                let config = smoltcp::iface::Config::new(self.0.mac_address().into());
+                Interface::new(config, &mut self.0, now.into())
+            }
+
+            fn batch(&mut self, forget: bool, work: &mut dyn FnMut(&mut dyn Path)) {
+                let mut guard = Batched(self.0.batch());
+                work(&mut guard);
+                if forget {
+                    std::mem::forget(guard);
+                }
+            }
+
+            fn is_idle(&mut self) -> bool {
+                self.0.transmitter().is_idle()
+            }
+
+            fn set_priority_rule(&mut self, rule: Priority) -> Result<(), SendError> {
+                self.0.transmitter().set_priority_rule(rule)
+            }
+
+            fn set_all_vlans(&mut self, on: bool) {
+                self.0.receiver().set_all_vlans(on);
+            }
+
+            fn release(self: Box<Self>) -> Result<(), Error> {
+                S::release(self.0)
+            }
+
+            fn as_any(&mut self) -> &mut dyn Any {
+                &mut self.0
+            }
+        }
+    };
+}
+
+nic! {
+    chip() -> &'static str,
+    limits() -> Limits,
+    state() -> State,
+    service(now: Instant) -> Instant,
+    mac_address() -> MacAddress,
+    set_mac_address(address: MacAddress) -> Result<(), Error>,
+    link() -> Result<Option<Link>, Error>,
+    set_link_mode(mode: LinkMode) -> Result<(), Error>,
+    set_vlan(vlan: Option<Vlan>) -> Result<(), Error>,
+    set_loopback(on: bool) -> Result<(), Error>,
+    counters() -> Counters,
+    arm_interrupts() -> bool,
+    disarm_interrupts() -> bool,
+    stop() -> Result<(), Error>,
+    restart() -> Result<(), Error>,
+    receive_window() -> usize,
+    join_multicast(group: MacAddress) -> Result<(), Error>,
+    leave_multicast(group: MacAddress) -> Result<(), Error>,
+    set_all_multicast(on: bool) -> Result<(), Error>,
+    set_promiscuous(on: bool) -> Result<(), Error>,
+}

@@ -1,0 +1,151 @@
+//! The platform that drivers run on: guarded memory, and DMA that can be made to forget a step.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::rc::Rc;
+
+use barewire_common::memory::Region;
+use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
+use barewire_models::host::{Handle, HostDelay, HostDma, HostPci, HostRegisters};
+
+/// What a [`Subject`](crate::Subject) is given. One that is not on PCI leaves the last part out.
+pub type Platform = (HostRegisters, ForgetfulDma, HostDelay, HostPci);
+
+const DIRT: u8 = 0xaa;
+const GUARD: usize = 4096;
+
+/// Hands out dirty DMA memory, with guard bytes on both sides.
+pub struct Allocator {
+    machine: Handle<()>,
+    offset: usize,
+    cache_lines: [Option<usize>; 2],
+    blocks: RefCell<Vec<Block>>,
+}
+
+struct Block {
+    whole: NonNull<[u8]>,
+    lent: Range<usize>,
+}
+
+impl Allocator {
+    /// Regions start `offset` bytes into a page. The cache lines are the descriptors' and the
+    /// buffers'.
+    pub(crate) fn new(machine: Handle<()>, offset: usize, cache_lines: [Option<usize>; 2]) -> Self {
+        Self { machine, offset, cache_lines, blocks: RefCell::default() }
+    }
+
+    /// Memory for descriptors.
+    pub fn descriptors(&self, len: usize) -> Region {
+        self.allocate(len, self.cache_lines[0])
+    }
+
+    /// Memory for buffers, which may be cached.
+    pub fn buffers(&self, len: usize) -> Region {
+        self.allocate(len, self.cache_lines[1])
+    }
+
+    /// The bytes handed out so far.
+    pub fn total(&self) -> usize {
+        self.blocks.borrow().iter().map(|block| block.lent.len()).sum()
+    }
+
+    fn allocate(&self, len: usize, cache_line: Option<usize>) -> Region {
+        let whole = NonNull::from(vec![DIRT; len + self.offset + 3 * GUARD].leak());
+        let start = whole.cast::<u8>().align_offset(GUARD) + GUARD + self.offset;
+        self.blocks.borrow_mut().push(Block { whole, lent: start..start + len });
+        // SAFETY: the range is inside the block. That is freed only with this allocator, which
+        // every clone of the driver's `Dma` keeps alive.
+        let region = unsafe { Region::from_raw_parts(whole.cast().add(start), len) };
+        if let Some(line) = cache_line {
+            self.machine.put_behind_cache(region.as_raw(), line);
+        }
+        region
+    }
+}
+
+impl Drop for Allocator {
+    fn drop(&mut self) {
+        for Block { whole, lent } in self.blocks.take() {
+            // SAFETY: `allocate` leaked this box, and the driver and the bench have both gone.
+            let bytes = unsafe { Box::from_raw(whole.as_ptr()) };
+            let guards = [&bytes[lent.start - GUARD..lent.start], &bytes[lent.end..][..GUARD]];
+            let intact = guards.iter().all(|guard| **guard == [DIRT; GUARD]);
+            assert!(intact || std::thread::panicking(), "bytes beside the DMA memory have changed");
+        }
+    }
+}
+
+/// A step for the platform to leave out, to show that it matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Omission {
+    /// One write barrier, after this many more.
+    WriteBarrier(u64),
+    /// All cache upkeep before the card gets a buffer that goes this way.
+    SyncForDevice(Direction),
+    /// All cache upkeep before the CPU gets a buffer.
+    SyncForCpu,
+}
+
+/// The model's DMA, less one [`Omission`].
+#[derive(Clone)]
+pub struct ForgetfulDma {
+    pub(crate) host: HostDma,
+    pub(crate) omission: Rc<Cell<Option<Omission>>>,
+    pub(crate) _memory: Rc<Allocator>,
+}
+
+// SAFETY: the card is a model on this thread, so an omission can spoil only the bytes of frames.
+unsafe impl Dma for ForgetfulDma {
+    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+        self.host.map(memory)
+    }
+
+    fn unmap(&self, memory: NonNull<[u8]>) {
+        self.host.unmap(memory);
+    }
+
+    fn write_barrier(&self) {
+        if let Some(Omission::WriteBarrier(after)) = self.omission.get() {
+            self.omission.set(after.checked_sub(1).map(Omission::WriteBarrier));
+            if after == 0 {
+                return;
+            }
+        }
+        self.host.write_barrier();
+    }
+
+    fn read_barrier(&self) {
+        self.host.read_barrier();
+    }
+
+    unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
+        if self.omission.get() != Some(Omission::SyncForDevice(direction)) {
+            // SAFETY: the caller's promise is passed on.
+            unsafe { self.host.sync_for_device(memory, direction) }
+        }
+    }
+
+    unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
+        if self.omission.get() != Some(Omission::SyncForCpu) {
+            // SAFETY: the caller's promise is passed on.
+            unsafe { self.host.sync_for_cpu(memory, direction) }
+        }
+    }
+
+    fn load32(&self, field: &RW<u32>) -> u32 {
+        self.host.load32(field)
+    }
+
+    fn store32(&self, field: &RW<u32>, value: u32) {
+        self.host.store32(field, value);
+    }
+
+    fn load16(&self, field: &RW<u16>) -> u16 {
+        self.host.load16(field)
+    }
+
+    fn store16(&self, field: &RW<u16>, value: u16) {
+        self.host.store16(field, value);
+    }
+}

@@ -1,0 +1,28 @@
+//! The suite on every modelled Realtek chip, and what only these chips have.
+
+mod subjects;
+
+use barewire_models::realtek::Revision::{self, *};
+use barewire_models::realtek::{Assumptions, Realtek};
+use subjects::{CPlus, Gigabit};
+
+fn gigabit(revision: Revision) -> Gigabit {
+    // A user who asks an 8168B for 64-bit addresses knows that this one has them.
+    Gigabit(Realtek::builder(revision).assume(Assumptions::EARLY_EXPRESS_HAS_64_BITS, true))
+}
+
+barewire_conformance::suite! {
+    rtl8139c_plus: CPlus(Realtek::builder(Rtl8139CPlus)),
+    rtl8169s: gigabit(Rtl8169S),
+    rtl8169sb: gigabit(Rtl8169Sb),
+    rtl8169sc: gigabit(Rtl8169Sc),
+    rtl8168b_early: gigabit(Rtl8168BEarly),
+    rtl8168b: gigabit(Rtl8168B),
+    rtl8168c: gigabit(Rtl8168C),
+    rtl8168d: gigabit(Rtl8168D),
+    rtl8168e: gigabit(Rtl8168E),
+    rtl8168evl: gigabit(Rtl8168EVl),
+    rtl8168g: gigabit(Rtl8168G),
+    rtl8168h: gigabit(Rtl8168H),
+    rtl8102e: gigabit(Rtl8102E),
+}

@@ -1,0 +1,158 @@
+//! How the two Realtek drivers join the suite.
+
+use barewire_common::{Config, Duplex, Error, Speed};
+use barewire_conformance::{Allocator, Claims, Fault, Platform, Reach, Refusal, Size, Subject};
+use barewire_models::realtek::{Builder, Errata, Faults, Realtek, Revision, TransmitError};
+use rtl8139cp::{Rtl8139, buffer_size};
+use rtl8169::Rtl8169;
+
+/// The RTL8139C+ driver on a card.
+pub(crate) struct CPlus(pub(crate) Builder);
+
+/// The RTL8169 driver on a card.
+pub(crate) struct Gigabit(pub(crate) Builder);
+
+/// Memory for a `Storage` of these sizes.
+macro_rules! place {
+    ($memory:expr, $storage:ty) => {
+        <$storage>::place(
+            $memory.descriptors(<$storage>::DESCRIPTOR_BYTES),
+            $memory.buffers(<$storage>::BUFFER_BYTES),
+        )
+    };
+}
+
+pub(crate) fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory {
+    use rtl8139cp::Storage;
+    match size {
+        Size::Smallest => place!(memory, Storage<4, 4, 4096>),
+        Size::Usual => place!(memory, Storage),
+        Size::Jumbo => place!(memory, Storage<64, 64, 98304, { buffer_size(4096) }>),
+        Size::TwoRings => place!(memory, Storage<64, 64, 98304, 1536, 8>),
+    }
+}
+
+pub(crate) fn gigabit_memory(memory: &Allocator, size: Size) -> rtl8169::Memory {
+    use rtl8169::Storage;
+    match size {
+        Size::Smallest => place!(memory, Storage<4, 4, 4096, 1536, 0>),
+        Size::Usual | Size::TwoRings => place!(memory, Storage),
+        Size::Jumbo => place!(memory, Storage<64, 256, 262144, { buffer_size(9194) }>),
+    }
+}
+
+fn shared_claims(speed: Speed) -> Claims {
+    let mut claims = Claims::plain(speed);
+    claims.pci = true;
+    claims.senses_link = true;
+    claims.negotiates = true;
+    claims.forced_modes = &[
+        (Speed::Mbps10, Duplex::Half),
+        (Speed::Mbps10, Duplex::Full),
+        (Speed::Mbps100, Duplex::Half),
+        (Speed::Mbps100, Duplex::Full),
+    ];
+    claims.pause = true;
+    claims.verifies_checksums = true;
+    claims.large_send = true;
+    claims.priority_ring = true;
+    claims.loopback = true;
+    claims
+}
+
+macro_rules! realtek_card {
+    () => {
+        type Card = Realtek;
+
+        fn card(&self, address: [u8; 6], seed: u64) -> Realtek {
+            self.0.clone().address(address).seed(seed).build()
+        }
+
+        fn release(driver: Self::Driver) -> Result<(), Error> {
+            driver.release().map(drop)
+        }
+
+        fn inject(card: &mut Realtek, fault: Fault) {
+            inject(&mut card.faults, fault);
+        }
+
+        fn is_running(card: &Realtek) -> bool {
+            card.is_running()
+        }
+    };
+}
+
+fn inject(faults: &mut Faults, fault: Fault) {
+    match fault {
+        Fault::Cured => *faults = Faults::default(),
+        Fault::Gone => faults.gone = true,
+        Fault::Stuck("the chip to reset") => faults.reset_stuck = true,
+        Fault::Stuck("the PHY to answer") => faults.phy_stuck = true,
+        Fault::Stuck("the PHY to reset") => faults.phy_reset_stuck = true,
+        Fault::Stuck("the tally") => faults.tally_stuck = true,
+        Fault::Stuck(step) => panic!("the model cannot hold up {step}"),
+        Fault::HungTransmitter => faults.transmitter_hung = true,
+        Fault::WillNotStop => faults.will_not_stop = true,
+        Fault::Garbage(word) => faults.receive_status.push_back(word),
+        Fault::Underrun => faults.transmit_errors.push_back(TransmitError::Underrun),
+    }
+}
+
+impl Subject for CPlus {
+    type Driver = Rtl8139<Platform>;
+    realtek_card!();
+
+    fn claims(&self) -> Claims {
+        let mut claims = shared_claims(Speed::Mbps100);
+        claims.max_mtu = 4096;
+        claims.reach = Reach::WideOnRequest;
+        claims.awaited = &["the chip to reset"];
+        claims
+    }
+
+    fn start(
+        &self,
+        platform: Platform,
+        memory: &Allocator,
+        size: Size,
+        config: Config,
+    ) -> Result<Self::Driver, Refusal> {
+        Ok(Rtl8139::new(platform, cplus_memory(memory, size), config)?)
+    }
+}
+
+impl Subject for Gigabit {
+    type Driver = Rtl8169<Platform>;
+    realtek_card!();
+
+    fn claims(&self) -> Claims {
+        use Revision::*;
+        let chip = self.0.clone().build().revision();
+        let errata = chip.errata();
+        let mut claims =
+            shared_claims(if chip.is_gigabit() { Speed::Mbps1000 } else { Speed::Mbps100 });
+        // Where Linux and FreeBSD differ, the driver takes the lower limit.
+        (claims.max_mtu, claims.reach) = match chip {
+            Rtl8169S | Rtl8169Sb | Rtl8169Sc => (7146, Reach::Narrow),
+            Rtl8168BEarly | Rtl8168B => (4074, Reach::WideOnRequest),
+            Rtl8102E => (1500, Reach::WideOnRequest),
+            _ => (chip.max_mtu(), Reach::Wide),
+        };
+        claims.large_send = !errata.contains(Errata::LARGE_SEND_HANGS);
+        claims.awaited =
+            &["the chip to reset", "the PHY to answer", "the PHY to reset", "the tally"];
+        claims.exceptions.loses_doorbells = errata.contains(Errata::LOST_DOORBELL);
+        claims.exceptions.restarts_after_overflow = errata.contains(Errata::OVERFLOW_NEEDS_RESET);
+        claims
+    }
+
+    fn start(
+        &self,
+        platform: Platform,
+        memory: &Allocator,
+        size: Size,
+        config: Config,
+    ) -> Result<Self::Driver, Refusal> {
+        Ok(Rtl8169::new(platform, gigabit_memory(memory, size), config)?)
+    }
+}
