@@ -2,7 +2,8 @@
 
 use crate::Instant;
 
-/// What last held a card's traffic back, and what to change, in words fit to show.
+/// What last held a card's traffic back, and what to change, in words fit to show. They are the
+/// driver's own, and hold no quotation mark or backslash.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -13,18 +14,21 @@ pub struct Advice {
     pub finding: &'static str,
     /// When it was last seen, if ever.
     pub at: Option<Instant>,
+    /// What anyone who judges the card by this run should know, as a sentence.
+    pub warning: Option<&'static str>,
     remedies: [Option<&'static str>; 8],
 }
 
 impl Advice {
-    /// Advice with the first eight of `remedies`.
+    /// Advice with the first eight of `remedies`, and no warning.
     pub fn new(
         limit: &'static str,
         finding: &'static str,
         at: Option<Instant>,
         mut remedies: impl Iterator<Item = &'static str>,
     ) -> Self {
-        Self { limit, finding, at, remedies: core::array::from_fn(|_| remedies.next()) }
+        let remedies = core::array::from_fn(|_| remedies.next());
+        Self { limit, finding, at, warning: None, remedies }
     }
 
     /// What to change, as sentences. The most promising comes first.

@@ -50,6 +50,11 @@ impl Sum {
         Self(word.to_be() as u64)
     }
 
+    /// The sum of the two halves of a number.
+    pub(crate) const fn of_words(words: u32) -> Self {
+        Self(words.to_be() as u64)
+    }
+
     /// Both sums together.
     pub const fn plus(self, other: Self) -> Self {
         Self(self.0.wrapping_add(other.0))

@@ -82,8 +82,10 @@ impl Config {
         if !(Self::MIN_MTU..=max_mtu).contains(&self.mtu) {
             return Err(Error::Mtu { mtu: self.mtu, max: max_mtu });
         }
-        self.mac_address.map(MacAddress::for_station).transpose()?;
-        Ok(())
+        match &self.mac_address {
+            Some(address) if !address.suits_a_station() => Err(Error::BadStationAddress(*address)),
+            _ => Ok(()),
+        }
     }
 }
 

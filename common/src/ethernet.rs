@@ -28,12 +28,18 @@ impl MacAddress {
         self.0[0] & 1 != 0
     }
 
+    /// Whether a station may have this address: it is no group's, and not all zeros.
+    #[inline(never)]
+    pub fn suits_a_station(&self) -> bool {
+        !self.is_multicast() && self.0 != [0; 6]
+    }
+
     /// This address, if a station may have it.
     ///
     /// # Errors
     /// [`Error::BadStationAddress`] for a group address and for all zeros.
     pub fn for_station(self) -> Result<Self, Error> {
-        if self.is_multicast() || self.0 == [0; 6] {
+        if !self.suits_a_station() {
             return Err(Error::BadStationAddress(self));
         }
         Ok(self)

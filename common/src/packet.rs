@@ -1,5 +1,7 @@
 //! Just enough of IP, TCP and UDP to find their checksums. Nothing here can panic.
 
+use core::ops::Range;
+
 use crate::checksum::Sum;
 use crate::ethernet::{HEADER_LEN, TAG_LEN, Vlan};
 
@@ -14,7 +16,7 @@ const IPV4_MORE_FRAGMENTS: u16 = 0x2000;
 const IPV4_OFFSET_MASK: u16 = 0x1fff;
 const IPV4_PROTOCOL: usize = 9;
 const IPV4_CHECKSUM: usize = 10;
-const IPV4_ADDRESSES: usize = 12;
+pub(crate) const IPV4_ADDRESSES: usize = 12;
 
 const IPV6_HEADER_LEN: usize = 40;
 const IPV6_PAYLOAD_LEN: usize = 4;
@@ -61,71 +63,61 @@ pub(crate) struct Packet {
     pub(crate) end: usize,
     /// The IPv4 flag and offset that make this a fragment; 0 if it is whole.
     fragment: u16,
+    /// TCP or UDP, if the packet holds all of one.
+    pub(crate) whole: Option<Transport>,
+    /// No tag, no options, no extension headers: the only shape that chips are trusted with.
+    pub(crate) plain: bool,
 }
 
 impl Packet {
     /// Finds the IP packet in `frame`, behind at most one tag.
+    #[inline(never)]
     pub(crate) fn parse(frame: &[u8]) -> Result<Option<Self>, Malformed> {
         let network = HEADER_LEN + if Vlan::inside(frame).is_some() { TAG_LEN } else { 0 };
-        let packet = match word(frame, network - 2) {
-            TYPE_IPV4 => Self::parse_ipv4(frame, network),
-            TYPE_IPV6 => Self::parse_ipv6(frame, network),
+        let ipv6 = match word(frame, network - 2) {
+            TYPE_IPV4 => false,
+            TYPE_IPV6 => true,
             _ => return Ok(None),
         };
-        packet.and_then(|packet| packet.bounded(frame)).map(Some).ok_or(Malformed)
+        Self::parse_ip(frame, network, ipv6).map(Some).ok_or(Malformed)
     }
 
-    fn parse_ipv4(frame: &[u8], network: usize) -> Option<Self> {
+    fn parse_ip(frame: &[u8], network: usize, ipv6: bool) -> Option<Self> {
         let header = frame.get(network..)?.first_chunk::<IPV4_HEADER_LEN>()?;
-        let header_len = usize::from(header[0] & 0x0f) * 4;
-        (header[0] >> 4 == 4 && header_len >= IPV4_HEADER_LEN).then_some(Self {
-            ipv6: false,
-            protocol: header[IPV4_PROTOCOL],
-            network,
-            transport: network + header_len,
-            end: network + usize::from(word(header, IPV4_TOTAL_LEN)),
-            fragment: word(header, IPV4_FRAGMENT) & (IPV4_MORE_FRAGMENTS | IPV4_OFFSET_MASK),
-        })
-    }
-
-    /// Stops at a routing or fragment header, which smoltcp passes nothing through.
-    fn parse_ipv6(frame: &[u8], network: usize) -> Option<Self> {
-        let header = frame.get(network..)?.first_chunk::<IPV6_HEADER_LEN>()?;
-        let mut transport = network + IPV6_HEADER_LEN;
-        let end = transport + usize::from(word(header, IPV6_PAYLOAD_LEN));
-        let mut protocol = header[IPV6_NEXT_HEADER];
-        // Each turn moves at least eight bytes towards the end of the frame.
-        while matches!(protocol, IPV6_HOP_BY_HOP | IPV6_DESTINATION_OPTIONS) {
-            let &[next, units] = frame.get(transport..)?.first_chunk()?;
-            protocol = next;
-            transport += 8 * (usize::from(units) + 1);
-        }
-        let packet = Self { ipv6: true, protocol, network, transport, end, fragment: 0 };
-        (header[0] >> 4 == 6).then_some(packet)
-    }
-
-    /// Checks the lengths against the frame, and the transport's header against the lengths.
-    fn bounded(mut self, frame: &[u8]) -> Option<Self> {
-        let segment = frame.get(self.transport..self.end)?;
-        let (min, claimed) = match self.whole_transport() {
-            Some(Transport::Tcp) => (TCP_HEADER_LEN, tcp_header_len(segment)),
-            Some(Transport::Udp) => {
-                let len = usize::from(word(segment, UDP_LEN));
-                self.end = self.transport + len;
-                (UDP_HEADER_LEN, len)
+        let (mut protocol, mut transport, mut end, mut fragment) =
+            (header[IPV4_PROTOCOL], network, network, 0);
+        if ipv6 && header[0] >> 4 == 6 {
+            protocol = header[IPV6_NEXT_HEADER];
+            transport += IPV6_HEADER_LEN;
+            end = transport + usize::from(word(header, IPV6_PAYLOAD_LEN));
+            // This stops at a routing or fragment header, which smoltcp passes nothing through.
+            // Each turn moves at least eight bytes towards the end of the frame.
+            while matches!(protocol, IPV6_HOP_BY_HOP | IPV6_DESTINATION_OPTIONS) {
+                let units = *frame.get(transport + 1)?;
+                protocol = *frame.get(transport)?;
+                transport += 8 * (usize::from(units) + 1);
             }
-            None => (0, 0),
-        };
-        (min..=segment.len()).contains(&claimed).then_some(self)
-    }
-
-    /// TCP or UDP, if the packet holds all of one.
-    pub(crate) fn whole_transport(&self) -> Option<Transport> {
-        match (self.protocol, self.fragment) {
-            (TCP, 0) => Some(Transport::Tcp),
-            (UDP, 0) => Some(Transport::Udp),
-            _ => None,
+        } else if !ipv6 && (0x45..=0x4f).contains(&header[0]) {
+            transport += usize::from(header[0] & 0x0f) * 4;
+            end += usize::from(word(header, IPV4_TOTAL_LEN));
+            fragment = word(header, IPV4_FRAGMENT) & (IPV4_MORE_FRAGMENTS | IPV4_OFFSET_MASK);
+        } else {
+            return None;
         }
+
+        let segment = frame.get(transport..end)?;
+        let (whole, min, claimed) = match (protocol, fragment) {
+            (TCP, 0) => (Some(Transport::Tcp), TCP_HEADER_LEN, tcp_header_len(segment)),
+            (UDP, 0) => {
+                let len = usize::from(word(segment, UDP_LEN));
+                end = transport + len;
+                (Some(Transport::Udp), UDP_HEADER_LEN, len)
+            }
+            _ => (None, 0, 0),
+        };
+        let plain = transport == HEADER_LEN + if ipv6 { IPV6_HEADER_LEN } else { IPV4_HEADER_LEN };
+        let packet = Self { ipv6, protocol, network, transport, end, fragment, whole, plain };
+        (min..=segment.len()).contains(&claimed).then_some(packet)
     }
 
     /// A fragment's offset in bytes, and whether more follow it.
@@ -134,40 +126,45 @@ impl Packet {
         (self.fragment != 0).then_some((offset, self.fragment & IPV4_MORE_FRAGMENTS != 0))
     }
 
-    /// No tag, no options, no extension headers: the only shape that chips are trusted with.
-    pub(crate) fn is_plain(&self) -> bool {
-        self.transport == HEADER_LEN + if self.ipv6 { IPV6_HEADER_LEN } else { IPV4_HEADER_LEN }
-    }
-
-    pub(crate) fn segment<'a>(&self, frame: &'a [u8]) -> &'a [u8] {
-        frame.get(self.transport..self.end).unwrap_or_default()
-    }
-
-    /// Source, then destination.
-    pub(crate) fn addresses<'a>(&self, frame: &'a [u8]) -> &'a [u8] {
-        let (from, to) = match self.ipv6 {
-            true => (IPV6_ADDRESSES, IPV6_HEADER_LEN),
-            false => (IPV4_ADDRESSES, IPV4_HEADER_LEN),
+    /// The folded sum of the pseudo-header of a segment of `len` bytes.
+    #[inline(never)]
+    pub(crate) fn pseudo_header(&self, frame: &[u8], len: usize) -> u16 {
+        let (from, to) = if self.ipv6 {
+            (IPV6_ADDRESSES, IPV6_HEADER_LEN)
+        } else {
+            (IPV4_ADDRESSES, IPV4_HEADER_LEN)
         };
-        frame.get(self.network + from..self.network + to).unwrap_or_default()
+        sum(frame, self.network + from..self.network + to, u32::from(self.protocol) + len as u32)
     }
 
-    /// The sum of the pseudo-header of a segment of `len` bytes.
-    pub(crate) fn pseudo_header(&self, frame: &[u8], len: usize) -> Sum {
-        Sum::of(self.addresses(frame))
-            .plus(Sum::of_word(self.protocol.into()))
-            .plus(Sum::of_word(len as u16))
+    pub(crate) fn segment_len(&self) -> usize {
+        self.end - self.transport
     }
 
-    pub(crate) fn ipv4_header_sum(&self, frame: &[u8]) -> Sum {
-        Sum::of(frame.get(self.network..self.transport).unwrap_or_default())
+    /// The folded sum of the segment and `seed`.
+    pub(crate) fn segment_sum(&self, frame: &[u8], seed: u16) -> u16 {
+        sum(frame, self.transport..self.end, seed.into())
     }
 
+    pub(crate) fn ipv4_header_sum(&self, frame: &[u8]) -> u16 {
+        sum(frame, self.network..self.transport, 0)
+    }
+
+    #[inline(never)]
     pub(crate) fn fill_ipv4_checksum(&self, frame: &mut [u8]) {
         set_word(frame, self.network + IPV4_CHECKSUM, 0);
-        let checksum = !self.ipv4_header_sum(frame).fold();
+        let checksum = !self.ipv4_header_sum(frame);
         set_word(frame, self.network + IPV4_CHECKSUM, checksum);
     }
+}
+
+/// What a message with a right checksum sums to.
+pub(crate) const VALID: u16 = 0xffff;
+
+/// The folded sum of a part of `frame` and `seed`.
+#[inline(never)]
+fn sum(frame: &[u8], part: Range<usize>, seed: u32) -> u16 {
+    Sum::of(frame.get(part).unwrap_or_default()).plus(Sum::of_words(seed)).fold()
 }
 
 pub(crate) fn tcp_header_len(segment: &[u8]) -> usize {
@@ -176,12 +173,15 @@ pub(crate) fn tcp_header_len(segment: &[u8]) -> usize {
 
 /// The big-endian word at `at`, or 0 past the end.
 pub(crate) fn word(bytes: &[u8], at: usize) -> u16 {
-    bytes.get(at..).and_then(<[u8]>::first_chunk).map_or(0, |pair| u16::from_be_bytes(*pair))
+    match bytes.get(at..at.wrapping_add(2)) {
+        Some(&[high, low]) => u16::from_be_bytes([high, low]),
+        _ => 0,
+    }
 }
 
 /// Stores a big-endian word at `at`, or nothing past the end.
 pub(crate) fn set_word(bytes: &mut [u8], at: usize, value: u16) {
-    if let Some(pair) = bytes.get_mut(at..).and_then(<[u8]>::first_chunk_mut) {
-        *pair = value.to_be_bytes();
+    if let Some([high, low]) = bytes.get_mut(at..at.wrapping_add(2)) {
+        [*high, *low] = value.to_be_bytes();
     }
 }

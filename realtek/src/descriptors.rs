@@ -5,8 +5,6 @@ use barewire_common::platform::Dma;
 use barewire_common::transmit::Work;
 use barewire_common::{Counter, Transport, Vlan};
 
-use crate::Generation;
-
 pub(crate) const DESCRIPTOR_BYTES: usize = 16;
 pub(crate) const RING_ALIGN: usize = 256;
 
@@ -111,7 +109,7 @@ pub(crate) fn stripped_tag(options: u32) -> Option<Vlan> {
 }
 
 /// The bits for words 0 and 1 that ask for `work` and a tag. Every piece of a frame has them.
-pub(crate) fn tx_request(generation: Generation, work: Work, vlan: Option<Vlan>) -> (u32, u32) {
+pub(crate) fn tx_request(second_generation: bool, work: Work, vlan: Option<Vlan>) -> (u32, u32) {
     // Where the transport header starts, in the untagged and optionless packets that we offload.
     const IPV4_OFFSET: u32 = 34 << 18;
     const IPV6_OFFSET: u32 = 54 << 18;
@@ -119,17 +117,13 @@ pub(crate) fn tx_request(generation: Generation, work: Work, vlan: Option<Vlan>)
     let tag = vlan.map_or(0, |vlan| 1 << 17 | u32::from(vlan.tci().swap_bytes()));
     let choose =
         |transport, tcp: u32, udp: u32| if transport == Transport::Tcp { tcp } else { udp };
-    let (status, options) = match (generation, work) {
+    let (status, options) = match (second_generation, work) {
         // The transport's bit does nothing without the IP header's.
-        (Generation::First, Work::Ipv4Checksum(it)) => (1 << 18 | choose(it, 1 << 16, 1 << 17), 0),
-        (Generation::First, Work::LargeSend(mss)) => (1 << 27 | u32::from(mss) << 16, 0),
-        (Generation::Second, Work::Ipv4Checksum(it)) => {
-            (0, 1 << 29 | choose(it, 1 << 30, 1 << 31) | IPV4_OFFSET)
-        }
-        (Generation::Second, Work::Ipv6Checksum(it)) => {
-            (0, 1 << 28 | choose(it, 1 << 30, 1 << 31) | IPV6_OFFSET)
-        }
-        (Generation::Second, Work::LargeSend(mss)) => (1 << 26 | IPV4_OFFSET, u32::from(mss) << 18),
+        (false, Work::Ipv4Checksum(it)) => (1 << 18 | choose(it, 1 << 16, 1 << 17), 0),
+        (false, Work::LargeSend(mss)) => (1 << 27 | u32::from(mss) << 16, 0),
+        (true, Work::Ipv4Checksum(it)) => (0, 1 << 29 | choose(it, 1 << 30, 1 << 31) | IPV4_OFFSET),
+        (true, Work::Ipv6Checksum(it)) => (0, 1 << 28 | choose(it, 1 << 30, 1 << 31) | IPV6_OFFSET),
+        (true, Work::LargeSend(mss)) => (1 << 26 | IPV4_OFFSET, u32::from(mss) << 18),
         _ => (0, 0),
     };
     (status, options | tag)

@@ -30,14 +30,15 @@ const FIRST_ADDRESS_WORD: u32 = 7;
 pub fn station_address<P: Platform>(bus: &mut Bus<P>) -> Option<MacAddress> {
     // The wider part is tried first: a 93C46 then answers two bits early, which cannot pass for
     // the signature.
-    let width = [ADDRESS_BITS_93C56, ADDRESS_BITS_93C46]
-        .into_iter()
-        .find(|&width| read(bus, width, SIGNATURE_WORD) == SIGNATURE)?;
-    let mut octets = [0; 6];
-    for (pair, word) in octets.as_chunks_mut().0.iter_mut().zip(FIRST_ADDRESS_WORD..) {
+    let width = match read(bus, ADDRESS_BITS_93C56, SIGNATURE_WORD) {
+        SIGNATURE => ADDRESS_BITS_93C56,
+        _ => ADDRESS_BITS_93C46,
+    };
+    let mut address = MacAddress([0; 6]);
+    for (pair, word) in address.0.as_chunks_mut().0.iter_mut().zip(FIRST_ADDRESS_WORD..) {
         *pair = read(bus, width, word).to_le_bytes();
     }
-    MacAddress(octets).for_station().ok()
+    (read(bus, width, SIGNATURE_WORD) == SIGNATURE && address.suits_a_station()).then_some(address)
 }
 
 fn read<P: Platform>(bus: &mut Bus<P>, address_bits: u32, word: u32) -> u16 {

@@ -18,10 +18,10 @@ pub trait Family {
     const TPPOLL: Register<u8>;
     /// How many places higher than on the 8139C+ a receive descriptor's status bits sit.
     const RX_STATUS_SHIFT: u32;
-    /// Whether a finished transmit descriptor holds error bits.
-    const REPORTS_TX_ERRORS: bool;
-    /// Whether any chip has [`Habits::REPEAT_DOORBELL`]. If none has, that code is left out.
-    const LOSES_DOORBELLS: bool;
+    /// The habits that every chip of the family has. They cost no test.
+    const SURE_HABITS: Habits;
+    /// The habits that some chip has. The code for the others is left out.
+    const POSSIBLE_HABITS: Habits;
     /// An array of [`MAX_TX_RING`](Self::MAX_TX_RING) marks.
     type Marks: AsRef<[Mark]> + AsMut<[Mark]>;
 
@@ -90,16 +90,6 @@ pub trait Family {
     }
 }
 
-/// Where a transmit descriptor keeps its offload bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum Generation {
-    /// In word 0: the 8139C+, the 8169 and the first PCI Express chips.
-    First,
-    /// In word 1, with IPv6: from the 8168C and 8102E on.
-    Second,
-}
-
 bitflags::bitflags! {
     /// What the shared code does differently for some chips.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +112,17 @@ bitflags::bitflags! {
         const MISSED_IN_TALLY = 1 << 7;
         /// Write TCR and RCR before the chip is enabled, as well as after.
         const CONFIGURE_TWICE = 1 << 8;
+        /// Transmit descriptors have their offload bits in word 1, IPv6's among them.
+        const SECOND_GENERATION = 1 << 9;
+        /// A finished transmit descriptor holds error bits.
+        const REPORTS_TX_ERRORS = 1 << 10;
+    }
+}
+
+impl Habits {
+    /// These habits of a chip of `F`, in a form of which the compiler knows all that it can.
+    pub(crate) const fn of<F: Family>(self) -> Self {
+        self.intersection(F::POSSIBLE_HABITS).union(F::SURE_HABITS)
     }
 }
 
@@ -132,11 +133,9 @@ pub struct Profile {
     pub name: &'static str,
     /// Whether DMA memory may lie above 4 GiB.
     pub wide_addresses: bool,
-    /// The layout of transmit descriptors.
-    pub generation: Generation,
     /// What is left to the chip when sending.
     pub offloads: Offloads,
-    /// What it needs done differently.
+    /// What it needs done differently, besides the family's sure habits.
     pub habits: Habits,
     /// CPCR, without the VLAN and checksum bits.
     pub cpcr: u16,

@@ -23,7 +23,7 @@ mod wrapper;
 #[doc(hidden)]
 pub use barewire_common as common;
 pub use bus::Bus;
-pub use family::{Family, Generation, Habits, Profile};
+pub use family::{Family, Habits, Profile};
 pub use nic::Nic;
 pub use receive::ReceiveRing;
 pub use storage::{Memory, Storage, buffer_size};

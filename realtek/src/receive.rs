@@ -36,6 +36,7 @@ pub struct ReceiveRing<P: Platform, F> {
 }
 
 impl<P: Platform, F: Family> ReceiveRing<P, F> {
+    #[inline(never)]
     pub(crate) fn new(
         registers: P::Registers,
         dma: &P::Dma,
@@ -85,7 +86,8 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
 
     fn tag(&self, descriptor: &Descriptor<'_, P::Dma>) -> Option<Vlan> {
         let tag = stripped_tag(descriptor.options());
-        if tag.is_some() || !(self.stripping && self.habits.contains(Habits::TAG_CAN_LAG)) {
+        if tag.is_some() || !(self.stripping && self.habits.of::<F>().contains(Habits::TAG_CAN_LAG))
+        {
             return tag;
         }
         // An untagged frame on a VLAN interface is about to be dropped, so make sure. A register
@@ -103,7 +105,10 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
         (self.streak, self.may_have_overflowed) = (0, true);
         let mut events = Events::RX_NO_DESCRIPTOR;
         // Where an overflow calls for a restart, `service` has to see it.
-        events.set(Events::RX_FIFO_OVERFLOW, !self.habits.contains(Habits::RESTART_ON_OVERFLOW));
+        events.set(
+            Events::RX_FIFO_OVERFLOW,
+            !self.habits.of::<F>().contains(Habits::RESTART_ON_OVERFLOW),
+        );
         self.descriptors.dma().write_barrier();
         ISR.write(&self.registers, events.bits());
     }

@@ -5,20 +5,22 @@ use barewire_common::transmit::{Mark, Outgoing, Piece, TxRing};
 use barewire_common::{Counters, Ring};
 
 use crate::descriptors::{Descriptor, Descriptors, EOR, FS, LS, OWN, tx_error, tx_request};
-use crate::{Family, Generation, Habits, Profile};
+use crate::{Family, Habits, Profile};
 
 /// One of a Realtek chip's two transmit rings.
+// With the marks last, the other fields are within reach of short instructions.
+#[repr(C)]
 pub struct TransmitRing<P: Platform, F: Family> {
     registers: P::Registers,
     pub(crate) descriptors: Descriptors<P::Dma>,
     ring: Ring,
-    marks: F::Marks,
     doorbell: u8,
-    generation: Generation,
-    repeat_doorbell: bool,
+    habits: Habits,
+    marks: F::Marks,
 }
 
 impl<P: Platform, F: Family> TransmitRing<P, F> {
+    #[inline(never)]
     pub(crate) fn new(
         registers: P::Registers,
         dma: &P::Dma,
@@ -32,8 +34,7 @@ impl<P: Platform, F: Family> TransmitRing<P, F> {
             ring: Ring::new(slots),
             marks: F::marks(),
             doorbell,
-            generation: profile.generation,
-            repeat_doorbell: profile.habits.contains(Habits::REPEAT_DOORBELL),
+            habits: profile.habits,
         }
     }
 
@@ -46,20 +47,19 @@ impl<P: Platform, F: Family> TransmitRing<P, F> {
         if slot + 1 == self.ring.slots() { EOR } else { 0 }
     }
 
-    /// Fills the next slot but for word 0, and returns the slot and that word.
-    fn prepare(&mut self, piece: Piece, options: u32, mark: Mark) -> Option<(usize, u32)> {
-        let slot = self.ring.push()?;
-        *self.marks.as_mut().get_mut(slot)? = mark;
-        let descriptor = Descriptor::at(&self.descriptors, slot)?;
+    /// Fills the next slot. It becomes the chip's here, and nowhere else.
+    fn hand_over(&mut self, slot: usize, piece: Piece, [status, options]: [u32; 2], mark: Mark) {
+        let (Some(descriptor), Some(kept)) =
+            (Descriptor::at(&self.descriptors, slot), self.marks.as_mut().get_mut(slot))
+        else {
+            return;
+        };
+        *kept = mark;
         descriptor.set_options(options);
         descriptor.set_address(piece.bus_address);
-        Some((slot, OWN | self.end_of_ring(slot) | piece.len as u32))
-    }
-
-    fn set_status(&self, slot: usize, status: u32) {
-        if let Some(descriptor) = Descriptor::at(&self.descriptors, slot) {
-            descriptor.set_status(status);
-        }
+        // A running chip may take the piece the moment that it owns it.
+        self.descriptors.dma().write_barrier();
+        descriptor.set_status(OWN | self.end_of_ring(slot) | status | piece.len as u32);
     }
 
     fn oldest_status(&self) -> Option<u32> {
@@ -88,7 +88,7 @@ impl<P: Platform, F: Family> TxRing for TransmitRing<P, F> {
             let Some(status) = self.oldest_status().filter(|status| status & OWN == 0) else {
                 break;
             };
-            if F::REPORTS_TX_ERRORS
+            if self.habits.of::<F>().contains(Habits::REPORTS_TX_ERRORS)
                 && let Some(cause) = tx_error(status)
             {
                 counters.add(cause, 1);
@@ -98,25 +98,25 @@ impl<P: Platform, F: Family> TxRing for TransmitRing<P, F> {
         if self.ring.used() != before {
             // The arena may be written again only after we have seen the chip let go of it.
             self.descriptors.dma().read_barrier();
-            if F::LOSES_DOORBELLS && self.repeat_doorbell && self.ring.used() != 0 {
+            if self.habits.of::<F>().contains(Habits::REPEAT_DOORBELL) && self.ring.used() != 0 {
                 self.ring_doorbell();
             }
         }
     }
 
-    /// The one place where transmit slots become the chip's.
     fn push(&mut self, frame: &Outgoing) {
-        let (request, options) = tx_request(self.generation, frame.work, frame.vlan);
-        let Some((first, status)) = self.prepare(frame.head, options, frame.mark) else { return };
-        let mut last = LS;
-        if let Some((slot, status)) =
-            frame.rest.and_then(|rest| self.prepare(rest, options, frame.mark))
+        let second_generation = self.habits.of::<F>().contains(Habits::SECOND_GENERATION);
+        let (request, options) = tx_request(second_generation, frame.work, frame.vlan);
+        let Some(first) = self.ring.push() else { return };
+        // The chip must not start on a frame whose second piece is not there yet.
+        let mut ends = FS | LS;
+        if let Some(rest) = frame.rest
+            && let Some(second) = self.ring.push()
         {
-            self.set_status(slot, status | request | core::mem::take(&mut last));
+            self.hand_over(second, rest, [request | LS, options], frame.mark);
+            ends = FS;
         }
-        // A running chip may take the frame the moment that it owns the first piece.
-        self.descriptors.dma().write_barrier();
-        self.set_status(first, status | request | FS | last);
+        self.hand_over(first, frame.head, [request | ends, options], frame.mark);
     }
 
     fn ring_doorbell(&mut self) {
@@ -127,14 +127,12 @@ impl<P: Platform, F: Family> TxRing for TransmitRing<P, F> {
 
     fn clear(&mut self) -> usize {
         let mut unsent = 0;
-        for _ in 0..self.ring.used() {
-            unsent += usize::from(self.oldest_status().is_some_and(|status| status & LS != 0));
-            self.ring.pop();
+        for slot in 0..self.ring.slots() {
+            let Some(descriptor) = Descriptor::at(&self.descriptors, slot) else { break };
+            unsent += usize::from(descriptor.status() & (OWN | LS) == OWN | LS);
+            descriptor.set_status(self.end_of_ring(slot));
         }
         self.ring = Ring::new(self.ring.slots());
-        for slot in 0..self.ring.slots() {
-            self.set_status(slot, self.end_of_ring(slot));
-        }
         unsent
     }
 }

@@ -7,7 +7,7 @@ use barewire_realtek::registers::{
     CONFIG3_LINK_UP, CONFIG3_MAGIC, CONFIG5_LANWAKE, CONFIG5_WAKE_FRAMES, CPCR, CPCR_DAC,
     CPCR_MULTIPLE, CR, ETTHR, INTR_MITIGATE, MULINT,
 };
-use barewire_realtek::{Bus, Family, Generation, Habits, Profile, eeprom, mii};
+use barewire_realtek::{Bus, Family, Habits, Profile, eeprom, mii};
 
 use crate::link;
 use crate::registers::{
@@ -26,10 +26,11 @@ pub struct CPlus;
 
 impl CPlus {
     pub(crate) fn identify(xid: u16) -> Result<Self, Error> {
+        /// The 8139 itself, and the A, B, C and D.
+        const OLDER: [u16; 8] = [0x400, 0x600, 0x700, 0x780, 0x788, 0x7c0, 0x740, 0x744];
         match xid & 0x7cc {
             0x748 => Ok(Self),
-            // The 8139 itself, and the A, B, C and D.
-            0x400 | 0x600 | 0x700 | 0x780 | 0x788 | 0x7c0 | 0x740 | 0x744 => {
+            kind if OLDER.iter().any(|&older| older == kind) => {
                 Err(Error::RefusedChip("an older RTL8139, which has no descriptor mode"))
             }
             _ => Err(Error::UnknownChip(xid.into())),
@@ -43,8 +44,10 @@ impl Family for CPlus {
     const MAX_TX_RING: usize = MAX_RING;
     const TPPOLL: Register<u8> = TPPOLL;
     const RX_STATUS_SHIFT: u32 = 0;
-    const REPORTS_TX_ERRORS: bool = true;
-    const LOSES_DOORBELLS: bool = false;
+    // The lag was seen in QEMU's card, which writes word 0 first.
+    const SURE_HABITS: Habits =
+        Habits::REPORTS_BUS_ERRORS.union(Habits::REPORTS_TX_ERRORS).union(Habits::TAG_CAN_LAG);
+    const POSSIBLE_HABITS: Habits = Self::SURE_HABITS;
     type Marks = [Mark; MAX_RING];
 
     fn marks() -> Self::Marks {
@@ -62,10 +65,8 @@ impl Family for CPlus {
         Ok(Profile {
             name: "RTL8139C+",
             wide_addresses: config.wide_addresses,
-            generation: Generation::First,
             offloads,
-            // The lag was seen in QEMU's card, which writes word 0 first.
-            habits: Habits::REPORTS_BUS_ERRORS | Habits::TAG_CAN_LAG,
+            habits: Habits::empty(),
             cpcr: CPCR_MULTIPLE | CPCR_DESCRIPTOR_MODE | wide,
             rcr: RCR_VALUE,
             tcr: TCR_VALUE,

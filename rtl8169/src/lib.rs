@@ -121,8 +121,7 @@ impl<P: Platform> Rtl8169<P> {
         config: Config,
         unknown: Option<Revision>,
     ) -> Result<Self, SetupError<Memory>> {
-        Nic::new(platform, memory, config, |bus, xid| Gigabit::identify(bus, xid, unknown))
-            .map(Self)
+        Nic::new(platform, memory, config, |bus, xid| Gigabit::identify(bus, xid, unknown), Self)
     }
 
     /// Which chip this is.

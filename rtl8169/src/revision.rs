@@ -1,7 +1,14 @@
 //! Telling the chips apart, and what each one is.
 
 use barewire_common::Error;
-use barewire_realtek::Generation;
+
+/// Where a transmit descriptor keeps its offload bits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Generation {
+    First,
+    /// From the 8168C and the 8102E on, with IPv6.
+    Second,
+}
 
 /// How a chip is made to take jumbo frames, besides RMS.
 #[derive(Clone, Copy, PartialEq, Eq)]

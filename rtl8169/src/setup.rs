@@ -4,7 +4,7 @@ use barewire_common::platform::{PciId, Platform, Register};
 use barewire_common::transmit::{LargeSendLimits, Mark, Offloads};
 use barewire_common::{Config, Error, Fault, Link, MacAddress};
 use barewire_realtek::registers::{CPCR, CPCR_MULTIPLE, ETTHR, INTR_MITIGATE, MULINT};
-use barewire_realtek::{Bus, Family, Generation, Habits, Profile, mii};
+use barewire_realtek::{Bus, Family, Habits, Profile, mii};
 
 use crate::indirect::write_extended;
 use crate::registers::{
@@ -12,7 +12,7 @@ use crate::registers::{
     CONFIG4, CONFIG5, CONFIG5_ASPM, CPCR_ANALOGUE_PLL, CPCR_NORMAL_MODE, MISC, MISC_RX_GATE,
     PCI_PHY_CONTROL, RMS, SC_TIMING, TCR_AUTO_FIFO, TCR_LOOPBACK, TCR_VALUE, TIMER_INT, TPPOLL,
 };
-use crate::revision::{Era, Jumbo};
+use crate::revision::{Era, Generation, Jumbo};
 use crate::{Quirk, Revision, link, stop, wake};
 
 /// The chips take 1024. Each slot costs the driver memory, and 256 already hold 3 ms of traffic.
@@ -67,6 +67,7 @@ impl Gigabit {
         let era = chip.traits().era;
         let mut habits = Habits::empty();
         habits.set(Habits::REVERSED_HASH | Habits::MISSED_IN_TALLY, era >= Era::Express);
+        habits.set(Habits::SECOND_GENERATION, chip.traits().generation == Generation::Second);
         habits.set(Habits::IGNORE_HASH, chip.has(Quirk::BrokenHashFilter));
         habits.set(Habits::ALWAYS_STRIP, chip.has(Quirk::StripOrStall));
         habits.set(Habits::REPEAT_DOORBELL, chip.has(Quirk::LostDoorbell));
@@ -136,8 +137,9 @@ impl Family for Gigabit {
     const MAX_TX_RING: usize = MAX_TX_RING;
     const TPPOLL: Register<u8> = TPPOLL;
     const RX_STATUS_SHIFT: u32 = 1;
-    const REPORTS_TX_ERRORS: bool = false;
-    const LOSES_DOORBELLS: bool = true;
+    const SURE_HABITS: Habits = Habits::empty();
+    const POSSIBLE_HABITS: Habits =
+        Habits::REPORTS_TX_ERRORS.union(Habits::TAG_CAN_LAG).complement();
     type Marks = [Mark; MAX_TX_RING];
 
     fn marks() -> Self::Marks {
@@ -152,7 +154,6 @@ impl Family for Gigabit {
             name: chip.name(),
             wide_addresses: !chip.has(Quirk::BrokenWideAddresses)
                 && (config.wide_addresses || !chip.has(Quirk::DoubtfulWideAddresses)),
-            generation: traits.generation,
             offloads: self.offloads(config)?,
             habits: self.habits(),
             cpcr: match chip {

@@ -25,7 +25,7 @@ const MAX_SHIFT: u8 = 14;
 #[derive(Clone, Copy, Default)]
 struct Connection {
     /// Ours, then the peer's.
-    ports: [u16; 2],
+    ports: u32,
     /// How much shorter than ours the peer's segments are.
     mss_shortfall: u16,
     our_shift: u8,
@@ -54,7 +54,7 @@ impl Windows {
         if segment.get(TCP_FLAGS).is_some_and(|flags| flags & SYN != 0) {
             let (mss, shift) = syn_options(segment);
             let shortfall = self.mss.saturating_sub(mss);
-            let connection = self.recall([word(segment, 2), word(segment, 0)]);
+            let connection = self.recall(ports(segment).rotate_left(16));
             (connection.mss_shortfall, connection.peer_scales) = (shortfall, shift.is_some());
         }
     }
@@ -67,7 +67,7 @@ impl Windows {
         if window == 0 {
             return;
         }
-        let connection = self.recall([word(segment, 0), word(segment, 2)]);
+        let connection = self.recall(ports(segment));
         let mut shift = if connection.peer_scales { connection.our_shift } else { 0 };
         if segment.get(TCP_FLAGS).is_some_and(|flags| flags & SYN != 0) {
             connection.our_shift = syn_options(segment).1.unwrap_or(0);
@@ -81,38 +81,42 @@ impl Windows {
     }
 
     /// Moves a connection to the front, in place of the least recently used if it is new.
-    fn recall(&mut self, ports: [u16; 2]) -> &mut Connection {
-        let mut carried = Connection { ports, ..Connection::default() };
-        for slot in &mut self.recent {
-            core::mem::swap(slot, &mut carried);
-            if carried.ports == ports {
-                self.recent[0] = carried;
-                break;
-            }
+    #[inline(never)]
+    fn recall(&mut self, ports: u32) -> &mut Connection {
+        let at = self.recent.iter().position(|connection| connection.ports == ports);
+        let at = at.unwrap_or(CONNECTIONS - 1).min(CONNECTIONS - 1);
+        let found = self.recent[at];
+        for to in (1..at + 1).rev() {
+            self.recent[to] = self.recent[to - 1];
         }
+        self.recent[0] = if found.ports == ports {
+            found
+        } else {
+            Connection { ports, ..Connection::default() }
+        };
         &mut self.recent[0]
     }
+}
+
+/// The source port in the upper half, and the destination port in the lower.
+fn ports(segment: &[u8]) -> u32 {
+    segment.first_chunk().map_or(0, |ports| u32::from_be_bytes(*ports))
 }
 
 /// The segment size and the window scale that a SYN offers.
 fn syn_options(segment: &[u8]) -> (u16, Option<u8>) {
     let (mut mss, mut shift) = (DEFAULT_MSS, None);
-    let mut options = segment.get(TCP_HEADER_LEN..tcp_header_len(segment)).unwrap_or_default();
-    for _ in 0..options.len() {
-        let len = match *options {
-            [OPTION_PADDING, ..] => 1,
-            [] | [_] | [OPTION_END, ..] => break,
-            [OPTION_MSS, 4, high, low, ..] if [high, low] != [0, 0] => {
-                mss = u16::from_be_bytes([high, low]);
-                4
-            }
-            [OPTION_SCALE, 3, offered, ..] => {
-                shift = Some(offered.min(MAX_SHIFT));
-                3
-            }
-            [_, len, ..] => len.into(),
-        };
-        options = options.get(len..).unwrap_or_default();
+    let mut at = TCP_HEADER_LEN;
+    // Each turn moves on, and no header is longer than 60 bytes.
+    while at < tcp_header_len(segment) {
+        let ([kind, len], value) = (word(segment, at).to_be_bytes(), word(segment, at + 2));
+        match kind {
+            OPTION_END => break,
+            OPTION_MSS if value != 0 => mss = value,
+            OPTION_SCALE => shift = Some(((value >> 8) as u8).min(MAX_SHIFT)),
+            _ => {}
+        }
+        at += if kind == OPTION_PADDING { 1 } else { usize::from(len.max(1)) };
     }
     (mss, shift)
 }

@@ -1,5 +1,7 @@
 //! Transmit memory.
 
+use core::ptr::NonNull;
+
 use super::Block;
 use crate::platform::{Direction, Dma};
 
@@ -14,6 +16,7 @@ pub(crate) const ALIGN: usize = 8;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Arena<M> {
     block: Block<M>,
+    /// Never more than the block has, nor less than `head + room`.
     size: usize,
     /// Where the next frame starts.
     head: usize,
@@ -27,8 +30,10 @@ impl<M: Dma> Arena<M> {
         Self { block: Block::empty(dma), size: 0, head: 0, room: 0 }
     }
 
-    /// The block, for a [`Grant`](super::Grant) to map or release.
+    /// The block, for a [`Grant`](super::Grant) to map or release. The arena has no room from
+    /// then until its queue is started again.
     pub const fn block(&mut self) -> &mut Block<M> {
+        (self.size, self.head, self.room) = (0, 0, 0);
         &mut self.block
     }
 
@@ -59,21 +64,32 @@ impl<M: Dma> Arena<M> {
     /// Frees everything before the frame at `oldest`, and moves to the front of the arena if
     /// `wanted` bytes fit only there.
     pub(crate) fn free_up_to(&mut self, oldest: Option<usize>, wanted: usize) {
-        // The head stops short of the oldest frame, or full would look like empty.
-        let before = |start: usize, from: usize| start.saturating_sub(from + ALIGN);
-        (self.head, self.room) = match oldest {
-            None => (0, self.size()),
-            Some(start) if start > self.head => (self.head, before(start, self.head)),
-            Some(start) => match self.size().saturating_sub(self.head) {
-                at_end if at_end < wanted && before(start, 0) >= wanted => (0, before(start, 0)),
-                at_end => (self.head, at_end),
-            },
+        let Some(start) = oldest.map(|start| start.min(self.size)) else {
+            (self.head, self.room) = (0, self.size);
+            return;
         };
+        // The head stops short of the oldest frame, or full would look like empty.
+        let limit = start.saturating_sub(ALIGN);
+        if start > self.head {
+            self.room = limit.saturating_sub(self.head);
+        } else if self.size - self.head < wanted && limit >= wanted {
+            (self.head, self.room) = (0, limit);
+        } else {
+            self.room = self.size - self.head;
+        }
+    }
+
+    fn next_range(&self, len: usize) -> NonNull<[u8]> {
+        // SAFETY: the head is within `size`, and so within the block.
+        let start = unsafe { self.block.start.add(self.head) };
+        NonNull::slice_from_raw_parts(start, len.min(self.room))
     }
 
     /// Lends `len` bytes at the head, or as many as are free.
     pub(crate) fn next_bytes(&mut self, len: usize) -> &mut [u8] {
-        self.block.bytes(self.head, len.min(self.room))
+        // SAFETY: the range is inside the block, which is initialised and exclusively borrowed.
+        // The chip is done with it.
+        unsafe { self.next_range(len).as_mut() }
     }
 
     /// Gives the `len` bytes at the head to the chip, and returns their bus address.
@@ -81,7 +97,7 @@ impl<M: Dma> Arena<M> {
         let start = self.head;
         // SAFETY: the range is inside the mapped block. Lines shared with the frames beside it
         // are harmless, as the chip only reads here.
-        unsafe { self.block.dma.sync_for_device(self.block.range(start, len), Direction::ToDevice) }
+        unsafe { self.block.dma.sync_for_device(self.next_range(len), Direction::ToDevice) }
         let taken = len.next_multiple_of(ALIGN).min(self.room);
         self.head += taken;
         self.room -= taken;

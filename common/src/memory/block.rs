@@ -33,19 +33,4 @@ impl<M> Block<M> {
     pub const fn bus_address(&self) -> u64 {
         self.bus_address
     }
-
-    /// As much of `len` bytes at `offset` as lies inside the block.
-    pub(super) fn range(&self, offset: usize, len: usize) -> NonNull<[u8]> {
-        let offset = offset.min(self.len);
-        // SAFETY: `offset` is within the block.
-        let start = unsafe { self.start.add(offset) };
-        NonNull::slice_from_raw_parts(start, len.min(self.len - offset))
-    }
-
-    /// Lends as much of `len` bytes at `offset` as lies inside the block.
-    pub(super) fn bytes(&mut self, offset: usize, len: usize) -> &mut [u8] {
-        // SAFETY: the range is inside the block, which is initialised and exclusively borrowed.
-        // A ring lends only what the chip has handed back, so the chip is not writing to it.
-        unsafe { self.range(offset, len).as_mut() }
-    }
 }

@@ -1,5 +1,7 @@
 //! Receive buffers.
 
+use core::ptr::NonNull;
+
 use super::Block;
 use crate::platform::{Direction, Dma};
 
@@ -24,19 +26,19 @@ impl<M: Dma> Pool<M> {
 
     /// Where the card finds buffer `index`.
     pub fn bus_address(&self, index: usize) -> u64 {
-        self.0.bus_address.wrapping_add(self.offset(index) as u64)
+        self.0.bus_address.wrapping_add(index.wrapping_mul(self.0.stride) as u64)
     }
 
     /// The number of the buffer that starts at `bus_address`, if one does.
     pub fn find(&self, bus_address: u64) -> Option<usize> {
         let offset = usize::try_from(bus_address.checked_sub(self.0.bus_address)?).ok()?;
         let index = offset.checked_div(self.0.stride)?;
-        (offset < self.0.len && offset == self.offset(index)).then_some(index)
+        (offset < self.0.len && offset == index * self.0.stride).then_some(index)
     }
 
     /// Makes the first `len` bytes that the chip wrote to buffer `index` visible.
     pub fn take_from_device(&mut self, index: usize, len: usize) {
-        let memory = self.0.range(self.offset(index), len.min(self.0.stride));
+        let memory = self.range(index, len);
         // SAFETY: the range starts a buffer, and buffers share no cache line. `&mut self` rules
         // out any reference to it.
         unsafe { self.0.dma.sync_for_cpu(memory, Direction::FromDevice) }
@@ -44,12 +46,14 @@ impl<M: Dma> Pool<M> {
 
     /// Lends the first `len` bytes of buffer `index`, and never more than the buffer.
     pub fn bytes(&mut self, index: usize, len: usize) -> &mut [u8] {
-        self.0.bytes(self.offset(index), len.min(self.0.stride))
+        // SAFETY: the range is inside the block, which is initialised and exclusively borrowed.
+        // A ring lends only what the chip has handed back, so the chip is not writing to it.
+        unsafe { self.range(index, len).as_mut() }
     }
 
     /// Readies buffer `index` for the chip, after its first `lent` bytes were lent.
     pub fn give_to_device(&mut self, index: usize, lent: usize) {
-        let memory = self.0.range(self.offset(index), lent.min(self.0.stride));
+        let memory = self.range(index, lent);
         // SAFETY: the range starts a buffer, and buffers share no cache line.
         unsafe { self.0.dma.sync_for_device(memory, Direction::FromDevice) }
     }
@@ -59,7 +63,15 @@ impl<M: Dma> Pool<M> {
         &mut self.0
     }
 
-    fn offset(&self, index: usize) -> usize {
-        index.saturating_mul(self.0.stride)
+    /// The first `len` bytes of buffer `index`, or nothing if there is no such buffer.
+    fn range(&self, index: usize, len: usize) -> NonNull<[u8]> {
+        match index.checked_mul(self.0.stride).filter(|&offset| offset < self.0.len) {
+            // SAFETY: the block is a whole number of buffers, and one starts at this offset.
+            Some(offset) => NonNull::slice_from_raw_parts(
+                unsafe { self.0.start.add(offset) },
+                len.min(self.0.stride),
+            ),
+            None => NonNull::slice_from_raw_parts(self.0.start, 0),
+        }
     }
 }

@@ -5,75 +5,78 @@
 //! The fragments are therefore summed as they pass, in any order, and the one that would complete
 //! a damaged segment is dropped.
 
-use core::ops::Range;
-
 use crate::Counter;
-use crate::checksum::Sum;
-use crate::packet::{IPV4_ID, Packet, TCP, set_word, word};
+use crate::packet::{IPV4_ADDRESSES, IPV4_ID, Packet, TCP, VALID, set_word, word};
 
 /// A 1500-byte packet on a path with the smallest MTU makes 3.
 const MAX_PIECES: usize = 8;
 
-/// The one fragmented TCP segment that is being followed.
+/// The one fragmented TCP segment that is being followed. All zeros is none.
+#[derive(Default)]
 pub(super) struct Fragments {
     /// Its addresses and its id on the wire.
-    key: ([u8; 8], u16),
+    key: (u64, u16),
     /// The id that the stack sees. Each attempt at a segment gets a new one, so that the stack
     /// cannot finish an abandoned attempt with fragments that were never summed with it.
     alias: u16,
-    pieces: heapless::Vec<Range<u32>, MAX_PIECES, u8>,
-    /// Known once the last fragment has come.
-    total: Option<u32>,
-    sum: Sum,
+    sum: u16,
+    /// 0 until the last fragment has come.
+    total: u32,
+    count: usize,
+    /// The start and end of each of the first `count` pieces.
+    pieces: [[u32; 2]; MAX_PIECES],
 }
 
 impl Fragments {
-    pub(super) fn new() -> Self {
-        let pieces = heapless::Vec::new();
-        Self { key: ([0; 8], 0), alias: 0, pieces, total: None, sum: Sum::default() }
-    }
-
     /// Lets anything but a TCP fragment pass: the stack checks the rest after reassembly.
+    #[inline(never)]
     pub(super) fn admit(&mut self, frame: &mut [u8], packet: &Packet) -> Result<(), Counter> {
         let (Some((offset, more)), TCP) = (packet.fragment(), packet.protocol) else {
             return Ok(());
         };
-        let addresses = packet.addresses(frame).try_into().unwrap_or_default();
-        let key = (addresses, word(frame, packet.network + IPV4_ID));
-        if self.pieces.is_empty() || self.key != key {
-            *self = Self { key, alias: self.alias.wrapping_add(1), ..Self::new() };
+        let addresses = frame.get(packet.network + IPV4_ADDRESSES..).and_then(<[u8]>::first_chunk);
+        let key = (
+            addresses.map_or(0, |both| u64::from_ne_bytes(*both)),
+            word(frame, packet.network + IPV4_ID),
+        );
+        if self.count == 0 || self.key != key {
+            (self.key, self.alias) = (key, self.alias.wrapping_add(1));
+            (self.sum, self.total, self.count) = (0, 0, 0);
         }
 
-        let bytes = packet.segment(frame);
-        self.place(offset as u32..(offset + bytes.len()) as u32, more)?;
-        self.sum = self.sum.plus(Sum::of(bytes));
-        let received: u32 = self.pieces.iter().map(|piece| piece.end - piece.start).sum();
-        if self.total == Some(received) {
-            self.pieces.clear();
-            if !self.sum.plus(packet.pseudo_header(frame, received as usize)).is_valid() {
-                return Err(Counter::RxBadChecksum);
-            }
+        let piece = [offset as u32, (offset + packet.segment_len()) as u32];
+        let received = self.place(piece, more).ok_or(Counter::RxBadFragment)?;
+        let mut seed = self.sum;
+        if received == self.total {
+            let (sum, carry) = seed.overflowing_add(packet.pseudo_header(frame, received as usize));
+            (seed, self.count) = (sum + u16::from(carry), 0);
+        }
+        self.sum = packet.segment_sum(frame, seed);
+        if self.count == 0 && self.sum != VALID {
+            return Err(Counter::RxBadChecksum);
         }
         set_word(frame, packet.network + IPV4_ID, self.alias);
         packet.fill_ipv4_checksum(frame);
         Ok(())
     }
 
-    /// Keeps the pieces apart and inside the segment, so that their lengths add up to the total
-    /// exactly when the stack has it all.
-    fn place(&mut self, new: Range<u32>, more: bool) -> Result<(), Counter> {
-        let total = if more { self.total } else { Some(new.end) };
-        let end = total.unwrap_or(u16::MAX.into());
-        let fits =
-            |old: &Range<u32>| old.end <= end && (old.end <= new.start || new.end <= old.start);
-        let sound = !new.is_empty()
-            && new.end <= end
-            && (more || self.total.is_none())
-            && self.pieces.iter().all(fits);
-        if !sound || self.pieces.push(new).is_err() {
-            return Err(Counter::RxBadFragment);
+    /// Keeps the pieces apart and inside the segment, so that their lengths, whose sum this
+    /// returns, add up to the total exactly when the stack has it all.
+    fn place(&mut self, [start, end]: [u32; 2], more: bool) -> Option<u32> {
+        let total = if more { self.total } else { end };
+        let limit = if total == 0 { u16::MAX.into() } else { total };
+        if start == end || end > limit || (!more && self.total != 0) {
+            return None;
         }
-        self.total = total;
-        Ok(())
+        let mut received = end - start;
+        for &[old_start, old_end] in self.pieces.get(..self.count)? {
+            if old_end > limit || (old_end > start && end > old_start) {
+                return None;
+            }
+            received += old_end - old_start;
+        }
+        *self.pieces.get_mut(self.count)? = [start, end];
+        (self.count, self.total) = (self.count + 1, total);
+        Some(received)
     }
 }

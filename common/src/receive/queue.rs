@@ -2,52 +2,63 @@
 
 use super::fragments::Fragments;
 use super::verify::verify;
-use super::{Checksums, Receiver, RxRing, Slot};
+use super::{Arrival, Checksums, Receiver, RxRing, Slot};
 use crate::ethernet::{HEADER_LEN, TAG_LEN, TYPE_OFFSET};
 use crate::packet::Packet;
 use crate::{Config, Counter, Counters, Transport, Vlan};
 
-/// A frame in the oldest slot that has passed the link layer's checks.
-#[derive(Clone, Copy)]
-pub(super) struct Ready {
+/// How far the oldest slot has been examined. A token that is dropped unused leaves its frame
+/// here for the next one, and no step may be done to it twice.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Stage {
+    #[default]
+    Unseen,
+    Untagged,
+    Verified,
+}
+
+/// The frame in the oldest slot.
+#[derive(Default)]
+pub(super) struct Held {
+    stage: Stage,
     /// Where it starts in its buffer, which is past 0 once software has taken a tag out.
     start: usize,
     end: usize,
+    /// Where in the frame a whole TCP segment starts, or 0.
+    tcp: usize,
     pub(super) vlan: Option<Vlan>,
     chip_verified: Option<Transport>,
-    /// Kept, because checking a fragment twice would take it for a duplicate.
-    checked: bool,
-    /// Where in the frame a whole TCP segment starts, or 0.
-    tcp: u16,
 }
 
 /// A chip's receive ring, with the checks and counters that all chips share.
+// In this order, the small fields are within reach of short instructions.
+#[repr(C)]
 pub struct RxQueue<R> {
-    ring: R,
-    /// A token that is dropped unused leaves its frame here for the next one.
-    pub(super) ready: Option<Ready>,
+    pub(super) held: Held,
     running: bool,
-    max_len: usize,
-    vlan_id: u16,
     pub(super) all_vlans: bool,
     /// The stack left a frame unread because it had no room for a reply.
     pub(crate) blocked: bool,
-    fragments: Fragments,
+    vlan_id: u16,
+    max_len: usize,
+    ring: R,
     counters: Counters,
+    fragments: Fragments,
 }
 
 impl<R: RxRing> RxQueue<R> {
     /// A queue that yields nothing until it is [started](Self::start).
+    #[inline(never)]
     pub fn new(ring: R, config: &Config) -> Self {
         Self {
             ring,
-            ready: None,
+            held: Held::default(),
             running: false,
             max_len: config.mtu + HEADER_LEN,
             vlan_id: config.vlan.map_or(0, Vlan::id),
             all_vlans: false,
             blocked: false,
-            fragments: Fragments::new(),
+            fragments: Fragments::default(),
             counters: Counters::new(),
         }
     }
@@ -83,8 +94,9 @@ impl<R: RxRing> RxQueue<R> {
     }
 
     /// The chip has been told to stop. Counts the frames left unread, and yields no more.
+    #[inline(never)]
     pub fn stop(&mut self) {
-        self.ready = None;
+        self.held.stage = Stage::Unseen;
         if !core::mem::take(&mut self.running) {
             return;
         }
@@ -106,89 +118,94 @@ impl<R: RxRing> RxQueue<R> {
 
     /// Drops and counts frames until the oldest is fit to lend, looking at one ring's worth at
     /// most. A stack gets only frames of the interface's VLAN whose checksums are right.
+    #[inline(never)]
     pub(crate) fn advance(&mut self, for_stack: bool) -> bool {
         if !self.running {
             return false;
         }
         for _ in 0..self.ring.capacity() {
-            let verdict = match self.ready {
-                Some(ready) => Ok(ready),
-                None => match self.ring.oldest() {
-                    Some(slot) => self.unpack(slot),
+            let mut lost = None;
+            if self.held.stage == Stage::Unseen {
+                self.held.end = 0;
+                match self.ring.oldest() {
                     None => return false,
-                },
-            };
-            match verdict.and_then(|ready| self.admit(ready, for_stack).map_err(Some)) {
-                Ok(()) => return true,
-                Err(cause) => self.discard(cause),
+                    Some(Slot::Frame(arrival)) => self.hold(&arrival),
+                    Some(Slot::Lost(cause)) => lost = Some(cause),
+                    Some(Slot::Remainder) => {}
+                }
             }
+            if self.held.stage != Stage::Unseen {
+                let Err(cause) = self.admit(for_stack) else { return true };
+                lost = Some(cause);
+            }
+            if let Some(cause) = lost {
+                self.counters.add(cause, 1);
+            }
+            self.recycle();
         }
         false
     }
 
     /// The frame that [`advance`](Self::advance) found.
     pub(crate) fn frame(&mut self) -> &mut [u8] {
-        frame_of(&mut self.ring, self.ready.as_ref())
+        self.held.frame(&mut self.ring)
     }
 
     /// The frame from its TCP header on, or nothing if it has none.
     #[cfg(feature = "smoltcp")]
     pub(crate) fn tcp_segment(&mut self) -> &[u8] {
-        match self.ready.map_or(0, |ready| ready.tcp) {
+        match self.held.tcp {
             0 => &[],
-            start => self.frame().get(start.into()..).unwrap_or_default(),
+            start => self.frame().get(start..).unwrap_or_default(),
         }
     }
 
     /// Counts the frame as delivered, and gives its buffer back to the chip.
     pub(super) fn finish(&mut self) {
-        if let Some(ready) = self.ready.take() {
-            self.counters.add(Counter::RxFrames, 1);
-            self.counters.add(Counter::RxBytes, (ready.end - ready.start) as u64);
-            self.ring.recycle(ready.end);
-        }
+        self.counters.add(Counter::RxFrames, 1);
+        self.counters.add(Counter::RxBytes, (self.held.end - self.held.start) as u64);
+        self.recycle();
     }
 
     /// What the frame's checksums are worth, whoever has to add them up.
     pub(super) fn checksums(&mut self) -> Checksums {
-        let chip_verified = self.ready.and_then(|ready| ready.chip_verified);
-        let frame = self.frame();
+        let frame = self.held.frame(&mut self.ring);
         match Packet::parse(frame) {
-            Ok(Some(packet)) => verify(frame, &packet, chip_verified),
+            Ok(Some(packet)) => verify(frame, &packet, self.held.chip_verified),
             Ok(None) => Checksums::Unknown,
             Err(_) => Checksums::Bad,
         }
     }
 
-    fn unpack(&mut self, slot: Slot) -> Result<Ready, Option<Counter>> {
-        let arrival = match slot {
-            Slot::Frame(arrival) => arrival,
-            Slot::Lost(cause) => return Err(Some(cause)),
-            Slot::Remainder => return Err(None),
-        };
-        let mut ready = Ready {
+    fn recycle(&mut self) {
+        self.held.stage = Stage::Unseen;
+        self.ring.recycle(self.held.end);
+    }
+
+    fn hold(&mut self, arrival: &Arrival) {
+        let held = &mut self.held;
+        *held = Held {
+            stage: Stage::Untagged,
             start: 0,
             end: arrival.len,
+            tcp: 0,
             vlan: arrival.stripped,
             chip_verified: arrival.verified,
-            checked: false,
-            tcp: 0,
         };
-        let buffer = self.ring.bytes(arrival.len);
-        if ready.vlan.is_none()
-            && let Some(vlan) = Vlan::inside(buffer)
-            && let Some(header) = buffer.first_chunk_mut::<{ TYPE_OFFSET + TAG_LEN }>()
+        let frame = held.frame(&mut self.ring);
+        if held.vlan.is_none()
+            && let Some(vlan) = Vlan::inside(frame)
+            && let Some(header) = frame.first_chunk_mut::<{ TYPE_OFFSET + TAG_LEN }>()
         {
             header.copy_within(..TYPE_OFFSET, TAG_LEN);
             // Chips do not promise to find the headers behind a tag that they left in.
-            ready = Ready { start: TAG_LEN, vlan: Some(vlan), chip_verified: None, ..ready };
+            (held.start, held.vlan, held.chip_verified) = (TAG_LEN, Some(vlan), None);
         }
-        Ok(ready)
     }
 
-    fn admit(&mut self, ready: Ready, for_stack: bool) -> Result<(), Counter> {
-        let ready = self.ready.insert(ready);
-        let frame = frame_of(&mut self.ring, Some(ready));
+    fn admit(&mut self, for_stack: bool) -> Result<(), Counter> {
+        let held = &mut self.held;
+        let frame = held.frame(&mut self.ring);
         if frame.len() < HEADER_LEN {
             return Err(Counter::RxRunt);
         }
@@ -197,39 +214,33 @@ impl<R: RxRing> RxQueue<R> {
         }
         // A second tag puts the frame on a VLAN inside ours.
         let foreign =
-            ready.vlan.map_or(0, Vlan::id) != self.vlan_id || Vlan::inside(frame).is_some();
+            held.vlan.map_or(0, Vlan::id) != self.vlan_id || Vlan::inside(frame).is_some();
         if foreign && (for_stack || !self.all_vlans) {
             return Err(Counter::RxForeignVlan);
         }
-        if !for_stack || core::mem::replace(&mut ready.checked, true) {
+        if !for_stack || core::mem::replace(&mut held.stage, Stage::Verified) == Stage::Verified {
             return Ok(());
         }
 
-        let Some(packet) = Packet::parse(frame).map_err(|_| Counter::RxMalformed)? else {
+        let parsed = Packet::parse(frame);
+        let Some(packet) = parsed.as_ref().map_err(|_| Counter::RxMalformed)? else {
             return Ok(());
         };
-        if packet.whole_transport() == Some(Transport::Tcp) {
-            ready.tcp = packet.transport as u16;
+        if packet.whole == Some(Transport::Tcp) {
+            held.tcp = packet.transport;
         }
-        match verify(frame, &packet, ready.chip_verified) {
+        match verify(frame, packet, held.chip_verified) {
             Checksums::GoodByChip => self.counters.add(Counter::RxVerifiedByChip, 1),
             Checksums::Good => {}
             Checksums::Bad => return Err(Counter::RxBadChecksum),
-            Checksums::Unknown => self.fragments.admit(frame, &packet)?,
+            Checksums::Unknown => return self.fragments.admit(frame, packet),
         }
         Ok(())
     }
-
-    #[cold]
-    fn discard(&mut self, cause: Option<Counter>) {
-        if let Some(cause) = cause {
-            self.counters.add(cause, 1);
-        }
-        let lent = self.ready.take().map_or(0, |ready| ready.end);
-        self.ring.recycle(lent);
-    }
 }
 
-fn frame_of<'a>(ring: &'a mut impl RxRing, ready: Option<&Ready>) -> &'a mut [u8] {
-    ready.and_then(|ready| ring.bytes(ready.end).get_mut(ready.start..)).unwrap_or_default()
+impl Held {
+    fn frame<'a>(&self, ring: &'a mut impl RxRing) -> &'a mut [u8] {
+        ring.bytes(self.end).get_mut(self.start..).unwrap_or_default()
+    }
 }

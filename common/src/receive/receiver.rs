@@ -36,7 +36,7 @@ pub struct RxFrame<'a, R> {
 impl<R: RxRing> RxFrame<'_, R> {
     /// The tag that the frame came with. It is no longer among the frame's bytes.
     pub fn vlan(&self) -> Option<Vlan> {
-        self.queue.ready.and_then(|ready| ready.vlan)
+        self.queue.held.vlan
     }
 
     /// Whether the IPv4 header's checksum and the TCP, UDP or ICMP checksum are right.

@@ -2,13 +2,12 @@
 
 use super::{Offloads, Work};
 use crate::Transport;
-use crate::checksum::Sum;
 use crate::packet::{Packet, TCP_CHECKSUM, UDP_CHECKSUM, set_word};
 
 /// Readies the TCP or UDP checksum for the chip to finish, or finishes it where the chip cannot.
 /// Fragments and other protocols are left alone.
 pub(super) fn fill_transport(frame: &mut [u8], packet: &Packet, offloads: &Offloads) -> Work {
-    let Some(transport) = packet.whole_transport() else {
+    let Some(transport) = packet.whole else {
         return Work::None;
     };
     let field = packet.transport
@@ -16,16 +15,15 @@ pub(super) fn fill_transport(frame: &mut [u8], packet: &Packet, offloads: &Offlo
             Transport::Tcp => TCP_CHECKSUM,
             Transport::Udp => UDP_CHECKSUM,
         };
-    let seed = packet.pseudo_header(frame, packet.end - packet.transport);
-    set_word(frame, field, seed.fold());
+    set_word(frame, field, packet.pseudo_header(frame, packet.segment_len()));
 
     // A chip may sum to the end of the frame, or to the end of the IP packet.
-    let simple = packet.is_plain() && packet.end == frame.len();
+    let simple = packet.plain && packet.end == frame.len();
     match packet.ipv6 {
         false if simple && offloads.ipv4_checksum => Work::Ipv4Checksum(transport),
         true if simple && offloads.ipv6_checksum => Work::Ipv6Checksum(transport),
         _ => {
-            let checksum = match (!Sum::of(packet.segment(frame)).fold(), transport) {
+            let checksum = match (!packet.segment_sum(frame, 0), transport) {
                 // To UDP, zero means that there is no checksum.
                 (0, Transport::Udp) => 0xffff,
                 (checksum, _) => checksum,

@@ -4,8 +4,8 @@
 //! into chunks that do not: each has its own copy of the headers, and its payload stays where the
 //! stack wrote it.
 
-use super::queue::{Need, Route};
-use super::{LargeSendLimits, Outgoing, Piece, TxQueue, TxRing, Work};
+use super::lane::{Need, Route};
+use super::{Outgoing, Piece, TxQueue, TxRing, Work};
 use crate::ethernet::{HEADER_LEN, MIN_FRAME_LEN};
 use crate::memory::ARENA_ALIGN;
 use crate::packet::{
@@ -16,8 +16,9 @@ use crate::{Counter, Transport};
 
 /// smoltcp takes no MSS below 48, and timestamps cost 12 of those.
 const MIN_MSS: usize = 36;
+const TCP: usize = HEADER_LEN + IPV4_HEADER_LEN;
 /// Ethernet, IPv4 and TCP, without options.
-const PLAIN_HEADERS: usize = HEADER_LEN + IPV4_HEADER_LEN + TCP_HEADER_LEN;
+const PLAIN_HEADERS: usize = TCP + TCP_HEADER_LEN;
 /// A payload this short is copied behind its headers: chips mistrust tiny pieces, and the frame
 /// may need padding.
 const SHORT_PAYLOAD: usize = 16;
@@ -30,146 +31,134 @@ const CWR: u8 = 0x80;
 
 /// The longest write that the ring and the arena can always take, whatever its segment size.
 #[derive(Clone, Copy)]
-pub(crate) struct Plan {
-    limits: LargeSendLimits,
-    pub(crate) max_frame: usize,
+pub(super) struct Plan {
+    /// 0 if there is no large send.
+    pub(super) max_frame: usize,
     pub(super) need: Need,
 }
 
 impl Plan {
-    /// A token reserves for the worst case, so that may take half the ring and a third of the
-    /// arena: the chip then has work while the next write is made. `None` if that leaves fewer
-    /// than two segments.
-    pub(super) fn new(
-        limits: LargeSendLimits,
-        ring: usize,
-        arena: usize,
-        mss: usize,
-    ) -> Option<Self> {
-        let least_chunk = (usize::from(limits.segments) * MIN_MSS).min(limits.mss.into());
-        let chunks = ring / 4 + 1;
-        let header_bytes = chunks * HEADER_SLOT + ARENA_ALIGN;
-        let payload = (chunks * least_chunk)
-            .min((arena / 3).checked_sub(header_bytes + PLAIN_HEADERS)?)
-            .min(usize::from(limits.bytes).checked_sub(PLAIN_HEADERS)?);
-
-        // Whole segments, or every write would end in a short one.
-        let segments = payload.checked_div(mss).filter(|&segments| segments >= 2)?;
-        let max_frame = PLAIN_HEADERS + segments * mss;
-        let chunks = (segments * mss - 1).checked_div(least_chunk)? + 1;
-        let need = Need { bytes: max_frame + header_bytes, pieces: 2 * chunks - 1 };
-        Some(Self { limits, max_frame, need })
-    }
-}
-
-/// How one write, at the head of the normal arena, is to be cut.
-pub(super) struct Cut {
-    packet: Packet,
-    headers: usize,
-    mss: usize,
-    /// The payload of each chunk but the last: whole segments.
-    chunk: usize,
-    chunks: usize,
-}
-
-impl Cut {
-    pub(super) const fn pieces(&self) -> usize {
-        2 * self.chunks - 1
-    }
-
-    /// Makes `frame`, which starts with the write's headers, the chunk of `len` bytes from
-    /// `offset` on.
-    fn rewrite(&self, frame: &mut [u8], offset: usize, len: usize) {
-        let Packet { network, transport, end, .. } = self.packet;
-        let segments_before = offset.checked_div(self.mss).unwrap_or(0);
-        let id = word(frame, network + IPV4_ID).wrapping_add(segments_before as u16);
-        set_word(frame, network + IPV4_ID, id);
-        set_word(frame, network + IPV4_TOTAL_LEN, (self.headers - network + len) as u16);
-        self.packet.fill_ipv4_checksum(frame);
-        let seed = self.packet.pseudo_header(frame, self.headers - transport + len);
-        set_word(frame, transport + TCP_CHECKSUM, seed.fold());
-
-        if let Some(tcp) =
-            frame.get_mut(transport..).and_then(<[u8]>::first_chunk_mut::<TCP_HEADER_LEN>)
-        {
-            if let Some(sequence) = tcp[TCP_SEQUENCE..].first_chunk_mut() {
-                *sequence = u32::from_be_bytes(*sequence).wrapping_add(offset as u32).to_be_bytes();
-            }
-            if self.headers + offset + len < end {
-                tcp[TCP_FLAGS] &= !FIN_AND_PSH;
-            }
-            if offset > 0 {
-                tcp[TCP_FLAGS] &= !CWR;
-            }
-        }
-    }
+    pub(super) const NONE: Self = Self { max_frame: 0, need: Need { bytes: 0, pieces: 0 } };
 }
 
 impl<T: TxRing> TxQueue<T> {
-    /// `None` unless the write is plain TCP over IPv4, in segments that fit the MTU and the plan.
-    pub(super) fn plan_cut(&mut self, len: usize, tcp: Option<Packet>, mss: u16) -> Option<Cut> {
-        let (plan, mss) = (self.large_send?, usize::from(mss));
-        let packet = tcp.filter(|packet| !packet.ipv6 && packet.is_plain() && packet.end == len)?;
-        let headers =
-            packet.transport + tcp_header_len(packet.segment(self.normal.arena.next_bytes(len)));
-        if mss < MIN_MSS || headers + mss > self.max_frame || len < MIN_FRAME_LEN {
-            return None;
+    /// A token reserves for the worst case, so that may take half the ring and a third of the
+    /// arena: the chip then has work while the next write is made. There is no large send if
+    /// that leaves fewer than two segments.
+    pub(super) fn plan_large_sends(&mut self, mss: usize) {
+        self.large_send = Plan { max_frame: 0, need: Need::frame(self.max_frame) };
+        let Some(limits) = self.offloads.large_send else { return };
+        let lane = self.lane(Route::Normal);
+        let least_chunk = (usize::from(limits.segments) * MIN_MSS).min(limits.mss.into()).max(1);
+        let chunks = lane.ring.capacity() / 4 + 1;
+        let header_bytes = chunks * HEADER_SLOT + ARENA_ALIGN;
+        let frame = (lane.arena.size() / 3).saturating_sub(header_bytes).min(limits.bytes.into());
+        let payload = frame.saturating_sub(PLAIN_HEADERS).min(chunks * least_chunk);
+
+        // Whole segments, or every write would end in a short one.
+        let payload = payload - payload % mss.max(1);
+        if payload > mss {
+            let max_frame = PLAIN_HEADERS + payload;
+            let pieces = (payload - 1) / least_chunk * 2 + 1;
+            self.large_send =
+                Plan { max_frame, need: Need { bytes: max_frame + header_bytes, pieces } };
         }
-        let chunk = match mss <= plan.limits.mss.into() {
-            true => mss * usize::from(plan.limits.segments),
-            false => mss,
-        };
-        let chunks = (len - headers).saturating_sub(1).checked_div(chunk)? + 1;
-        Some(Cut { packet, headers, mss, chunk, chunks })
     }
 
-    pub(super) fn send_cut(&mut self, route: Route, cut: &Cut) {
-        let (len, headers) = (cut.packet.end, cut.headers);
-        let payload = len - headers;
-        let chunk_at = |index: usize| {
-            let offset = index * cut.chunk;
-            (offset, cut.chunk.min(payload - offset))
-        };
-        let slot_at = |index: usize| len.next_multiple_of(ARENA_ALIGN) + (index - 1) * HEADER_SLOT;
-
-        // All writing comes first: a frame is the chip's from the moment that it is pushed.
-        let total = slot_at(cut.chunks);
-        let memory = self.normal.arena.next_bytes(total);
-        for index in 1..cut.chunks {
-            let (offset, size) = chunk_at(index);
-            let Some((write, slot)) = memory.split_at_mut_checked(slot_at(index)) else { break };
-            let short = write.iter().skip(headers + offset).take(if size < SHORT_PAYLOAD {
-                size
-            } else {
-                0
-            });
-            let source = write.iter().take(headers).chain(short).chain(core::iter::repeat(&0));
-            slot.iter_mut().zip(source).take(HEADER_SLOT).for_each(|(to, from)| *to = *from);
-            cut.rewrite(slot, offset, size);
+    /// Sends the write of `len` bytes at the head of the normal arena, and returns the ring that
+    /// took it. `None` unless it is plain TCP over IPv4, in segments that suit the MTU and the plan.
+    #[inline(never)]
+    pub(super) fn send_large(&mut self, packet: &Packet, len: usize, mss: u16) -> Option<Route> {
+        let limits = self.offloads.large_send?;
+        let segment = self.lane(Route::Normal).arena.next_bytes(len).get(TCP..)?;
+        let (headers, size) = (TCP + tcp_header_len(segment), usize::from(mss));
+        let plain =
+            packet.plain && !packet.ipv6 && packet.end == len && len > headers.max(MIN_FRAME_LEN);
+        if !plain || size < MIN_MSS || headers + size > self.max_frame {
+            return None;
         }
-        cut.rewrite(memory, 0, chunk_at(0).1);
+        let chunk =
+            if mss <= limits.mss { size * usize::from(limits.segments).max(1) } else { size };
+        let (payload, mark) = (len - headers, self.mark());
+        let copies = (payload - 1) / chunk;
+        let route = self.route(len, 2 * copies + 1);
 
-        let (start, mark) = self.commit(route, total);
+        // All writing comes first: a frame is the chip's from the moment that it is pushed. The
+        // first chunk comes last, since the others copy its headers.
+        let slots = len.next_multiple_of(ARENA_ALIGN);
+        let arena = &mut self.lane(Route::Normal).arena;
+        let (write, spare) =
+            arena.next_bytes(slots + copies * HEADER_SLOT).split_at_mut_checked(slots)?;
+        let mut offset = 0;
+        for slot in spare.as_chunks_mut::<HEADER_SLOT>().0 {
+            offset += chunk;
+            let carried = chunk.min(payload - offset);
+            let short = if carried < SHORT_PAYLOAD { carried } else { 0 };
+            for (at, byte) in slot.iter_mut().enumerate() {
+                let from = if at < headers { at } else { at + offset };
+                *byte = write.get(from).filter(|_| at < headers + short).map_or(0, |byte| *byte);
+            }
+            rewrite(
+                slot,
+                packet,
+                [offset, offset / size],
+                headers + carried,
+                offset + carried == payload,
+            );
+        }
+        rewrite(write, packet, [0, 0], headers + chunk.min(payload), copies == 0);
+
+        let start = arena.commit(slots + copies * HEADER_SLOT);
         let piece = |at: usize, len| Piece { bus_address: start.wrapping_add(at as u64), len };
-        for index in 0..cut.chunks {
-            let (offset, size) = chunk_at(index);
-            let (head, rest) = match index {
-                0 => (piece(0, headers + size), None),
-                _ if size < SHORT_PAYLOAD => {
-                    (piece(slot_at(index), MIN_FRAME_LEN.max(headers + size)), None)
-                }
-                _ => (piece(slot_at(index), headers), Some(piece(headers + offset, size))),
+        let mut frame =
+            Outgoing { head: piece(0, 0), rest: None, vlan: self.vlan, work: Work::None, mark };
+        for index in 0..copies + 1 {
+            let offset = index * chunk;
+            let carried = chunk.min(payload - offset);
+            let apart = index > 0 && carried >= SHORT_PAYLOAD;
+            frame.head.len = if apart { headers } else { MIN_FRAME_LEN.max(headers + carried) };
+            frame.rest = apart.then_some(piece(headers + offset, carried));
+            frame.work = if carried > size {
+                Work::LargeSend(mss)
+            } else {
+                Work::Ipv4Checksum(Transport::Tcp)
             };
-            let work = match size > cut.mss {
-                true => Work::LargeSend(cut.mss as u16),
-                false => Work::Ipv4Checksum(Transport::Tcp),
-            };
-            self.push(route, &Outgoing { head, rest, vlan: self.vlan, work, mark });
+            self.push(route, &frame);
+            frame.head = piece(slots + index * HEADER_SLOT, 0);
         }
 
-        let segments = payload.saturating_sub(1).checked_div(cut.mss).unwrap_or(0) + 1;
+        let segments = (payload - 1) / size + 1;
         self.counters.add(Counter::TxLargeSends, 1);
         self.counters.add(Counter::TxFrames, segments as u64);
         self.counters.add(Counter::TxBytes, (payload + segments * headers) as u64);
+        Some(route)
     }
+}
+
+/// Makes the write's headers, at the start of `frame`, those of a chunk of `len` bytes that
+/// follows so many bytes and segments.
+#[inline(never)]
+fn rewrite(
+    frame: &mut [u8],
+    packet: &Packet,
+    [bytes, segments]: [usize; 2],
+    len: usize,
+    last: bool,
+) {
+    let Some(headers) = frame.first_chunk_mut::<PLAIN_HEADERS>() else { return };
+    let id = word(headers, HEADER_LEN + IPV4_ID).wrapping_add(segments as u16);
+    set_word(headers, HEADER_LEN + IPV4_ID, id);
+    set_word(headers, HEADER_LEN + IPV4_TOTAL_LEN, (len - HEADER_LEN) as u16);
+    if let Some(sequence) = headers[TCP + TCP_SEQUENCE..].first_chunk_mut() {
+        *sequence = u32::from_be_bytes(*sequence).wrapping_add(bytes as u32).to_be_bytes();
+    }
+    if !last {
+        headers[TCP + TCP_FLAGS] &= !FIN_AND_PSH;
+    }
+    if bytes > 0 {
+        headers[TCP + TCP_FLAGS] &= !CWR;
+    }
+    let seed = packet.pseudo_header(headers, len - TCP);
+    set_word(headers, TCP + TCP_CHECKSUM, seed);
+    packet.fill_ipv4_checksum(headers);
 }

@@ -1,5 +1,6 @@
 //! What a ring remembers for the arenas.
 
+use super::lane::Route;
 use crate::memory::ARENA_ALIGN;
 
 const URGENT_BITS: u32 = 14;
@@ -20,11 +21,12 @@ impl Mark {
         Self(((normal / ARENA_ALIGN) << URGENT_BITS | (urgent / ARENA_ALIGN)) as u32)
     }
 
-    pub(super) const fn normal(self) -> usize {
-        (self.0 >> URGENT_BITS) as usize * ARENA_ALIGN
-    }
-
-    pub(super) const fn urgent(self) -> usize {
-        (self.0 % (1 << URGENT_BITS)) as usize * ARENA_ALIGN
+    /// Where the arena of `route` stood.
+    pub(super) const fn start(self, route: Route) -> usize {
+        let units = match route {
+            Route::Normal => self.0 >> URGENT_BITS,
+            Route::Urgent => self.0 % (1 << URGENT_BITS),
+        };
+        units as usize * ARENA_ALIGN
     }
 }

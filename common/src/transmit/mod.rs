@@ -6,6 +6,7 @@
 //! a [`TxFrame`].
 
 mod checksums;
+mod lane;
 #[cfg(feature = "large-send")]
 mod large_send;
 mod mark;
@@ -16,11 +17,11 @@ mod stack;
 mod transmitter;
 mod watchdog;
 
+#[cfg(feature = "smoltcp")]
+pub(crate) use lane::{Need, Route};
 pub use mark::Mark;
 pub use priority::Priority;
 pub use queue::TxQueue;
-#[cfg(feature = "smoltcp")]
-pub(crate) use queue::{Need, Route};
 pub use transmitter::{Transmitter, TxFrame};
 pub use watchdog::Watchdog;
 

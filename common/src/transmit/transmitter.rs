@@ -1,6 +1,6 @@
 //! Raw transmission, as users see it.
 
-use super::queue::{Need, Route};
+use super::lane::{Need, Route};
 use super::{Priority, TxQueue, TxRing, Work, checksums};
 use crate::ethernet::{HEADER_LEN, TAG_LEN};
 use crate::packet::Packet;
@@ -52,7 +52,7 @@ impl<T: TxRing> Transmitter<'_, T> {
     }
 
     fn check_priority_ring(&self) -> Result<(), SendError> {
-        match self.queue.urgent.ring.capacity() {
+        match self.queue.lanes[Route::Urgent as usize].ring.capacity() {
             0 => Err(SendError::NoPriorityRing),
             _ => Ok(()),
         }
@@ -118,7 +118,7 @@ impl<T: TxRing> TxFrame<'_, T> {
             }
             work = checksums::fill_transport(frame, &packet, &offloads);
         }
-        queue.send_one(route, len, self.vlan, work);
+        queue.send_one([route; 2], len, self.vlan, work);
         queue.announce(route, self.batched);
         result
     }

@@ -43,8 +43,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     fn try_start(&mut self) -> Result<(), Fault> {
         // A restart keeps a working link, since negotiating again takes seconds.
         if !self.phy_ready || self.chip.link(&self.bus).is_none() {
-            self.chip.start_link(&mut self.bus, &self.config)?;
-            self.phy_ready = true;
+            self.start_link()?;
         }
         self.rx.ring_mut().fill();
         self.tx.clear();
@@ -68,7 +67,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             Ok::<(), Fault>(())
         })?;
 
-        if self.profile.habits.contains(Habits::CONFIGURE_TWICE) {
+        if self.habits().contains(Habits::CONFIGURE_TWICE) {
             self.bus.write(TCR, self.profile.tcr);
             self.bus.write(RCR, self.profile.rcr);
         }
@@ -77,7 +76,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.state = Status::Running;
         self.bus.write(ISR, u16::MAX);
         self.events = Events::empty();
-        self.watchdog = Default::default();
+        self.watchdog.forget();
         self.start_counting_missed()?;
         self.write_loopback();
         self.write_filter();
@@ -85,9 +84,24 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.refresh_link(true).map(drop)
     }
 
+    pub(super) fn start_link(&mut self) -> Result<(), Fault> {
+        self.chip.start_link(&mut self.bus, &self.config)?;
+        self.phy_ready = true;
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn finish_and_halt(&mut self) -> Result<(), Fault> {
+        match self.state {
+            Status::Stopped => return Ok(()),
+            Status::Running => self.let_frames_leave(),
+            Status::Failed(_) => {}
+        }
+        self.halt()
+    }
+
     /// Gives queued frames a moment to leave.
-    pub(super) fn let_frames_leave(&mut self) {
-        self.tx.stop();
+    fn let_frames_leave(&mut self) {
         let tx = &mut self.tx;
         let _ = LAST_FRAMES.until(&mut self.bus.delay, || {
             tx.reclaim();
@@ -123,14 +137,14 @@ impl<P: Platform, F: Family> Nic<P, F> {
     pub(super) fn reset_and_start(&mut self) -> Result<(), Fault> {
         self.halt()?;
         self.start()?;
-        self.counters.add(Counter::Restarts, 1);
+        self.tx.count(Counter::Restarts, 1);
         Ok(())
     }
 
     /// CPCR, written whole: another driver may have left tag stripping on.
     fn command(&mut self) -> u16 {
         let strip = self.config.vlan.is_some_and(|vlan| vlan.id() != 0)
-            || self.profile.habits.contains(Habits::ALWAYS_STRIP);
+            || self.habits().contains(Habits::ALWAYS_STRIP);
         self.rx.ring_mut().stripping = strip;
         let vlan = if strip { CPCR_RX_VLAN } else { 0 };
         let checksum = if self.config.checksum_offload { CPCR_RX_CHECKSUM } else { 0 };
@@ -158,7 +172,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         if !self.is_running() {
             return;
         }
-        let hash = hash::registers(&self.filter, self.profile.habits);
+        let hash = hash::registers(&self.filter, self.habits());
         self.bus.write(MAR[1], hash[1]);
         self.bus.write(MAR[0], hash[0]);
         // Damaged frames are taken too, so that each can be counted under its cause.

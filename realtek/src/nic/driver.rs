@@ -3,8 +3,8 @@
 use barewire_common::platform::Platform;
 use barewire_common::receive::RxRing;
 use barewire_common::{
-    Counters, Driver, Error, Filter, Halves, Instant, Limits, Link, LinkMode, MacAddress, State,
-    Vlan,
+    Counters, Driver, Error, Fault, Filter, Halves, Instant, Limits, Link, LinkMode, MacAddress,
+    State, Vlan,
 };
 
 use super::{Nic, Status};
@@ -44,14 +44,14 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
 
     fn set_mac_address(&mut self, address: MacAddress) -> Result<(), Error> {
         self.address = address.for_station()?;
-        if !self.is_running() {
-            return Ok(());
+        let mut written = Ok(());
+        if self.is_running() {
+            written = self.bus.unlocked(|bus| {
+                bus.write_station_address(address);
+                self.chip.address_changed(bus, address)
+            });
         }
-        self.bus.unlocked(|bus| {
-            bus.write_station_address(address);
-            self.chip.address_changed(bus, address)
-        })?;
-        self.check_present()
+        self.outcome(written)
     }
 
     fn link(&mut self) -> Result<Option<Link>, Error> {
@@ -59,14 +59,14 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     }
 
     fn set_link_mode(&mut self, mode: LinkMode) -> Result<(), Error> {
-        mii::control(mode)?;
-        self.config.link_mode = mode;
-        self.phy_ready = false;
-        if self.is_running() {
-            self.chip.start_link(&mut self.bus, &self.config)?;
-            self.phy_ready = true;
+        let mut result = mii::control(mode).map(drop);
+        if result.is_ok() {
+            (self.config.link_mode, self.phy_ready) = (mode, false);
+            if self.is_running() {
+                result = self.start_link();
+            }
         }
-        self.check_present()
+        self.outcome(result)
     }
 
     fn filter(&self) -> &Filter {
@@ -76,7 +76,7 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     fn set_filter(&mut self, filter: Filter) -> Result<(), Error> {
         self.filter = filter;
         self.write_filter();
-        self.check_present()
+        self.outcome(Ok(()))
     }
 
     fn set_vlan(&mut self, vlan: Option<Vlan>) -> Result<(), Error> {
@@ -84,13 +84,13 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
         self.rx.set_vlan(vlan);
         self.tx.set_vlan(vlan);
         self.write_vlan();
-        self.check_present()
+        self.outcome(Ok(()))
     }
 
     fn set_loopback(&mut self, on: bool) -> Result<(), Error> {
         self.loopback = on;
         self.write_loopback();
-        self.check_present()
+        self.outcome(Ok(()))
     }
 
     fn counters(&mut self) -> Counters {
@@ -98,9 +98,8 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
             self.count_missed();
             self.tx.reclaim();
         }
-        let mut counters = self.counters.clone();
+        let mut counters = self.tx.counters().clone();
         counters.merge(self.rx.counters());
-        counters.merge(self.tx.counters());
         counters
     }
 
@@ -113,22 +112,21 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     }
 
     fn stop(&mut self) -> Result<(), Error> {
-        match self.state {
-            Status::Stopped => return Ok(()),
-            Status::Running => self.let_frames_leave(),
-            _ => {}
-        }
-        Ok(self.halt()?)
+        let result = self.finish_and_halt();
+        self.outcome(result)
     }
 
     fn restart(&mut self) -> Result<(), Error> {
-        Ok(self.reset_and_start()?)
+        let result = self.reset_and_start();
+        self.outcome(result)
     }
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
-    /// A setting that was written to a card that has gone is kept, but has not taken effect.
-    fn check_present(&self) -> Result<(), Error> {
+    /// Writes to a card that has gone seem to succeed, so look. The setting is kept all the same.
+    #[inline(never)]
+    fn outcome(&self, result: Result<(), Fault>) -> Result<(), Error> {
+        result?;
         if self.is_running() {
             self.bus.xid()?;
         }

@@ -12,7 +12,7 @@ const SENT: Events = Events::TX_OK.union(Events::TX_ERROR);
 impl<P: Platform, F: Family> Nic<P, F> {
     /// The events that `service` has to act on without waiting for its tick.
     fn urgent_events(&self) -> Events {
-        let habits = self.profile.habits;
+        let habits = self.habits();
         let mut events = Events::LINK_CHANGE;
         events.set(Events::SYSTEM_ERROR, habits.contains(Habits::REPORTS_BUS_ERRORS));
         events.set(Events::RX_FIFO_OVERFLOW, habits.contains(Habits::RESTART_ON_OVERFLOW));

@@ -12,14 +12,12 @@ use barewire_common::platform::pci::Function;
 use barewire_common::platform::{Platform, Registers};
 use barewire_common::receive::RxQueue;
 use barewire_common::transmit::{TxQueue, Watchdog};
-use barewire_common::{
-    Config, Counters, Driver, Error, Fault, Filter, Link, MacAddress, SetupError,
-};
+use barewire_common::{Config, Driver, Error, Fault, Filter, Link, MacAddress, SetupError};
 
 use crate::registers::{Events, TPPOLL_HPQ, TPPOLL_NPQ, WINDOW_SIZE};
 use crate::storage::{PARTS, Sizes};
 use crate::tally::TallyBlock;
-use crate::{Bus, Family, Memory, Profile, ReceiveRing, Tally, TransmitRing, buffer_size};
+use crate::{Bus, Family, Habits, Memory, Profile, ReceiveRing, Tally, TransmitRing, buffer_size};
 
 /// [`State`](barewire_common::State), in one word.
 #[derive(Clone, Copy)]
@@ -30,15 +28,12 @@ enum Status {
 }
 
 /// A running Realtek chip of the family `F`.
+// In this order, the small fields are within reach of short instructions.
+#[repr(C)]
 pub struct Nic<P: Platform, F: Family> {
-    rx: RxQueue<ReceiveRing<P, F>>,
-    tx: TxQueue<TransmitRing<P, F>>,
     bus: Bus<P>,
     chip: F,
-    profile: Profile,
-    config: Config,
     address: MacAddress,
-    filter: Filter,
     loopback: bool,
     state: Status,
     link: Option<Link>,
@@ -49,28 +44,33 @@ pub struct Nic<P: Platform, F: Family> {
     /// What the interrupt mask lets through.
     armed: Events,
     schedule: service::Schedule,
+    profile: Profile,
+    config: Config,
     watchdog: Watchdog,
-    counters: Counters,
     tally: TallyBlock<P::Dma>,
     grant: Option<Grant<P::Dma>>,
     sizes: &'static Sizes,
+    filter: Filter,
+    rx: RxQueue<ReceiveRing<P, F>>,
+    tx: TxQueue<TransmitRing<P, F>>,
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
-    /// Identifies the chip, from its XID, and starts it.
+    /// Identifies the chip, from its XID, starts it, and lets `wrap` give it the family's own type.
     ///
     /// # Errors
     /// The cause, with the memory if it is safe to use again.
-    pub fn new(
+    pub fn new<T>(
         platform: P,
         memory: Memory<F>,
         config: Config,
         identify: impl FnOnce(&mut Bus<P>, u16) -> Result<F, Error>,
-    ) -> Result<Self, SetupError<Memory<F>>> {
+        wrap: impl FnOnce(Self) -> T,
+    ) -> Result<T, SetupError<Memory<F>>> {
         let (registers, dma, delay, pci) = platform.into_parts();
         let mut bus = Bus::<P> { registers, delay, pci: pci.map(Function::new) };
         let sizes = memory.sizes;
-        let (chip, profile, address) = match Self::probe(&mut bus, &config, sizes, identify) {
+        let (chip, profile) = match Self::probe(&mut bus, &config, sizes, identify) {
             Ok(found) => found,
             Err(error) => return Err(SetupError::new(error, Some(memory))),
         };
@@ -87,7 +87,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             chip,
             profile,
             config,
-            address,
+            address: MacAddress([0; 6]),
             filter: Filter::new(),
             loopback: false,
             state: Status::Stopped,
@@ -97,26 +97,34 @@ impl<P: Platform, F: Family> Nic<P, F> {
             armed: Events::empty(),
             schedule: service::Schedule::default(),
             watchdog: Watchdog::default(),
-            counters: Counters::new(),
             tally: TallyBlock::new(dma.clone()),
             grant: None,
             sizes,
         };
         match nic.map_and_start(Grant::new(dma, memory.regions)) {
-            Ok(()) => Ok(nic),
+            Ok(()) => Ok(wrap(nic)),
             Err(error) => Err(SetupError::new(error, nic.give_back().ok())),
         }
     }
 
+    #[inline(never)]
     fn map_and_start(&mut self, mut grant: Grant<P::Dma>) -> Result<(), Error> {
         let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
         let mapped = grant.map(reach, &self.sizes.parts, &mut self.blocks());
         self.grant = Some(grant);
         mapped?;
+        self.address = match self.config.mac_address {
+            Some(address) => address,
+            None => self.chip.factory_address(&mut self.bus),
+        };
+        if !self.address.suits_a_station() {
+            return Err(Error::BadStationAddress(self.address));
+        }
         Ok(self.start()?)
     }
 
     /// In the order of the storage's parts.
+    #[inline(never)]
     fn blocks(&mut self) -> [&mut Block<P::Dma>; PARTS] {
         let rx = self.rx.ring_mut();
         let [(tx, arena), (urgent, urgent_arena)] = self.tx.lanes();
@@ -131,18 +139,23 @@ impl<P: Platform, F: Family> Nic<P, F> {
         ]
     }
 
+    const fn habits(&self) -> Habits {
+        self.profile.habits.of::<F>()
+    }
+
     const fn is_running(&self) -> bool {
         matches!(self.state, Status::Running)
     }
 
     /// Everything that can be refused before the memory is touched. Until the chip is known to be
     /// ours and the settings to suit it, no register is written.
+    #[inline(never)]
     fn probe(
         bus: &mut Bus<P>,
         config: &Config,
         sizes: &Sizes,
         identify: impl FnOnce(&mut Bus<P>, u16) -> Result<F, Error>,
-    ) -> Result<(F, Profile, MacAddress), Error> {
+    ) -> Result<(F, Profile), Error> {
         if bus.registers.size() < WINDOW_SIZE {
             return Err(Error::WindowTooSmall(WINDOW_SIZE));
         }
@@ -161,8 +174,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         // After a warm boot, the chip may still be writing to the very memory that we were given.
         chip.take_over(bus);
         control::reset(bus, &chip)?;
-        let address = config.mac_address.unwrap_or_else(|| chip.factory_address(bus));
-        Ok((chip, profile, address.for_station()?))
+        Ok((chip, profile))
     }
 
     /// Stops the chip and gives its memory back.
@@ -170,14 +182,15 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// # Errors
     /// If the chip cannot be seen to stop. The memory is then never given back.
     pub fn release(mut self) -> Result<Memory<F>, Error> {
-        self.give_back()
+        Ok(self.give_back()?)
     }
 
     /// Has one try only, so that dropping the driver afterwards does nothing more.
-    fn give_back(&mut self) -> Result<Memory<F>, Error> {
-        let grant = self.grant.take().ok_or(Error::Stopped)?;
-        self.stop()?;
-        let regions = grant.release(&mut self.blocks()).ok_or(Error::Stopped)?;
+    #[inline(never)]
+    fn give_back(&mut self) -> Result<Memory<F>, Fault> {
+        let grant = self.grant.take().ok_or(&Error::Stopped)?;
+        self.finish_and_halt()?;
+        let regions = grant.release(&mut self.blocks()).ok_or(&Error::Stopped)?;
         Ok(Memory { regions, sizes: self.sizes, family: PhantomData })
     }
 

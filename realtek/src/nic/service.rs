@@ -31,7 +31,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
             _ => self.tick(now),
         };
-        match F::LOSES_DOORBELLS && self.profile.habits.contains(Habits::REPEAT_DOORBELL) {
+        match self.habits().contains(Habits::REPEAT_DOORBELL) {
             true => {
                 self.watchdog.chase(&mut self.tx, now).map_or(next_tick, |at| at.min(next_tick))
             }
@@ -58,7 +58,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let stuck = self.watchdog.has_expired(now);
 
         // A ring that has been full may have stalled the receiver, however much came in before.
-        let habits = self.profile.habits;
+        let habits = self.habits();
         let suspect =
             habits.contains(Habits::RESTART_ON_OVERFLOW) && self.rx.ring().may_have_overflowed;
         let routine = self.schedule.last_tick.is_some() && !stuck && !suspect;
@@ -82,8 +82,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
             && habits.contains(Habits::RESTART_ON_OVERFLOW);
         let stuck = stuck && (self.link.is_some() || self.loopback);
         let reset_by_another = self.bus.read(CR) & CR_RE == 0;
-        self.counters.add(Counter::BusErrors, bus_error.into());
-        self.counters.add(Counter::TxTimeouts, stuck.into());
+        self.tx.count(Counter::BusErrors, bus_error.into());
+        self.tx.count(Counter::TxTimeouts, stuck.into());
         if bus_error || stalled || stuck || reset_by_another {
             self.reset_and_start()?;
         }
@@ -118,7 +118,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let link = self.chip.link(&self.bus);
         self.bus.xid()?;
         let changed = core::mem::replace(&mut self.link, link) != link;
-        self.counters.add(Counter::LinkChanges, changed.into());
+        self.tx.count(Counter::LinkChanges, changed.into());
         if let Some(link) = link
             && (changed || restarted)
             && self.is_running()
@@ -130,7 +130,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     /// Whether a reset clears the chip's counts depends on the chip, so start from what they are.
     pub(super) fn start_counting_missed(&mut self) -> Result<(), Fault> {
-        if !self.profile.habits.contains(Habits::MISSED_IN_TALLY) {
+        if !self.habits().contains(Habits::MISSED_IN_TALLY) {
             self.bus.write(MPC, 0);
         }
         self.schedule.missed = self.read_missed()?;
@@ -143,16 +143,16 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let (old_missed, old_errors) =
             core::mem::replace(&mut self.schedule.missed, (missed, errors));
         let mut more = missed.wrapping_sub(old_missed) & MPC_MASK;
-        if self.profile.habits.contains(Habits::MISSED_IN_TALLY) {
+        if self.habits().contains(Habits::MISSED_IN_TALLY) {
             // The tally's count has only 16 bits. Its count of all errors says how often it wrapped.
             more &= 0xffff;
             more += errors.wrapping_sub(old_errors).saturating_sub(more) & !0xffff;
         }
-        self.counters.add(Counter::RxMissed, more.into());
+        self.tx.count(Counter::RxMissed, more.into());
     }
 
     fn read_missed(&mut self) -> Result<(u32, u32), Fault> {
-        if self.profile.habits.contains(Habits::MISSED_IN_TALLY) {
+        if self.habits().contains(Habits::MISSED_IN_TALLY) {
             return Tally::dump(&mut self.bus, &self.tally)
                 .map(|tally| (tally.rx_missed.into(), tally.rx_errors));
         }
