@@ -13,6 +13,7 @@ use anyhow::Result;
 use barewire_common::memory::Region;
 use barewire_common::platform::{Coherent, DelayNs, Registers};
 use memmap2::MmapRaw;
+use tempfile::NamedTempFile;
 use xtask::{Tethered, hand_over};
 
 use crate::patience::PATIENCE;
@@ -29,6 +30,8 @@ pub(super) enum Backend {
 
 pub(super) struct Machine {
     qemu: RefCell<Tethered>,
+    /// QEMU's standard error.
+    complaints: NamedTempFile,
     qtest: RefCell<BufReader<UnixStream>>,
     monitor: UnixStream,
     wire: UnixStream,
@@ -65,9 +68,11 @@ impl Machine {
              -m {RAM_BYTES}B -machine memory-backend=ram -object \
              memory-backend-file,id=ram,share=on,size={RAM_BYTES},mem-path=/dev/fd/{ram_fd}"
         );
-        command.args(arguments.split(' ')).stdin(Stdio::null());
+        let complaints = NamedTempFile::new()?;
+        command.args(arguments.split(' ')).stdin(Stdio::null()).stderr(complaints.reopen()?);
         let machine = Self {
             qemu: RefCell::new(Tethered::spawn(command)?),
+            complaints,
             qtest: RefCell::new(BufReader::new(qtest)),
             monitor,
             wire,
@@ -83,8 +88,11 @@ impl Machine {
         let mut qtest = self.qtest.borrow_mut();
         let mut answer = String::new();
         let asked = qtest.get_mut().write_all(format!("{command}\n").as_bytes());
-        asked.and_then(|()| qtest.read_line(&mut answer)).expect("QEMU answers");
-        let result = answer.strip_prefix("OK").unwrap_or_else(|| panic!("{command}: {answer:?}"));
+        let outcome = asked.and_then(|()| qtest.read_line(&mut answer));
+        let Some(result) = answer.strip_prefix("OK") else {
+            let complaints = std::fs::read_to_string(&self.complaints).unwrap();
+            panic!("{command} gave {outcome:?} {answer:?}; QEMU says: {complaints}");
+        };
         result.trim().strip_prefix("0x").map_or(0, |hex| u32::from_str_radix(hex, 16).unwrap())
     }
 

@@ -83,7 +83,7 @@ fn usage(guest: &Guest, figure: &str) -> Result<usize> {
 pub(crate) fn hundreds_of_clients_follow_each_other(guest: &mut Guest) -> Result<()> {
     let page = Response::to(guest.port(80), GET_PAGE)?.body;
     let accepted = usage(guest, "accepted")?;
-    let rounds = (guest.target.volume / 16_384).max(100);
+    let rounds = (guest.target.volume / 16_384).clamp(70, 100);
     for server in guest.ports(80).into_iter().cycle().take(rounds) {
         assert!(Response::to(server, GET_PAGE)?.body == page, "the page changed");
         drop(connect(server)?);

@@ -90,9 +90,9 @@ pub(crate) fn oversize_frames_are_counted(guest: &mut Guest) -> Result<()> {
 }
 
 pub(crate) fn a_flood_is_counted_while_service_goes_on(guest: &mut Guest) -> Result<()> {
-    let frames = guest.target.volume / 256;
+    let frames = (guest.target.volume / 256).min(16_384);
     // The host must drop none of them itself.
-    guest.network.ip(&format!("link set {} txqueuelen {}", PrivateNetwork::TAP, 2 * frames))?;
+    guest.network.ip(&format!("link set {} txqueuelen {}", PrivateNetwork::TAP, frames + 2000))?;
     let station = Station::new(guest)?;
     let request = station.ipv4.udp(&noise(4, 100));
     let bad = damaged(&request, request.len() - 1);

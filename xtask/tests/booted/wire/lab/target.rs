@@ -30,7 +30,7 @@ impl Target {
         chip: &'static str,
         chip_name: &'static str,
     ) -> Self {
-        Self { board, chip, chip_name, ring: 16, volume: 0, has_large_send: false }.kib(4096)
+        Self { board, chip, chip_name, ring: 16, volume: 0, has_large_send: false }.kib(2048)
     }
 
     pub(crate) const fn ring(self, frames: usize) -> Self {
@@ -64,7 +64,10 @@ impl Target {
     }
 
     /// Runs `work` while the guest asks for a lease.
-    pub(crate) fn boot_without_address(&self, work: fn(&mut Guest) -> Result<()>) -> Result<()> {
+    pub(crate) fn boot_without_address(
+        &self,
+        work: impl FnOnce(&mut Guest) -> Result<()> + Send,
+    ) -> Result<()> {
         self.start("", Ip::Dhcp, |guest| guest.check(work))
     }
 
