@@ -32,7 +32,12 @@ pub(crate) static PC: Board = Board {
     qemu_args: &["-M", "pc", "-device", "isa-debug-exit,iobase=0xf4,iosize=4"],
     // The exit device turns the guest's 0x10 into (0x10 << 1) | 1.
     success_status: 33,
-    chips: &[&crate::chip::RTL8139CP, &crate::chip::RTL8169, &crate::chip::RTL8168],
+    chips: &[
+        &crate::chip::RTL8139CP,
+        &crate::chip::RTL8169,
+        &crate::chip::RTL8168,
+        &crate::chip::TIGON2,
+    ],
 };
 
 /// Every board, the default first.

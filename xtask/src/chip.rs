@@ -18,6 +18,8 @@ pub struct Chip {
     pub models: &'static [&'static str],
     /// Linux's modules for the card, in the order of loading.
     pub linux_modules: &'static [&'static str],
+    /// The files that those modules ask for: each one's path below `/lib/firmware`, and a stand-in.
+    pub linux_firmware: &'static [(&'static str, &'static [u8])],
     /// The MTUs that it can be set to.
     pub mtu: RangeInclusive<u16>,
     /// How many times better than Linux our guest is meant to be.
@@ -41,6 +43,7 @@ pub(crate) static RTL8139CP: Chip = Chip {
     attachment: Attachment::QemuPci("rtl8139"),
     models: &["rtl8139cp"],
     linux_modules: &["mii", "8139cp"],
+    linux_firmware: &[],
     mtu: 576..=4096,
     targets: &[
         (Measure::TcpReceive, 3.0),
@@ -58,6 +61,7 @@ pub(crate) static RTL8169: Chip = Chip {
     attachment: Attachment::Model,
     models: &["rtl8169s", "rtl8169sb", "rtl8169sc"],
     linux_modules: R8169_MODULES,
+    linux_firmware: &[],
     mtu: 576..=7146,
     targets: MODELLED_TARGETS,
 };
@@ -79,7 +83,20 @@ pub(crate) static RTL8168: Chip = Chip {
         "rtl8102e",
     ],
     linux_modules: R8169_MODULES,
+    linux_firmware: &[],
     mtu: 576..=9194,
+    targets: MODELLED_TARGETS,
+};
+
+/// Alteon's Tigon 2. Its model executes no firmware, so a placeholder will do.
+pub(crate) static TIGON2: Chip = Chip {
+    name: "tigon2",
+    driver: "tigon2",
+    attachment: Attachment::Model,
+    models: &["tigon2", "tigon2-copper"],
+    linux_modules: &["acenic"],
+    linux_firmware: &[("acenic/tg2.bin", tigon2::Firmware::PLACEHOLDER)],
+    mtu: 576..=9000,
     targets: MODELLED_TARGETS,
 };
 
@@ -88,4 +105,4 @@ const MODELLED_TARGETS: &[(Measure, f64)] =
     &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5), (Measure::Frames, 1.5)];
 
 /// Every chip.
-pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8169, &RTL8168];
+pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8169, &RTL8168, &TIGON2];

@@ -30,9 +30,10 @@ mod tap;
 mod version;
 mod wire;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use barewire_models::Card;
 use barewire_models::realtek::{Realtek, Timing};
+use barewire_models::tigon2::{self, Medium, Tigon2};
 
 pub use capture::Capture;
 pub use launch::{Bridge, Network, Setup, hand_over};
@@ -42,10 +43,19 @@ pub use version::check_qemu;
 /// The program's exit status when the guest's driver broke the chip's rules.
 pub const VIOLATIONS_STATUS: u8 = 3;
 
+const TIGONS: [(&str, Medium); 2] = [("tigon2", Medium::Fibre), ("tigon2-copper", Medium::Copper)];
+
 /// The model of that name, such as `rtl8168h`, set to take no time over its work.
 ///
 /// # Errors
 /// If there is none. The error lists those that there are.
 pub fn model(name: &str) -> Result<Box<dyn Card>> {
-    Ok(Box::new(Realtek::builder(name.parse()?).timing(Timing::INSTANT).build()))
+    if let Some((_, medium)) = TIGONS.into_iter().find(|tigon| tigon.0 == name) {
+        return Ok(Box::new(
+            Tigon2::builder().medium(medium).timing(tigon2::Timing::INSTANT).build(),
+        ));
+    }
+    let tigons = TIGONS.map(|tigon| tigon.0).join(", ");
+    let revision = name.parse().map_err(|unknown| anyhow!("{unknown}, {tigons}"))?;
+    Ok(Box::new(Realtek::builder(revision).timing(Timing::INSTANT).build()))
 }

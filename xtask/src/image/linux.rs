@@ -1,5 +1,6 @@
 //! The peer: Debian's kernel and a RAM disk that holds our init, its settings and some modules.
 
+use std::collections::BTreeSet;
 use std::io::Cursor;
 
 use anyhow::Result;
@@ -15,6 +16,7 @@ pub(crate) const INIT_PACKAGE: &str = "barewire-linux-init";
 /// The timer check fails, and panics, when the host is busy. A panic ends QEMU.
 const COMMAND_LINE: &str = "console=ttyS0 quiet no_timer_check panic=-1";
 const EXECUTABLE_FILE: u32 = 0o100_755;
+const DIRECTORY: u32 = 0o040_755;
 
 pub(super) fn build(options: &Options) -> Result<Image> {
     let kernel = Kernel::provide()?;
@@ -31,10 +33,20 @@ pub(super) fn build(options: &Options) -> Result<Image> {
         }
     }
     files.push(("modules".to_owned(), load_order.join(" ").into_bytes()));
+    for (path, contents) in options.hardware.chip().linux_firmware {
+        files.push((format!("lib/firmware/{path}"), contents.to_vec()));
+    }
 
-    let entries = files.into_iter().map(|(name, contents)| {
-        (NewcBuilder::new(&name).mode(EXECUTABLE_FILE), Cursor::new(contents))
-    });
+    // The kernel makes no folder that the archive does not list before its files.
+    let folders: BTreeSet<_> = files
+        .iter()
+        .flat_map(|(name, _)| name.match_indices('/').map(|(end, _)| name[..end].to_owned()))
+        .collect();
+    let entries = folders
+        .into_iter()
+        .map(|name| (name, DIRECTORY, Vec::new()))
+        .chain(files.into_iter().map(|(name, contents)| (name, EXECUTABLE_FILE, contents)))
+        .map(|(name, mode, contents)| (NewcBuilder::new(&name).mode(mode), Cursor::new(contents)));
     let path = store(options, "initrd", &cpio::write_cpio(entries, Vec::new())?)?;
     let mut qemu_args = ["-append", COMMAND_LINE].map(Into::into).to_vec();
     qemu_args.extend(["-kernel".into(), kernel.image().into()]);

@@ -67,6 +67,16 @@ fn linux_r8169_moves_jumbo_frames() {
     linux_moves_checked_data("--chip rtl8168 --mtu 9000");
 }
 
+#[test]
+fn linux_acenic_drives_our_tigon2() {
+    linux_moves_checked_data("--chip tigon2");
+}
+
+#[test]
+fn linux_acenic_moves_jumbo_frames_over_copper() {
+    linux_moves_checked_data("--chip tigon2 --model tigon2-copper --mtu 9000");
+}
+
 /// Answers one HTTP request with `body`, and returns its path.
 fn serve_once(listener: &TcpListener, body: &str) -> Result<String> {
     let (stream, _) = wait_for("a request from iPXE", || listener.accept().ok());
