@@ -3,6 +3,9 @@
 //! The peer chooses the segment size, so a write may pass the chip's limits. It is then split
 //! into chunks that do not: each has its own copy of the headers, and its payload stays where the
 //! stack wrote it.
+//!
+//! The last segment is a chunk of its own if it is short or has FIN set, where the token has room
+//! for that: QEMU's card does not pad the segments that it cuts, and loses their FIN.
 
 use super::lane::{Need, Route};
 use super::{Outgoing, Piece, TxQueue, TxRing, Work};
@@ -26,6 +29,7 @@ const SHORT_PAYLOAD: usize = 16;
 const HEADER_SLOT: usize = 112;
 
 const TCP_SEQUENCE: usize = 4;
+const FIN: u8 = 0x01;
 const FIN_AND_PSH: u8 = 0x09;
 const CWR: u8 = 0x80;
 
@@ -72,6 +76,7 @@ impl<T: TxRing> TxQueue<T> {
         let limits = self.offloads.large_send?;
         let segment = self.lane(Route::Normal).arena.next_bytes(len).get(TCP..)?;
         let (headers, size) = (TCP + tcp_header_len(segment), usize::from(mss));
+        let closes = segment.get(TCP_FLAGS)? & FIN != 0;
         let plain =
             packet.plain && !packet.ipv6 && packet.end == len && len > headers.max(MIN_FRAME_LEN);
         if !plain || size < MIN_MSS || headers + size > self.max_frame {
@@ -80,7 +85,13 @@ impl<T: TxRing> TxQueue<T> {
         let chunk =
             if mss <= limits.mss { size * usize::from(limits.segments).max(1) } else { size };
         let (payload, mark) = (len - headers, self.mark());
-        let copies = (payload - 1) / chunk;
+        let segments = (payload - 1) / size + 1;
+        let last = (segments - 1) * size;
+        let alone = (closes || len - last < MIN_FRAME_LEN)
+            && 2 * last.div_ceil(chunk) < self.large_send.need.pieces;
+        let copies = if alone { last.div_ceil(chunk) } else { last / chunk };
+        let carried_from =
+            |offset: usize| chunk.min(if alone && offset < last { last } else { payload } - offset);
         let route = self.route(len, 2 * copies + 1);
 
         // All writing comes first: a frame is the chip's from the moment that it is pushed. The
@@ -89,10 +100,9 @@ impl<T: TxRing> TxQueue<T> {
         let arena = &mut self.lane(Route::Normal).arena;
         let (write, spare) =
             arena.next_bytes(slots + copies * HEADER_SLOT).split_at_mut_checked(slots)?;
-        let mut offset = 0;
+        let mut offset = carried_from(0);
         for slot in spare.as_chunks_mut::<HEADER_SLOT>().0 {
-            offset += chunk;
-            let carried = chunk.min(payload - offset);
+            let carried = carried_from(offset);
             let short = if carried < SHORT_PAYLOAD { carried } else { 0 };
             for (at, byte) in slot.iter_mut().enumerate() {
                 let from = if at < headers { at } else { at + offset };
@@ -105,16 +115,17 @@ impl<T: TxRing> TxQueue<T> {
                 headers + carried,
                 offset + carried == payload,
             );
+            offset += carried;
         }
-        rewrite(write, packet, [0, 0], headers + chunk.min(payload), copies == 0);
+        rewrite(write, packet, [0, 0], headers + carried_from(0), copies == 0);
 
         let start = arena.commit(slots + copies * HEADER_SLOT);
         let piece = |at: usize, len| Piece { bus_address: start.wrapping_add(at as u64), len };
         let mut frame =
             Outgoing { head: piece(0, 0), rest: None, vlan: self.vlan, work: Work::None, mark };
+        let mut offset = 0;
         for index in 0..copies + 1 {
-            let offset = index * chunk;
-            let carried = chunk.min(payload - offset);
+            let carried = carried_from(offset);
             let apart = index > 0 && carried >= SHORT_PAYLOAD;
             frame.head.len = if apart { headers } else { MIN_FRAME_LEN.max(headers + carried) };
             frame.rest = apart.then_some(piece(headers + offset, carried));
@@ -125,9 +136,9 @@ impl<T: TxRing> TxQueue<T> {
             };
             self.push(route, &frame);
             frame.head = piece(slots + index * HEADER_SLOT, 0);
+            offset += carried;
         }
 
-        let segments = (payload - 1) / size + 1;
         self.counters.add(Counter::TxLargeSends, 1);
         self.counters.add(Counter::TxFrames, segments as u64);
         self.counters.add(Counter::TxBytes, (payload + segments * headers) as u64);

@@ -16,6 +16,7 @@ pub(super) fn services(target: &Target) -> Result<()> {
         guest.check(tcp::source_sends_its_pattern)?;
         guest.check(tcp::sink_reports_what_it_took)?;
         guest.check(segments::window_fits_the_ring)?;
+        guest.check(segments::a_long_write_keeps_its_fin)?;
         guest.check(multicast::neighbours_find_the_guest)?;
         guest.check(multicast::groups_are_answered)?;
         guest.check(http::requests_get_their_status)

@@ -47,6 +47,26 @@ pub(crate) fn the_peers_mss_is_kept(guest: &mut Guest) -> Result<()> {
     Ok(())
 }
 
+/// The page is a long write that ends with the connection. A FIN that had to be repeated would
+/// come without data, a second late.
+pub(crate) fn a_long_write_keeps_its_fin(guest: &mut Guest) -> Result<()> {
+    let station = Station::new(guest)?;
+    for (port, route) in (2100..).zip(station.routes()) {
+        let mut connection = Connection::begin(&station, route, (port, 80), 1000)?;
+        let tap = Tap::open(guest.network)?;
+        station.send(&connection.segment(b"GET / HTTP/1.1\r\n\r\n"))?;
+        let mut page = Vec::new();
+        while !page.ends_with(b"</script>\n") {
+            page.extend(connection.receive()?);
+            connection.acknowledge()?;
+        }
+        connection.reset()?;
+        let segments = captured(&tap, port)?;
+        assert!(segments.iter().any(|(header, len)| header.fin && *len > 0), "over {route:?}");
+    }
+    Ok(())
+}
+
 pub(crate) fn an_absurd_mss_is_survived(guest: &mut Guest) -> Result<()> {
     let station = Station::new(guest)?;
     for (port, mss) in (2000..).zip([0, 1, 47, u16::MAX]) {

@@ -57,7 +57,7 @@ fn judge(frame: &[u8], mtu: usize, fragments: &mut IpDefragPool) -> Result<()> {
     let network = ETHERNET_LEN + tag_of(frame).map_or(0, |_| 4);
     ensure!(frame.len() <= network + mtu, "longer than the MTU allows");
     let packet = SlicedPacket::from_ethernet(frame)?;
-    ensure!(frame.len() >= MIN_FRAME_LEN || ends_a_large_send(&packet), "not padded");
+    ensure!(frame.len() >= MIN_FRAME_LEN, "not padded");
     let (len, addresses) = match &packet.net {
         Some(NetSlice::Arp(arp)) => (arp.slice().len(), &[][..]),
         Some(NetSlice::Ipv4(ip)) => {
@@ -79,12 +79,6 @@ fn judge(frame: &[u8], mtu: usize, fragments: &mut IpDefragPool) -> Result<()> {
         (None, Some(ip)) if !ip.fragmented => judge_transport(addresses, ip.ip_number, ip.payload),
         _ => Ok(()),
     }
-}
-
-/// QEMU's card pads nothing, and this frame is of its making. A stack's own segments have id 0.
-fn ends_a_large_send(packet: &SlicedPacket) -> bool {
-    let Some(NetSlice::Ipv4(ip)) = &packet.net else { return false };
-    ip.header().protocol() == IpNumber::TCP && ip.header().identification() != 0
 }
 
 fn judge_transport(addresses: &[u8], protocol: IpNumber, segment: &[u8]) -> Result<()> {
