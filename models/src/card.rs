@@ -20,6 +20,10 @@ pub trait Card: Any {
     fn read_config(&self, offset: usize, width: Width) -> u32;
     /// A configuration write.
     fn write_config(&mut self, cx: &mut Context<'_>, offset: usize, width: Width, value: u32);
+    /// How many bits of a bus address it can drive at best.
+    fn address_bits(&self) -> u32 {
+        64
+    }
     /// A read at `offset` into base address register `bar`.
     fn read(&mut self, cx: &mut Context<'_>, bar: usize, offset: usize, width: Width) -> u32;
     /// A write. Work that it starts is left to [`run`](Self::run).
@@ -101,7 +105,7 @@ pub struct Handover {
 /// What a DMA transfer carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
-    /// Descriptors and counters, moved as whole 32-bit words in rising order.
+    /// Descriptors and counters, moved as whole bus words in rising order.
     Control,
     /// The bytes of a frame.
     Frame,

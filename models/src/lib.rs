@@ -34,6 +34,7 @@ mod mii;
 mod packet;
 pub mod pci;
 pub mod realtek;
+pub mod sonic;
 pub mod tigon2;
 mod time;
 mod violation;

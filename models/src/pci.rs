@@ -75,6 +75,14 @@ impl ConfigSpace {
             .define(POWER_CONTROL, 0, PME_ENABLE | D3_HOT)
     }
 
+    /// What a card on another bus has: no function, and one window of `size` bytes.
+    pub fn absent(size: u32) -> Self {
+        let mut bars = [None; BAR_COUNT];
+        bars[0] = Some(Bar::Memory32(size));
+        let empty = Self { bytes: [0; SIZE], writable: [0; SIZE], power_on: [0; SIZE], bars };
+        empty.define(0x00, u32::MAX, 0)
+    }
+
     /// Adds base address register number `index`.
     ///
     /// # Panics

@@ -50,8 +50,16 @@ pub enum Rule {
     NotMapped,
     /// A producer index left its ring, or overtook entries that the chip still had.
     RingOverflow,
-    /// Firmware was loaded, configured or started in a way that it cannot run after.
+    /// A chip or its firmware was configured or started in a way that it cannot run after.
     BadStart,
+    /// Two commands that exclude each other were under way at once.
+    CommandsOverlap,
+    /// A pointer was written while the chip was using it.
+    WriteWhileRunning,
+    /// A descriptor lay across a boundary that the chip does not carry over.
+    PageCrossed,
+    /// The chip was led to a descriptor that it had finished with, and that was not renewed.
+    StaleDescriptor,
 }
 
 /// One breach of a [`Rule`].

@@ -36,9 +36,10 @@ pub(super) struct FarEnd {
 
 impl Machine {
     pub(super) fn new(card: Box<dyn Card>, number: u64, options: &Options) -> Self {
+        let bus_base = options.bus_base.unwrap_or(1 << (card.address_bits().min(32) - 2));
         Self {
             card,
-            memory: HostMemory::starting_at(options.bus_base),
+            memory: HostMemory::starting_at(bus_base),
             stores: StoreBuffer::default(),
             violations: Violations::default(),
             counts: Counts::default(),

@@ -35,7 +35,7 @@ pub struct Options {
     pub(super) wire: Wire,
     pub(super) partner: Option<Abilities>,
     pub(super) partner_obeys_pause: bool,
-    pub(super) bus_base: u64,
+    pub(super) bus_base: Option<u64>,
     pub(super) buffers_stores: bool,
     pub(super) costs: Costs,
     pub(super) firmware: FirmwareState,
@@ -47,7 +47,7 @@ impl Default for Options {
             wire: Wire::new(),
             partner: Some(Abilities::GIGABIT | Abilities::PAUSE),
             partner_obeys_pause: false,
-            bus_base: 0x4000_0000,
+            bus_base: None,
             buffers_stores: false,
             costs: Costs::default(),
             firmware: FirmwareState::Idle,
@@ -56,7 +56,8 @@ impl Default for Options {
 }
 
 impl Options {
-    /// The defaults: a perfect wire to a gigabit partner, and coherent memory at 1 GiB.
+    /// The defaults: a perfect wire to a gigabit partner, and coherent memory at 1 GiB, or a
+    /// quarter of the way up for a card with fewer than 32 address bits.
     pub fn new() -> Self {
         Self::default()
     }
@@ -78,7 +79,7 @@ impl Options {
 
     /// The bus address from which memory is granted. It may be above 4 GiB.
     pub fn bus_base(self, bus_base: u64) -> Self {
-        Self { bus_base, ..self }
+        Self { bus_base: Some(bus_base), ..self }
     }
 
     /// Hides the CPU's descriptor stores from the chip until a write barrier, or for 20 µs.
