@@ -108,14 +108,16 @@ bitflags::bitflags! {
         const RESTART_ON_OVERFLOW = 1 << 5;
         /// The system error bit means what it says.
         const REPORTS_BUS_ERRORS = 1 << 6;
-        /// Missed frames are counted only in the tally.
-        const MISSED_IN_TALLY = 1 << 7;
+        /// Missed frames and transmit errors are counted from the tally.
+        const LOSSES_IN_TALLY = 1 << 7;
         /// Write TCR and RCR before the chip is enabled, as well as after.
         const CONFIGURE_TWICE = 1 << 8;
         /// Transmit descriptors have their offload bits in word 1, IPv6's among them.
         const SECOND_GENERATION = 1 << 9;
         /// A finished transmit descriptor holds error bits.
         const REPORTS_TX_ERRORS = 1 << 10;
+        /// A frame too long for a buffer shows only among the tally's receive errors.
+        const DROPS_LONG_FRAMES = 1 << 11;
     }
 }
 

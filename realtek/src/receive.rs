@@ -73,6 +73,11 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
         (self.next, self.streak, self.in_long_frame) = (0, 0, false);
     }
 
+    /// Whether every frame that the chip has stored has been dealt with.
+    pub(crate) fn is_empty(&self) -> bool {
+        Descriptor::at(&self.descriptors, self.next).is_none_or(|slot| slot.status() & OWN != 0)
+    }
+
     /// The one place where a receive slot becomes the chip's.
     fn hand_over(&mut self, slot: usize, lent: usize) {
         self.pool.give_to_device(slot, lent);

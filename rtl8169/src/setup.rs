@@ -66,7 +66,7 @@ impl Gigabit {
         let chip = self.revision;
         let era = chip.traits().era;
         let mut habits = Habits::empty();
-        habits.set(Habits::REVERSED_HASH | Habits::MISSED_IN_TALLY, era >= Era::Express);
+        habits.set(Habits::REVERSED_HASH | Habits::DROPS_LONG_FRAMES, era >= Era::Express);
         habits.set(Habits::SECOND_GENERATION, chip.traits().generation == Generation::Second);
         habits.set(Habits::IGNORE_HASH, chip.has(Quirk::BrokenHashFilter));
         habits.set(Habits::ALWAYS_STRIP, chip.has(Quirk::StripOrStall));
@@ -137,7 +137,7 @@ impl Family for Gigabit {
     const MAX_TX_RING: usize = MAX_TX_RING;
     const TPPOLL: Register<u8> = TPPOLL;
     const RX_STATUS_SHIFT: u32 = 1;
-    const SURE_HABITS: Habits = Habits::empty();
+    const SURE_HABITS: Habits = Habits::LOSSES_IN_TALLY;
     const POSSIBLE_HABITS: Habits =
         Habits::REPORTS_TX_ERRORS.union(Habits::TAG_CAN_LAG).complement();
     type Marks = [Mark; MAX_TX_RING];

@@ -77,7 +77,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.bus.write(ISR, u16::MAX);
         self.events = Events::empty();
         self.watchdog.forget();
-        self.start_counting_missed()?;
+        self.start_counting_losses()?;
         self.write_loopback();
         self.write_filter();
         // The reset has undone whatever was done for a link that is still up.
@@ -113,7 +113,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// Resets the chip, and counts what was left in the rings.
     pub(super) fn halt(&mut self) -> Result<(), Fault> {
         if self.is_running() {
-            self.count_missed();
+            self.count_losses();
         } else if let Some(pci) = &mut self.bus.pci {
             pci.identify(F::PCI_IDS).map_err(|_| &Error::Gone)?;
             pci.wake(&mut self.bus.delay);

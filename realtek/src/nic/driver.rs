@@ -95,7 +95,7 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
 
     fn counters(&mut self) -> Counters {
         if self.is_running() {
-            self.count_missed();
+            self.count_losses();
             self.tx.reclaim();
         }
         let mut counters = self.tx.counters().clone();

@@ -3,6 +3,7 @@
 mod control;
 mod driver;
 mod interrupts;
+mod losses;
 mod service;
 
 use core::marker::PhantomData;
@@ -44,6 +45,7 @@ pub struct Nic<P: Platform, F: Family> {
     /// What the interrupt mask lets through.
     armed: Events,
     schedule: service::Schedule,
+    losses: losses::Losses,
     profile: Profile,
     config: Config,
     watchdog: Watchdog,
@@ -96,6 +98,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             events: Events::empty(),
             armed: Events::empty(),
             schedule: service::Schedule::default(),
+            losses: losses::Losses::default(),
             watchdog: Watchdog::default(),
             tally: TallyBlock::new(dma.clone()),
             grant: None,
@@ -118,6 +121,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             None => self.chip.factory_address(&mut self.bus),
         };
         if !self.address.suits_a_station() {
+            self.bus.xid()?;
             return Err(Error::BadStationAddress(self.address));
         }
         Ok(self.start()?)

@@ -1,18 +1,16 @@
-//! Housekeeping: the link, the chip's status and its count of missed frames.
+//! Housekeeping: the link and the chip's status.
 
 use barewire_common::platform::Platform;
 use barewire_common::{Counter, Fault, Instant, Link};
 
 use super::{Nic, Status};
-use crate::registers::{CR, CR_RE, Events, ISR, MPC};
-use crate::{Family, Habits, Tally};
+use crate::registers::{CR, CR_RE, Events, ISR};
+use crate::{Family, Habits};
 
 /// How often housekeeping runs.
 const TICK_US: u64 = 100_000;
 /// While frames flow the card is plainly there, so only one tick in this many reads registers.
 const BUSY_TICKS: u8 = 10;
-
-const MPC_MASK: u32 = 0x00ff_ffff;
 
 /// When housekeeping is due, and what it saw last time.
 #[derive(Default)]
@@ -21,8 +19,6 @@ pub(super) struct Schedule {
     last_tick: Option<Instant>,
     ticks_unread: u8,
     received: u64,
-    /// The chip's count of missed frames, and its count of all receive errors.
-    missed: (u32, u32),
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
@@ -73,7 +69,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.refresh_link(false)?;
         let overflowed = events.intersects(Events::RX_NO_DESCRIPTOR | Events::RX_FIFO_OVERFLOW);
         if core::mem::take(&mut self.rx.ring_mut().may_have_overflowed) || overflowed {
-            self.count_missed();
+            self.count_losses();
         }
 
         let bus_error =
@@ -126,37 +122,5 @@ impl<P: Platform, F: Family> Nic<P, F> {
             self.chip.link_came_up(&mut self.bus, link)?;
         }
         Ok(link)
-    }
-
-    /// Whether a reset clears the chip's counts depends on the chip, so start from what they are.
-    pub(super) fn start_counting_missed(&mut self) -> Result<(), Fault> {
-        if !self.habits().contains(Habits::MISSED_IN_TALLY) {
-            self.bus.write(MPC, 0);
-        }
-        self.schedule.missed = self.read_missed()?;
-        Ok(())
-    }
-
-    /// Takes differences, since reading and then clearing would lose the frames in between.
-    pub(super) fn count_missed(&mut self) {
-        let Ok((missed, errors)) = self.read_missed() else { return };
-        let (old_missed, old_errors) =
-            core::mem::replace(&mut self.schedule.missed, (missed, errors));
-        let mut more = missed.wrapping_sub(old_missed) & MPC_MASK;
-        if self.habits().contains(Habits::MISSED_IN_TALLY) {
-            // The tally's count has only 16 bits. Its count of all errors says how often it wrapped.
-            more &= 0xffff;
-            more += errors.wrapping_sub(old_errors).saturating_sub(more) & !0xffff;
-        }
-        self.tx.count(Counter::RxMissed, more.into());
-    }
-
-    fn read_missed(&mut self) -> Result<(u32, u32), Fault> {
-        if self.habits().contains(Habits::MISSED_IN_TALLY) {
-            return Tally::dump(&mut self.bus, &self.tally)
-                .map(|tally| (tally.rx_missed.into(), tally.rx_errors));
-        }
-        let missed = self.bus.read(MPC);
-        self.bus.xid().map(|_| (missed, 0))
     }
 }

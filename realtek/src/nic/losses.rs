@@ -1,0 +1,93 @@
+//! Counting the lost frames that no descriptor tells of.
+//!
+//! All of it is by differences, since reading and then clearing would lose the frames in between.
+
+use barewire_common::platform::Platform;
+use barewire_common::{Counter, Fault};
+
+use super::Nic;
+use crate::registers::MPC;
+use crate::{Family, Habits, Tally};
+
+const MPC_MASK: u32 = 0x00ff_ffff;
+
+/// The chip's counts when they were last read.
+#[derive(Default)]
+pub(super) struct Losses {
+    missed: u32,
+    rx_errors: u32,
+    /// Receive errors, less those that have been counted under another cause.
+    unexplained: u32,
+    tx_errors: u32,
+    underruns: u16,
+    aborted: u16,
+}
+
+impl<P: Platform, F: Family> Nic<P, F> {
+    /// Whether a reset clears the tally depends on the chip, so start from what it is.
+    pub(super) fn start_counting_losses(&mut self) -> Result<(), Fault> {
+        if self.habits().contains(Habits::LOSSES_IN_TALLY) {
+            let tally = Tally::dump(&mut self.bus, &self.tally)?;
+            self.remember(&tally, self.unexplained(&tally));
+        } else {
+            self.bus.write(MPC, 0);
+            self.losses.missed = 0;
+        }
+        Ok(())
+    }
+
+    pub(super) fn count_losses(&mut self) {
+        if self.habits().contains(Habits::LOSSES_IN_TALLY) {
+            if let Ok(tally) = Tally::dump(&mut self.bus, &self.tally) {
+                self.count_from(&tally);
+            }
+            return;
+        }
+        let missed = self.bus.read(MPC);
+        if self.bus.xid().is_ok() {
+            let more = missed.wrapping_sub(core::mem::replace(&mut self.losses.missed, missed));
+            self.tx.count(Counter::RxMissed, (more & MPC_MASK).into());
+        }
+    }
+
+    fn count_from(&mut self, tally: &Tally) {
+        let old = &self.losses;
+        // The count of missed frames has only 16 bits. That of all errors says how often it wrapped.
+        let mut missed = u32::from(tally.rx_missed.wrapping_sub(old.missed as u16));
+        missed += tally.rx_errors.wrapping_sub(old.rx_errors).saturating_sub(missed) & !0xffff;
+        let underruns = u32::from(tally.tx_underruns.wrapping_sub(old.underruns));
+        let aborted = u32::from(tally.tx_aborted.wrapping_sub(old.aborted));
+        let failed = (tally.tx_errors as u32).wrapping_sub(old.tx_errors);
+        self.tx.count(Counter::RxMissed, missed.into());
+        self.tx.count(Counter::TxUnderrun, underruns.into());
+        self.tx.count(Counter::TxCollision, aborted.into());
+        self.tx.count(Counter::TxError, failed.saturating_sub(underruns + aborted).into());
+
+        // Damaged frames that are still in the ring would be taken for long ones.
+        let mut unexplained = self.losses.unexplained;
+        if self.habits().contains(Habits::DROPS_LONG_FRAMES) && self.rx.ring().is_empty() {
+            unexplained = self.unexplained(tally);
+            let long = unexplained.wrapping_sub(self.losses.unexplained).cast_signed();
+            self.tx.count(Counter::RxOversize, long.max(0).cast_unsigned().into());
+        }
+        self.remember(tally, unexplained);
+    }
+
+    fn unexplained(&self, tally: &Tally) -> u32 {
+        let rx = self.rx.counters();
+        let damaged = [Counter::RxCrcError, Counter::RxFrameError, Counter::RxRunt];
+        let errors = tally.rx_errors.wrapping_sub(self.tx.counters()[Counter::RxMissed] as u32);
+        damaged.into_iter().fold(errors, |left, cause| left.wrapping_sub(rx[cause] as u32))
+    }
+
+    fn remember(&mut self, tally: &Tally, unexplained: u32) {
+        self.losses = Losses {
+            missed: tally.rx_missed.into(),
+            rx_errors: tally.rx_errors,
+            unexplained,
+            tx_errors: tally.tx_errors as u32,
+            underruns: tally.tx_underruns,
+            aborted: tally.tx_aborted,
+        };
+    }
+}
