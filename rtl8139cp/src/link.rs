@@ -4,12 +4,14 @@ use barewire_common::platform::Platform;
 use barewire_common::{Config, Duplex, Fault, Link, Speed};
 use barewire_realtek::{Bus, mii};
 
-use crate::registers::{ANAR, ANLPAR, BMCR, MSR, MSR_10_MBPS, MSR_LINK_DOWN};
+use crate::registers::{ANAR, ANLPAR, BMCR, MSR, MSR_10_MBPS, MSR_FLOW_CONTROL, MSR_LINK_DOWN};
 
 pub(crate) fn start<P: Platform>(bus: &mut Bus<P>, config: &Config) -> Result<(), Fault> {
     let control = mii::control(config.link_mode)?;
-    let pause = if config.pause { mii::ABILITY_PAUSE } else { 0 };
+    let (pause, flow_control) =
+        if config.pause { (mii::ABILITY_PAUSE, MSR_FLOW_CONTROL) } else { (0, 0) };
     bus.unlocked(|bus| {
+        bus.write(MSR, flow_control);
         bus.write(ANAR, mii::ABILITY_10_100 | pause);
         bus.write(BMCR, control);
     });

@@ -12,6 +12,8 @@ pub(crate) const CONFIG5: Register<u8> = Register::at(0xd8);
 pub(crate) const MSR: Register<u8> = Register::at(0x58);
 pub(crate) const MSR_LINK_DOWN: u8 = 1 << 2;
 pub(crate) const MSR_10_MBPS: u8 = 1 << 3;
+/// Obey pause frames, and send them, on a link that has negotiated them.
+pub(crate) const MSR_FLOW_CONTROL: u8 = 0b11 << 6;
 
 /// The PHY's control register. Writable only while unlocked.
 pub(crate) const BMCR: Register<u16> = Register::at(0x62);
