@@ -113,7 +113,9 @@ impl<R: RxRing> RxQueue<R> {
 
     /// Whether a slot is waiting that the caller could deal with now.
     pub fn has_work(&mut self) -> bool {
-        self.running && !self.blocked && self.ring.oldest().is_some()
+        // Asking the ring again would drop the cache lines of a frame that was edited in place.
+        let held = self.held.stage != Stage::Unseen;
+        self.running && !self.blocked && (held || self.ring.oldest().is_some())
     }
 
     /// Drops and counts frames until the oldest is fit to lend, looking at one ring's worth at
