@@ -170,6 +170,10 @@ pub struct Exceptions {
     /// An overflow stalls the receiver until `service` restarts the chip, and what was in the
     /// chip's FIFO then is lost uncounted.
     pub restarts_after_overflow: bool,
+    /// A frame too long for a buffer is reported with garbage, and so counted under any cause.
+    pub garbles_long_frames: bool,
+    /// A frame longer than this is dropped without a trace that the driver could count.
+    pub blind_above: Option<usize>,
     /// The register reads that a frame may cost.
     pub reads_per_frame: u64,
 }

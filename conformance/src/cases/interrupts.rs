@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use barewire_common::Counter;
+use barewire_common::{Counter, Vlan};
 
-use crate::frames::{inbound, outbound};
+use crate::frames::{inbound, outbound, tagged};
 use crate::rig::A_WHILE;
 use crate::{Chip, Rig};
 
@@ -111,4 +111,14 @@ pub(super) fn a_link_change_wakes_a_sleeper(chip: &Chip) {
         rig.service();
         assert_eq!(rig.count(Counter::LinkChanges) - changes, chip.claims.senses_link.into());
     }
+}
+
+pub(super) fn arming_leaves_a_frame_that_was_looked_at_as_it_is(chip: &Chip) {
+    let mut rig = chip.rig();
+    // Software may take this tag out, in lines that only the cache has.
+    rig.deliver(tagged(&inbound(0, 100), Vlan::new(0, 5).unwrap()));
+    rig.nic.waste_tokens(rig.bench.instant());
+    assert!(!rig.nic.arm_interrupts());
+    rig.nic.disarm_interrupts();
+    assert_eq!(rig.received(), [inbound(0, 100)]);
 }

@@ -1,6 +1,6 @@
 //! Long TCP writes, whether the chip cuts them, the driver does, or the stack.
 
-use barewire_common::{Config, Counter};
+use barewire_common::{Config, Counter, Error};
 use etherparse::TcpHeader;
 
 use crate::frames::{VLAN, noise, outbound};
@@ -8,7 +8,10 @@ use crate::network::Tcp;
 use crate::packets::{End, Ip, PORT, Protocol, ipv4_of, judge, packet, segment, tcp_of};
 use crate::{Chip, Network, Rig};
 
-const ASKED: Config = Config::new().with_large_send(true);
+/// Large send, if the chip has it.
+fn asked(chip: &Chip) -> Config {
+    Config::new().with_large_send(chip.claims.large_send)
+}
 
 /// Writes `len` bytes at once, and checks that they left once, in order, in segments of `mss`.
 #[track_caller]
@@ -34,7 +37,7 @@ fn write(rig: Rig, how: Tcp, mss: usize, len: usize) -> Network {
 pub(super) fn a_long_write_leaves_in_segments_of_any_size(chip: &Chip) {
     for (mss, len) in [(48, 8000), (61, 8000), (536, 30_000), (1460, 30_000)] {
         for timestamps in [false, true] {
-            let rig = chip.setup().coherent().config(ASKED).rig();
+            let rig = chip.setup().coherent().config(asked(chip)).rig();
             let mut net = write(rig, Tcp { timestamps, ..Tcp::PLAIN }, mss, len);
             if !timestamps {
                 assert_eq!(net.rig.count(Counter::TxLargeSends) > 0, chip.claims.large_send);
@@ -46,7 +49,9 @@ pub(super) fn a_long_write_leaves_in_segments_of_any_size(chip: &Chip) {
 pub(super) fn a_long_write_leaves_in_jumbo_segments(chip: &Chip) {
     let largest = chip.claims.max_mtu - 40;
     for mss in [1460, 2047, 2048, largest].into_iter().filter(|&mss| mss <= largest) {
-        for (config, timestamps) in [(ASKED, false), (ASKED, true), (Config::new(), false)] {
+        for (config, timestamps) in
+            [(asked(chip), false), (asked(chip), true), (Config::new(), false)]
+        {
             let rig = chip.setup().coherent().config(config).jumbo().rig();
             write(rig, Tcp { timestamps, ..Tcp::PLAIN }, mss, 30_000);
         }
@@ -54,7 +59,7 @@ pub(super) fn a_long_write_leaves_in_jumbo_segments(chip: &Chip) {
 }
 
 pub(super) fn a_long_write_completes_by_default_and_over_ipv6(chip: &Chip) {
-    for config in [Config::new(), ASKED] {
+    for config in [Config::new(), asked(chip)] {
         for (ip, mss) in [(Ip::V4, 1460), (Ip::V6, 1440)] {
             write(chip.rig_with(config), Tcp { ip, timestamps: true, ..Tcp::PLAIN }, mss, 30_000);
         }
@@ -62,7 +67,7 @@ pub(super) fn a_long_write_completes_by_default_and_over_ipv6(chip: &Chip) {
 }
 
 pub(super) fn a_long_write_is_tagged_and_batched(chip: &Chip) {
-    let mut net = Network::new(chip.rig_with(ASKED.with_vlan(VLAN)));
+    let mut net = Network::new(chip.rig_with(asked(chip).with_vlan(VLAN)));
     (net.vlan, net.batches) = (Some(VLAN), true);
     let connection = net.connect(Tcp::PLAIN);
     net.transfer(connection, End::Ours, 300_000);
@@ -70,15 +75,21 @@ pub(super) fn a_long_write_is_tagged_and_batched(chip: &Chip) {
 }
 
 pub(super) fn large_send_is_advertised_only_when_it_is_on(chip: &Chip) {
-    let off = [Config::new().with_large_send(false), ASKED.with_checksum_offload(false)];
-    for (config, on) in [(ASKED, chip.claims.large_send), (off[0], false), (off[1], false)] {
+    match chip.setup().config(Config::new().with_large_send(true)).bench().start() {
+        Ok(mut nic) => assert_eq!(nic.limits().large_send.is_some(), chip.claims.large_send),
+        Err(refusal) => {
+            assert!(!chip.claims.large_send && matches!(refusal.error, Error::Unsupported(_)));
+        }
+    }
+    let off = [Config::new().with_large_send(false), asked(chip).with_checksum_offload(false)];
+    for (config, on) in [(asked(chip), chip.claims.large_send), (off[0], false), (off[1], false)] {
         let segmentation = chip.rig_with(config).nic.capabilities().segmentation;
         assert_eq!((segmentation.tcpv4.is_some(), segmentation.tcpv6), (on, None));
     }
 }
 
 pub(super) fn a_last_segment_of_any_size_keeps_the_flags_and_the_sums(chip: &Chip) {
-    let mut rig = chip.rig_with(ASKED);
+    let mut rig = chip.rig_with(asked(chip));
     let limit = rig.nic.limits().large_send.map_or(0, |frame| frame - 54);
     assert_eq!(limit > 0, chip.claims.large_send);
     let mut header = TcpHeader::new(PORT, PORT, u32::MAX - 1000, 100);
@@ -108,7 +119,7 @@ pub(super) fn a_last_segment_of_any_size_keeps_the_flags_and_the_sums(chip: &Chi
 }
 
 pub(super) fn a_request_that_was_not_advertised_is_counted_and_never_sent(chip: &Chip) {
-    let mut rig = chip.rig_with(ASKED);
+    let mut rig = chip.rig_with(asked(chip));
     let limit = rig.nic.limits().large_send.unwrap_or(1514);
     let long = |ip, protocol, len| packet(End::Ours, ip, protocol, &noise(0, len));
     let requests = [

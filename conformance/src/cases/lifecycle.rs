@@ -41,7 +41,8 @@ pub(super) fn traffic_flows_whatever_the_registers_held(chip: &Chip) {
 }
 
 pub(super) fn a_driver_takes_over_from_one_that_was_forgotten(chip: &Chip) {
-    let mut rig = chip.rig_with(Config::new().with_vlan(VLAN));
+    let mut rig = chip.rig();
+    rig.nic.set_vlan(Some(VLAN)).unwrap();
     rig.nic.set_promiscuous(true).unwrap();
     (0..3).for_each(|n| rig.deliver(tagged(&inbound(n, 100), VLAN)));
     let _ = rig.nic.set_loopback(true);

@@ -82,6 +82,8 @@ pub(super) fn a_link_that_drops_under_load_neither_spins_nor_wedges(chip: &Chip)
     let changes = rig.count(Counter::LinkChanges);
     rig.fill_transmit_ring(1514);
     rig.set_plugged(false);
+    // Some chips go on to finish what was queued.
+    rig.idle(A_WHILE);
     let wake_ups = rig.idle(Duration::from_secs(10));
     assert!(wake_ups < 300, "{wake_ups} wake-ups in ten seconds");
     assert_eq!(rig.count(Counter::TxTimeouts), 0);

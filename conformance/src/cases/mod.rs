@@ -91,6 +91,7 @@ macro_rules! __with_cases {
                 reception_survives_a_frame_between_any_two_steps_of_a_drain
                 two_cards_keep_to_themselves
                 frames_and_bytes_are_counted
+                a_loss_is_counted_once_whenever_the_counters_are_read
             }
             faults {
                 garbage_completions_stay_inside_their_buffers
@@ -187,6 +188,7 @@ macro_rules! __with_cases {
                 no_frame_is_lost_between_any_two_steps_of_sleeping
                 room_that_was_refused_wakes_a_sleeper
                 a_link_change_wakes_a_sleeper
+                arming_leaves_a_frame_that_was_looked_at_as_it_is
             }
             priority {
                 storage_without_a_priority_ring_refuses_urgent_frames

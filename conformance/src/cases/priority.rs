@@ -99,7 +99,8 @@ pub(super) fn the_two_rings_share_memory_without_harm(chip: &Chip) {
 
 pub(super) fn long_writes_can_take_the_priority_ring(chip: &Chip) {
     let vlan = Vlan::new(5, 6).unwrap();
-    let Some(rig) = two_rings(chip, Config::new().with_vlan(vlan).with_large_send(true)) else {
+    let config = Config::new().with_vlan(vlan).with_large_send(chip.claims.large_send);
+    let Some(rig) = two_rings(chip, config) else {
         return;
     };
     let mut net = Network::with_peer_mtu(rig, 300);

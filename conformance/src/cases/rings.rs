@@ -191,3 +191,15 @@ pub(super) fn frames_and_bytes_are_counted(chip: &Chip) {
     let counted = [Counter::RxFrames, Counter::RxBytes, Counter::TxFrames, Counter::TxBytes];
     assert_eq!(counted.map(|it| rig.count(it)), [3, 2274, 3, 2220]);
 }
+
+pub(super) fn a_loss_is_counted_once_whenever_the_counters_are_read(chip: &Chip) {
+    let mut rig = chip.rig();
+    for round in 1..=3 {
+        rig.send_frame(Frame::new(inbound(0, 100)).damaged());
+        rig.deliver(inbound(0, 1515));
+        rig.losses();
+        assert_eq!(rig.received().len(), 0);
+        rig.idle(A_WHILE);
+        assert_eq!(rig.losses(), [(Counter::RxCrcError, round), (Counter::RxOversize, round)]);
+    }
+}

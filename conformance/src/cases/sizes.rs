@@ -18,6 +18,17 @@ fn soil(rig: &mut Rig) {
     rig.sent();
 }
 
+#[track_caller]
+fn assert_counted_as_oversize(rig: &mut Rig, frames: usize) {
+    rig.idle(A_WHILE);
+    let mut losses = rig.losses();
+    losses.retain(|loss| loss.0 != Counter::TxRefused);
+    match rig.claims.exceptions.garbles_long_frames {
+        true => assert_eq!(losses.iter().map(|loss| loss.1).sum::<u64>(), frames as u64),
+        false => assert_eq!(losses, [(Counter::RxOversize, frames as u64)]),
+    }
+}
+
 pub(super) fn short_frames_are_padded_with_zeros(chip: &Chip) {
     let mut rig = chip.setup().size(Size::Smallest).rig();
     for len in 14..=60 {
@@ -70,12 +81,8 @@ pub(super) fn frames_pass_up_to_the_mtu_and_no_further(chip: &Chip) {
             // It could be a frame with a tag of its own until it has been written.
             let _ = rig.nic.send(&outbound(0, max + 1));
             assert_eq!(rig.sent().len(), 0);
-            rig.idle(A_WHILE);
-            assert_eq!(
-                rig.losses(),
-                [(Counter::RxOversize, 1), (Counter::TxRefused, 2)],
-                "MTU {mtu}"
-            );
+            assert_eq!(rig.count(Counter::TxRefused), 2);
+            assert_counted_as_oversize(&mut rig, 1);
         }
     }
 }
@@ -87,8 +94,8 @@ pub(super) fn a_huge_frame_is_counted_and_the_next_good_one_arrives(chip: &Chip)
         assert!(!rig.hears(&inbound(0, len)), "{len} bytes");
         assert!(rig.hears(&inbound(len, 1514)), "after {len} bytes");
     }
-    rig.idle(A_WHILE);
-    assert_eq!(rig.losses(), [(Counter::RxOversize, lengths.len() as u64)]);
+    let visible = chip.claims.exceptions.blind_above.unwrap_or(usize::MAX);
+    assert_counted_as_oversize(&mut rig, lengths.iter().filter(|&&len| len <= visible).count());
 }
 
 pub(super) fn an_mtu_past_a_limit_is_refused_with_that_limit(chip: &Chip) {

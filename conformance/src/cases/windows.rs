@@ -29,7 +29,8 @@ fn hide_scale(from: End, frame: Vec<u8>) -> Vec<Vec<u8>> {
     vec![segment(from, Ip::V4, syn, &[])]
 }
 
-/// The widest window that we have advertised, in bytes.
+/// The widest window that the peer could act on, in bytes. That of an opening SYN is replaced
+/// before the peer may send.
 fn widest_window(net: &Network, peer_scales: bool) -> usize {
     let headers: Vec<_> = net.sent.iter().filter_map(|it| Some(tcp_of(it)?.0)).collect();
     let shift_of = |port| {
@@ -39,7 +40,7 @@ fn widest_window(net: &Network, peer_scales: bool) -> usize {
     let bytes = |it: &TcpHeader| {
         usize::from(it.window_size) << if it.syn { 0 } else { shift_of(it.source_port) }
     };
-    headers.iter().map(bytes).max().unwrap()
+    headers.iter().filter(|it| it.ack).map(bytes).max().unwrap()
 }
 
 pub(super) fn windows_stay_within_the_ring_whatever_the_buffer(chip: &Chip) {

@@ -1,6 +1,11 @@
 //! The suite on every modelled Realtek chip, and what only these chips have.
 
+mod cards;
+mod descriptors;
+mod identity;
+mod quirks;
 mod subjects;
+mod wake;
 
 use barewire_models::realtek::Revision::{self, *};
 use barewire_models::realtek::{Assumptions, Realtek};

@@ -107,6 +107,7 @@ impl Subject for CPlus {
         claims.max_mtu = 4096;
         claims.reach = Reach::WideOnRequest;
         claims.awaited = &["the chip to reset"];
+        claims.exceptions.blind_above = Some(8187);
         claims
     }
 
@@ -141,6 +142,8 @@ impl Subject for Gigabit {
         claims.large_send = !errata.contains(Errata::LARGE_SEND_HANGS);
         claims.awaited =
             &["the chip to reset", "the PHY to answer", "the PHY to reset", "the tally"];
+        claims.exceptions.garbles_long_frames = errata.contains(Errata::GARBAGE_ABOVE_RMS);
+        claims.exceptions.blind_above = (!chip.is_express()).then_some(16379);
         claims.exceptions.loses_doorbells = errata.contains(Errata::LOST_DOORBELL);
         claims.exceptions.restarts_after_overflow = errata.contains(Errata::OVERFLOW_NEEDS_RESET);
         claims

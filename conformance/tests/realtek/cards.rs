@@ -1,0 +1,54 @@
+//! Cards to test on, and ways to look into them.
+
+use barewire_conformance::{Bench, Chip, Platform, Rig};
+use barewire_models::Width;
+use barewire_models::realtek::{Builder, Realtek, Revision};
+use rtl8139cp::Rtl8139;
+use rtl8169::{Error, Rtl8169, Tally};
+
+use crate::subjects::{CPlus, Gigabit};
+
+pub(crate) const MAR: usize = 0x08;
+pub(crate) const TCR: usize = 0x40;
+pub(crate) const RCR: usize = 0x44;
+pub(crate) const CPCR: usize = 0xe0;
+
+/// The card, with the driver that serves it.
+pub(crate) fn chip_of(card: Builder) -> Chip {
+    match card.clone().build().revision() {
+        Revision::Rtl8139CPlus => Chip::new(CPlus(card)),
+        _ => Chip::new(Gigabit(card)),
+    }
+}
+
+pub(crate) fn chip(revision: Revision) -> Chip {
+    chip_of(Realtek::builder(revision))
+}
+
+pub(crate) fn every_chip() -> impl Iterator<Item = (Revision, Chip)> {
+    Revision::ALL.iter().map(|&revision| (revision, chip(revision)))
+}
+
+/// Those that the `rtl8169` crate drives.
+pub(crate) fn later_chips() -> impl Iterator<Item = (Revision, Chip)> {
+    every_chip().filter(|(revision, _)| *revision != Revision::Rtl8139CPlus)
+}
+
+pub(crate) fn card<T>(bench: &Bench, act: impl FnOnce(&mut Realtek) -> T) -> T {
+    bench.card(act)
+}
+
+pub(crate) fn peek(bench: &Bench, offset: usize, width: Width) -> u32 {
+    card(bench, |card| card.peek(offset, width))
+}
+
+pub(crate) fn rtl8169(rig: &mut Rig) -> &mut Rtl8169<Platform> {
+    rig.driver()
+}
+
+pub(crate) fn tally(rig: &mut Rig) -> Result<Tally, Error> {
+    match card(rig, |card| card.revision()) {
+        Revision::Rtl8139CPlus => rig.driver::<Rtl8139<Platform>>().tally(),
+        _ => rtl8169(rig).tally(),
+    }
+}
