@@ -1,13 +1,16 @@
 //! The size of a driver together with `common`.
 
 use anyhow::Result;
-use object::{Object, ObjectSection, SectionKind};
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::Chip;
 use crate::board::PC;
 use crate::setup::toolchain::Program;
 
 pub(crate) const PACKAGE: &str = "barewire-footprint";
+
+/// What any program has, with or without a driver.
+const RUNTIME: [&str; 5] = ["_start", "memcpy", "memmove", "memset", "memcmp"];
 
 /// Sizes in bytes.
 pub(super) struct Footprint {
@@ -23,12 +26,14 @@ impl Footprint {
             Program { binary: chip.driver, profile: "footprint", ..Program::image(PACKAGE) };
         let elf = program.compile(&PC)?;
         let elf = object::File::parse(&*elf)?;
-        let total = |kinds: &[SectionKind]| {
+        let total = |kinds: &[SectionKind]| -> u64 {
             let sections = elf.sections().filter(|section| kinds.contains(&section.kind()));
             sections.map(|section| section.size()).sum()
         };
+        let is_runtime = |name| RUNTIME.contains(&name);
+        let runtime = elf.symbols().filter(|symbol| symbol.name().is_ok_and(is_runtime));
         Ok(Self {
-            code: total(&[SectionKind::Text]),
+            code: total(&[SectionKind::Text]) - runtime.map(|symbol| symbol.size()).sum::<u64>(),
             read_only_data: total(&[SectionKind::ReadOnlyData, SectionKind::ReadOnlyString]),
         })
     }
