@@ -44,6 +44,18 @@ function showInterface(stats) {
   show("uptime", duration(stats.uptime_ms));
 }
 
+function showDiagnosis({ diagnosis, uptime_ms }) {
+  byId("diagnosis").hidden = !diagnosis;
+  if (!diagnosis) return;
+  const { limit, finding, at_ms, remedies, warning } = diagnosis;
+  show("limit", limit === "nothing" ? "no limit reached" : `limited by the ${limit.replaceAll("_", " ")}`);
+  show("finding", finding);
+  show("seen", at_ms === null ? "" : `Last seen ${count((uptime_ms - at_ms) / 1000)} s ago.`);
+  byId("remedies").replaceChildren(...remedies.map(remedy => element("li", remedy)));
+  byId("warning").hidden = !warning;
+  show("warning", warning ?? "");
+}
+
 function showServices(services) {
   const byPort = Object.entries(services).sort(([, a], [, b]) => a.port - b.port);
   byId("services").replaceChildren(...byPort.map(([name, service]) => {
@@ -126,6 +138,7 @@ async function refresh() {
   latest = stats;
   answeredAt = new Date();
   showInterface(stats);
+  showDiagnosis(stats);
   showServices(stats.services);
   showCounters(stats.counters);
   drawPlot();

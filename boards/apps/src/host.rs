@@ -23,6 +23,9 @@ pub fn run<D: Driver, B: Board>(
 ) -> Result<(), Error> {
     let (chip, mac, mtu) = (driver.chip(), driver.mac_address(), driver.mtu());
     board.print(format_args!("barewire on {}: {chip}, {mac}, MTU {mtu}", B::NAME));
+    if let Some(warning) = driver.advice().and_then(|advice| advice.warning) {
+        board.print(format_args!("warning: {warning}"));
+    }
 
     let (mode, ring_window, seed) = (settings.mode, driver.receive_window(), board.seed());
     let identity = Identity { board: B::NAME, chip, mac, mtu, mode, ring_window, seed };
@@ -65,8 +68,8 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
         if now >= self.next_link_check {
             self.check_card(now)?;
         }
-        let counters = &mut || self.driver.counters();
-        self.server.serve(now.into(), self.link, counters, &mut |line| self.board.print(line));
+        let report = &mut || (self.driver.counters(), self.driver.advice());
+        self.server.serve(now.into(), self.link, report, &mut |line| self.board.print(line));
         self.server.transmit(now.into(), &mut self.driver.batch());
         Ok(())
     }

@@ -22,7 +22,7 @@ mod window;
 
 use core::fmt;
 
-use barewire_common::{Counters, Link, MacAddress};
+use barewire_common::{Advice, Counters, Link, MacAddress};
 use smoltcp::iface::{Config, Interface, PollResult};
 use smoltcp::phy::{Device, DeviceCapabilities, RxToken, TxToken};
 use smoltcp::time::{Duration, Instant};
@@ -177,12 +177,12 @@ impl<'a> Server<'a> {
         may_go_on
     }
 
-    /// Runs the services. `counters` is called only for a client that asks for them.
+    /// Runs the services. `report` is called only for a client that asks for the figures.
     pub(crate) fn serve(
         &mut self,
         now: Instant,
         link: Option<Link>,
-        counters: &mut dyn FnMut() -> Counters,
+        report: &mut dyn FnMut() -> (Counters, Option<Advice>),
         console: Console<'_>,
     ) {
         self.network.update(now, &mut self.interface, link, console);
@@ -193,7 +193,8 @@ impl<'a> Server<'a> {
         let services = &self.pools.each_ref().map(|pool| pool.usage);
         let (identity, network) = (&self.identity, &self.network);
         let stats = &mut |out: &mut dyn fmt::Write| {
-            Stats { now, identity, network, services, counters: &counters() }.write(out)
+            let (counters, advice) = &report();
+            Stats { now, identity, network, services, counters, advice: advice.as_ref() }.write(out)
         };
         let busy = |service: Service| self.pools[service as usize].busy_clients(now);
         // An echo client also sends acknowledgements, which take room in the ring.

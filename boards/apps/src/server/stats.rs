@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Display, Write};
 
-use barewire_common::{Counters, Duplex};
+use barewire_common::{Advice, Counters, Duplex};
 use smoltcp::time::Instant;
 
 use super::Identity;
@@ -15,6 +15,7 @@ pub(super) struct Stats<'a, 'sockets> {
     pub(super) network: &'a Network<'sockets>,
     pub(super) services: &'a [Usage],
     pub(super) counters: &'a Counters,
+    pub(super) advice: Option<&'a Advice>,
 }
 
 impl Stats<'_, '_> {
@@ -35,6 +36,12 @@ impl Stats<'_, '_> {
             }
         }
 
+        out.write_str(r#","diagnosis":"#)?;
+        match self.advice {
+            None => out.write_str("null")?,
+            Some(advice) => write_advice(out, advice)?,
+        }
+
         out.write_str(r#","services":{"#)?;
         for (comma, usage) in commas().zip(self.services) {
             let Usage { service, open, limit, accepted, evicted, deferred } = usage;
@@ -48,6 +55,19 @@ impl Stats<'_, '_> {
         }
         out.write_str("}}\n")
     }
+}
+
+fn write_advice(out: &mut dyn Write, advice: &Advice) -> fmt::Result {
+    let Advice { limit, finding, at, warning, .. } = advice;
+    write!(out, r#"{{"limit":"{limit}","finding":"{finding}","warning":{},"#, Text(*warning))?;
+    match at {
+        None => out.write_str(r#""at_ms":null,"remedies":["#)?,
+        Some(at) => write!(out, r#""at_ms":{},"remedies":["#, at.micros() / 1000)?,
+    }
+    for (comma, remedy) in commas().zip(advice.remedies()) {
+        write!(out, r#"{comma}"{remedy}""#)?;
+    }
+    out.write_str("]}")
 }
 
 fn commas() -> impl Iterator<Item = &'static str> {

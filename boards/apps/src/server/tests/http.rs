@@ -1,4 +1,4 @@
-use barewire_common::Counter;
+use barewire_common::{Advice, Counter, Instant};
 use serde_json::json;
 
 use super::lab::Lab;
@@ -22,7 +22,7 @@ fn stats_hold_the_interface_and_every_counter() {
     let wanted = json!({
         "board": "lab", "chip": "Queue", "mode": "poll", "mac": "02:00:00:00:00:02", "mtu": 1500,
         "ipv4": "192.0.2.2/24", "dhcp": false, "gateway": null, "ipv6": "fe80::ff:fe00:2",
-        "link": {"mbps": 100, "duplex": "full", "pause": false},
+        "link": {"mbps": 100, "duplex": "full", "pause": false}, "diagnosis": null,
     });
     for (key, value) in wanted.as_object().unwrap() {
         assert_eq!(stats.get(key), Some(value), "{key}");
@@ -30,6 +30,19 @@ fn stats_hold_the_interface_and_every_counter() {
     assert_eq!(stats["services"]["sink"]["port"], 5001);
     assert_eq!(stats["counters"].as_object().unwrap().len(), Counter::ALL.len());
     assert_ne!(stats["counters"]["tx_frames"], 0);
+}
+
+#[test]
+fn stats_hold_a_drivers_advice() {
+    let mut lab = Lab::new();
+    let at = Some(Instant::from_millis(7));
+    let advice = lab.advice.insert(Advice::new("bus", "Slow.", at, ["One.", "Two."].into_iter()));
+    advice.warning = Some("Beware.");
+    let wanted = json!({
+        "limit": "bus", "finding": "Slow.", "at_ms": 7, "remedies": ["One.", "Two."],
+        "warning": "Beware.",
+    });
+    assert_eq!(lab.stats()["diagnosis"], wanted);
 }
 
 #[test]

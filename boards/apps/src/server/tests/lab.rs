@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use barewire_common::{Counter, Counters, Duplex, Link, MacAddress, Speed};
+use barewire_common::{Advice, Counter, Counters, Duplex, Link, MacAddress, Speed};
 use etherparse::defrag::IpDefragPool;
 use etherparse::{IpNumber, SlicedPacket};
 use smoltcp::iface::{Config, Interface, SocketHandle, SocketSet, SocketStorage};
@@ -23,6 +23,7 @@ pub(super) const RING_FRAMES: usize = 32;
 pub(super) struct Lab {
     pub(super) now: Instant,
     pub(super) link: Option<Link>,
+    pub(super) advice: Option<Advice>,
     pub(super) lines: Vec<String>,
     /// Every frame that the server has sent.
     pub(super) sent: Vec<Vec<u8>>,
@@ -69,6 +70,7 @@ impl Lab {
         Ok(Self {
             now,
             link: Some(LINK),
+            advice: None,
             lines: Vec::new(),
             sent: Vec::new(),
             deepest_inbox: 0,
@@ -93,13 +95,13 @@ impl Lab {
 
         self.server.receive(self.now, &mut self.port);
         if self.server.is_due(self.now) {
-            let counters = &mut || {
+            let report = &mut || {
                 let mut counters = Counters::new();
                 counters.add(Counter::TxFrames, self.sent.len() as u64);
-                counters
+                (counters, self.advice.clone())
             };
             let console = &mut |line: std::fmt::Arguments<'_>| self.lines.push(line.to_string());
-            self.server.serve(self.now, self.link, counters, console);
+            self.server.serve(self.now, self.link, report, console);
             self.server.transmit(self.now, &mut self.port);
         }
         self.client_port.inbox.extend(self.port.outbox.iter().cloned());
