@@ -1,8 +1,13 @@
 //! The card's interrupt pin, wired to the I/O APIC and to the 8259s through qtest.
+//!
+//! QEMU obeys qtest in another thread than the guest's, so a falling level comes late. The I/O APIC
+//! would meanwhile interrupt again for nothing, at the guest's expense. It latches what it is told,
+//! so it gets a pulse instead, repeated while the pin stays high. The 8259 needs the level.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustix::net::{RecvFlags, recv};
@@ -15,7 +20,10 @@ const IO_APIC: &str = "/machine/i440fx/ioapic";
 const UNATTACHED: &str = "/machine/unattached";
 const SECOND_8259_PORT: u64 = 0xa0;
 /// QEMU stands still if its answers pile up, but waking for each would cost more than the rest.
-const CHANGES_BETWEEN_READS: u32 = 16;
+const WRITES_BETWEEN_READS: u32 = 16;
+/// A pulse is lost if it comes before the last one's end of interrupt, or while masked.
+const FIRST_REPEAT: Duration = Duration::from_micros(300);
+const SLOWEST_REPEAT: Duration = Duration::from_millis(10);
 
 pub(crate) struct Pin {
     qtest: UnixStream,
@@ -23,39 +31,46 @@ pub(crate) struct Pin {
     search: Option<JoinHandle<Result<String>>>,
     /// The commands for low and for high.
     commands: [String; 2],
-    level: bool,
-    changes: u32,
+    /// While the pin is high: when it was last pulsed, and how long until it is again.
+    pulsed: Option<(Instant, Duration)>,
+    writes: u32,
 }
 
 impl Pin {
     pub(crate) fn new(qtest: UnixStream, monitor: UnixStream) -> Self {
         let search = Some(thread::spawn(move || find_second_8259(monitor)));
-        Self { qtest, search, commands: Default::default(), level: false, changes: 0 }
+        Self { qtest, search, commands: Default::default(), pulsed: None, writes: 0 }
     }
 
-    /// Returns false if the controllers are not known yet, so that it must be called again.
-    pub(crate) fn set(&mut self, level: bool) -> Result<bool> {
-        if level == self.level {
-            return Ok(true);
-        }
-        if let Some(search) = self.search.take_if(|search| search.is_finished()) {
-            let pic = search.join().map_err(|_| anyhow!("the search for the 8259 failed"))??;
-            let line = |path: &str, input, level| {
-                format!("set_irq_in {path} unnamed-gpio-in {input} {level}\n")
-            };
-            self.commands =
-                [0, 1].map(|level| line(IO_APIC, IRQ, level) + &line(&pic, IRQ - 8, level));
-        }
-        if self.search.is_some() {
-            return Ok(false);
-        }
-        self.qtest.write_all(self.commands[usize::from(level)].as_bytes())?;
-        self.level = level;
-        self.changes = self.changes.wrapping_add(1);
-        if self.changes.is_multiple_of(CHANGES_BETWEEN_READS) {
+    /// Returns how soon it wants calling again, if it does.
+    pub(crate) fn set(&mut self, high: bool) -> Result<Option<Duration>> {
+        let pulsed = self.pulsed;
+        let repeat = match pulsed {
+            None if !high => return Ok(None),
+            None if !self.knows_controllers()? => return Ok(Some(FIRST_REPEAT)),
+            None => FIRST_REPEAT,
+            Some((time, repeat)) if high && time.elapsed() < repeat => {
+                return Ok(Some(repeat.saturating_sub(time.elapsed())));
+            }
+            Some((_, repeat)) => SLOWEST_REPEAT.min(2 * repeat),
+        };
+        self.qtest.write_all(self.commands[usize::from(high)].as_bytes())?;
+        self.pulsed = high.then(|| (Instant::now(), repeat));
+        self.writes = self.writes.wrapping_add(1);
+        if self.writes.is_multiple_of(WRITES_BETWEEN_READS) {
             self.read_answers()?;
         }
-        Ok(true)
+        Ok(high.then_some(repeat))
+    }
+
+    fn knows_controllers(&mut self) -> Result<bool> {
+        if let Some(search) = self.search.take_if(|search| search.is_finished()) {
+            let pic = search.join().map_err(|_| anyhow!("the search for the 8259 failed"))??;
+            let apic = |level| format!("set_irq_in {IO_APIC} unnamed-gpio-in {IRQ} {level}\n");
+            let pic = |level| format!("set_irq_in {pic} unnamed-gpio-in {} {level}\n", IRQ - 8);
+            self.commands = [pic(0), [apic(1), apic(0), pic(1)].concat()];
+        }
+        Ok(self.search.is_none())
     }
 
     fn read_answers(&mut self) -> Result<()> {

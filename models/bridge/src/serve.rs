@@ -120,8 +120,8 @@ struct Server<'a> {
 
 impl Server<'_> {
     fn turn(&mut self) -> Result<()> {
-        let pin_is_set = self.update_pin()?;
-        let [access, frames, cable] = self.wait(pin_is_set)?;
+        let next_pulse = self.update_pin()?;
+        let [access, frames, cable] = self.wait(next_pulse)?;
         if access {
             self.answer_request()?;
         }
@@ -135,19 +135,23 @@ impl Server<'_> {
         Ok(())
     }
 
-    fn update_pin(&mut self) -> Result<bool> {
+    fn update_pin(&mut self) -> Result<Option<Duration>> {
         let card = &self.slot.card;
         self.pin.set(card.interrupt() && card.config().drives_interrupt_pin())
     }
 
     /// Returns which of the proxy, the wire and the cable's stream have something to read.
-    fn wait(&mut self, pin_is_set: bool) -> Result<[bool; 3]> {
-        let looking = self.slot.card.watches_memory() || !pin_is_set;
+    fn wait(&mut self, next_pulse: Option<Duration>) -> Result<[bool; 3]> {
+        let looking = self.slot.card.watches_memory();
         let look = looking.then_some(self.look);
         self.look = if looking { LONGEST_LOOK.min(self.look * 5 / 4) } else { SHORTEST_LOOK };
         let until_event = self.slot.card.next_event().map(|due| due - self.slot.now());
-        let timeout =
-            look.into_iter().chain(until_event).min().map(Timespec::try_from).transpose()?;
+        let timeout = [look, until_event, next_pulse]
+            .into_iter()
+            .flatten()
+            .min()
+            .map(Timespec::try_from)
+            .transpose()?;
 
         // A source that we do not want to hear from is replaced by one that we do.
         let proxy = self.proxy.0.as_fd();

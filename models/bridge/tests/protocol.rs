@@ -164,14 +164,14 @@ fn a_sent_frame_reaches_the_wire_and_both_interrupt_controllers() {
     qemu.transmit(BUFFER);
     let mut frame = [0; 200];
     assert_eq!((qemu.wire.recv(&mut frame).unwrap(), frame[99]), (100, 7));
-    for level in [1, 0] {
-        let lines: Vec<_> = qemu.qtest.by_ref().lines().take(2).map(Result::unwrap).collect();
-        let expected = [("i440fx/ioapic", 11), ("unattached/b", 3)].map(|(path, input)| {
-            format!("set_irq_in /machine/{path} unnamed-gpio-in {input} {level}")
-        });
-        assert_eq!(lines, expected);
-        qemu.write(0x3e, 2, 4);
-    }
+    let line =
+        |path, input, level| format!("set_irq_in /machine/{path} unnamed-gpio-in {input} {level}");
+    let raise =
+        [line("i440fx/ioapic", 11, 1), line("i440fx/ioapic", 11, 0), line("unattached/b", 3, 1)];
+    let lines = qemu.qtest.by_ref().lines().take(6).map(Result::unwrap);
+    assert!(lines.eq(raise.iter().cycle().take(6).cloned()), "the pulse is repeated");
+    qemu.write(0x3e, 2, 4);
+    assert!(qemu.qtest.by_ref().lines().any(|got| got.unwrap() == line("unattached/b", 3, 0)));
     assert_eq!(qemu.quit(), (Some(0), String::new()));
 }
 

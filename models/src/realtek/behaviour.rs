@@ -56,7 +56,7 @@ bitflags! {
         const GIGABIT_NOT_ADVERTISED = 1 << 20;
         /// With ASPM or CLKREQ on, a doorbell hangs the transmitter until a reset.
         const ASPM_HANG = 1 << 21;
-        /// After 64 frames with VLAN stripping off, interrupts stop until a reset.
+        /// After a FIFO overflow with VLAN stripping off, interrupts stop until a reset.
         const INTERRUPTS_NEED_STRIPPING = 1 << 22;
         /// ISR bit 10, which means nothing, comes on now and then.
         const SPURIOUS_STATUS = 1 << 23;

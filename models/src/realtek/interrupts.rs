@@ -9,7 +9,6 @@ use crate::time::{earliest, expire};
 use crate::{Speed, Time};
 
 const MODERATED: [u32; 2] = [event::RECEIVED, event::SENT];
-const FRAMES_UNTIL_INTERRUPTS_STOP: u32 = 64;
 
 #[derive(Default)]
 pub(super) struct Interrupts {
@@ -17,8 +16,7 @@ pub(super) struct Interrupts {
     held: [Held; 2],
     timer_zero: Time,
     timer_fires: Option<Time>,
-    frames_unstripped: u32,
-    line_dead: bool,
+    pub(super) line_dead: bool,
 }
 
 #[derive(Default)]
@@ -53,11 +51,6 @@ impl Realtek {
         self.raise_moderated(now, event::RECEIVED);
         if self.errata.contains(Errata::SPURIOUS_STATUS) && self.noise.u8(..16) == 0 {
             self.raise(event::SPURIOUS);
-        }
-        if !self.registers.any(Register::CPlusCommand, cplus::STRIP_TAGS) {
-            self.interrupts.frames_unstripped = self.interrupts.frames_unstripped.saturating_add(1);
-            let enough = self.interrupts.frames_unstripped >= FRAMES_UNTIL_INTERRUPTS_STOP;
-            self.interrupts.line_dead |= enough && self.meets(Errata::INTERRUPTS_NEED_STRIPPING);
         }
     }
 

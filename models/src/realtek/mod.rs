@@ -144,6 +144,8 @@ impl Realtek {
         self.registers[TransmitConfig] &= !(map::LOOPBACK | map::OMIT_FCS);
         self.registers[TallyLow] &= !tally::COMMANDS;
         if self.traits.era == Era::CPlus {
+            // Linux reports this count without ever having cleared it.
+            self.registers[Missed] = 0;
             self.registers[CPlusCommand] &= !(cplus::TRANSMIT_RINGS | cplus::RECEIVE_RING);
         }
         self.rings.iter_mut().for_each(Ring::rewind);

@@ -138,6 +138,8 @@ impl Realtek {
         }
         self.receiver.overflowed = true;
         self.receiver.wedged |= self.meets(Errata::OVERFLOW_NEEDS_RESET);
+        let strips = self.registers.any(Register::CPlusCommand, cplus::STRIP_TAGS);
+        self.interrupts.line_dead |= !strips && self.meets(Errata::INTERRUPTS_NEED_STRIPPING);
         self.raise(event::FIFO_OVERFLOW);
     }
 

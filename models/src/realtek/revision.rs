@@ -146,12 +146,14 @@ const B: Traits = Traits {
     pci_revision: 0x01,
     era: Era::B,
     jumbo_enables: [0, 1 << 0],
-    errata: with(EXPRESS, &[FIRST_GIGABIT, Errata::STALLS_UNTIL_ACKNOWLEDGED]),
+    errata: with(EXPRESS, &[FIRST_GIGABIT]),
     ..SC
 };
 const B_EARLY: Traits = Traits {
     name: "rtl8168b-early",
     xid: 0x300,
+    // Linux sets no bit for jumbo frames on this one.
+    jumbo_enables: [0, 0],
     errata: with(B.errata, &[Errata::OVERFLOW_NEEDS_RESET]),
     ..B
 };

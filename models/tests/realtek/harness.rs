@@ -173,3 +173,14 @@ fn presets_stand_for_an_earlier_system() {
 fn a_violation_that_is_not_taken_fails_the_test() {
     Script::up(Rtl8169S).io.read8(0x3e);
 }
+
+#[test]
+fn a_hundred_thousand_frames_each_way_keep_their_order() {
+    let mut card = Script::up(Rtl8168H);
+    let mut frame = raw(US, 1514, 0);
+    for number in 0..100_000u32 {
+        frame[20..24].copy_from_slice(&number.to_be_bytes());
+        let heard = card.hear(&frame).unwrap();
+        assert_eq!(card.transmit(&heard.bytes[..1514], [0, 0]), [&frame[..]]);
+    }
+}

@@ -146,7 +146,7 @@ fn the_fifo_holds_what_it_can_until_the_ring_has_room() {
 
 #[test]
 fn some_parts_stall_until_acknowledged_and_one_until_reset() {
-    for (revision, resumed) in [(Rtl8139CPlus, 2), (Rtl8168B, 2), (Rtl8168BEarly, 0)] {
+    for (revision, resumed) in [(Rtl8139CPlus, 2), (Rtl8168BEarly, 0)] {
         let mut card = flood(revision);
         assert_eq!(drain(&mut card).len(), RING as usize);
         card.io.write16(0x3e, 0x50);
@@ -184,4 +184,16 @@ fn injected_status_replaces_the_next_one_only() {
     card.card(|chip| chip.faults.receive_status.push_back(u32::MAX));
     assert_eq!(card.hear(&raw(US, 60, 0)).unwrap().flags, 0x3fff_ffff);
     assert_eq!(card.hear(&raw(US, 60, 0)).unwrap().bytes.len(), 64);
+}
+
+#[test]
+fn an_overloaded_8169sc_stops_interrupting_unless_it_strips_tags() {
+    for (cplus_command, interrupts) in [(0x48, true), (0x08, false)] {
+        let card = Script::up(Rtl8169Sc);
+        card.io.write16(0xe0, cplus_command);
+        card.io.write16(0x3c, 1);
+        (0..100).for_each(|mark| card.send(raw(US, 1500, mark)));
+        card.settle();
+        assert_eq!(card.interrupt(), interrupts);
+    }
 }
