@@ -12,6 +12,7 @@ SECTIONS {
     .text : { *(.text .text.*) } :code
     .rodata : { *(.rodata .rodata.*) *(.data.rel.ro .data.rel.ro.*) *(.got .got.*) } :code
     .settings : { KEEP(*(.settings)) } :code
+    .firmware : { KEEP(*(.firmware)) } :code
 
     /* An emulator slows every write to a page that also holds code. */
     . = ALIGN(4K);

@@ -174,6 +174,14 @@ pub struct Exceptions {
     pub garbles_long_frames: bool,
     /// A frame longer than this is dropped without a trace that the driver could count.
     pub blind_above: Option<usize>,
+    /// DMA memory may lie above 4 GiB, but not across a multiple of it.
+    pub cannot_cross_4_gib: bool,
+    /// While it is armed, it also interrupts for sent frames and for a heartbeat.
+    pub interrupts_unasked: bool,
+    /// A UDP checksum that it computes as zero leaves as zero, which IPv4 reads as "none".
+    pub leaves_zero_udp_sums: bool,
+    /// It holds a whole frame before it sends, and so loses one only when the link fails.
+    pub never_underruns: bool,
     /// The register reads that a frame may cost.
     pub reads_per_frame: u64,
 }

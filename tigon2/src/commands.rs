@@ -10,11 +10,14 @@ use crate::registers::{COMMAND_CONSUMER, COMMAND_PRODUCER, COMMAND_RING};
 
 const SLOTS: u32 = 64;
 const ROOM: Wait = Wait::new("room in the command ring", 10, 100_000);
+const TAKEN: Wait = Wait::new("the firmware to take its commands", 10, 100_000);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Command {
     /// While the host is down, received frames are discarded.
     HostUp(bool),
+    /// Copies the station address and the largest frame into the statistics.
+    Describe,
     Promiscuous(bool),
     /// Act on the link requests: for one port, or for both.
     Negotiate(Option<Port>),
@@ -30,6 +33,7 @@ impl Command {
         let switch = |on| if on { 1 } else { 2 };
         let (kind, code, address) = match self {
             Self::HostUp(on) => (0x01, switch(on), None),
+            Self::Describe => (0x04, 0, None),
             Self::Promiscuous(on) => (0x0a, switch(on), None),
             Self::Negotiate(None) => (0x0b, 0, None),
             Self::Negotiate(Some(port)) => (0x0b, switch(port == Port::Gigabit), None),
@@ -67,5 +71,12 @@ impl Commands {
         }
         bus.write(COMMAND_PRODUCER, self.producer);
         Ok(())
+    }
+
+    /// Waits until every command so far has run. The firmware moves on in the ring before it runs
+    /// one, so that shows only when it takes another.
+    pub(crate) fn finish<P: Platform>(&mut self, bus: &mut Bus<P>) -> Result<(), Fault> {
+        self.send(bus, Command::Describe)?;
+        bus.wait_for(&TAKEN, COMMAND_CONSUMER, |consumer| consumer == self.producer).map(drop)
     }
 }

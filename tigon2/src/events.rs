@@ -9,6 +9,7 @@ use crate::registers::EVENT_CONSUMER;
 
 pub(crate) const EVENT_SLOTS: usize = 256;
 pub(crate) const EVENT_RING_BYTES: usize = EVENT_SLOTS * 8;
+const BATCH: usize = EVENT_SLOTS / 8;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
@@ -42,16 +43,22 @@ pub(crate) struct Events<M> {
     pub(crate) ring: Table<M, u32, 2>,
     pub(crate) producer: Index<M>,
     consumer: usize,
+    unacknowledged: usize,
 }
 
 impl<M: Dma> Events<M> {
     pub(crate) fn new(dma: &M) -> Self {
-        Self { ring: Table::new(dma.clone()), producer: Index::new(dma.clone()), consumer: 0 }
+        Self {
+            ring: Table::new(dma.clone()),
+            producer: Index::new(dma.clone()),
+            consumer: 0,
+            unacknowledged: 0,
+        }
     }
 
     /// Empties the ring of a halted card.
     pub(crate) fn rewind(&mut self) -> RingControl {
-        self.consumer = 0;
+        (self.consumer, self.unacknowledged) = (0, 0);
         self.producer.clear();
         RingControl::plain(self.ring.bus_address(), 0)
     }
@@ -72,12 +79,16 @@ impl<M: Dma> Events<M> {
         self.ring.dma().read_barrier();
         let word = self.ring.entry(self.consumer)?.load::<0>();
         self.consumer = (self.consumer + 1) % EVENT_SLOTS;
+        self.unacknowledged += 1;
         Some(Event::decode(word))
     }
 
-    /// Gives the slots of the popped events back.
-    pub(crate) fn acknowledge(&self, registers: &impl Registers) {
-        self.ring.dma().write_barrier();
-        EVENT_CONSUMER.write(registers, self.consumer as u32);
+    /// Gives the slots of the popped events back, once there are enough of them.
+    pub(crate) fn acknowledge(&mut self, registers: &impl Registers) {
+        if self.unacknowledged >= BATCH {
+            self.unacknowledged = 0;
+            self.ring.dma().write_barrier();
+            EVENT_CONSUMER.write(registers, self.consumer as u32);
+        }
     }
 }

@@ -90,10 +90,11 @@ impl<P: Platform> ReceiveRing<P> {
         }
     }
 
-    /// How many frames of the full MTU there are buffers for.
-    pub(crate) const fn full_frames(&self) -> usize {
+    /// How many frames of the full MTU the card always has buffers for.
+    pub(crate) fn full_frames(&self) -> usize {
         let [standard, jumbo, _] = &self.supplies;
-        if jumbo.buffers != 0 { jumbo.buffers } else { standard.buffers }
+        let supply = if jumbo.buffers != 0 { jumbo } else { standard };
+        supply.buffers - supply.held_back()
     }
 
     /// How many slots from `next` on the card has filled, unless its index cannot be.

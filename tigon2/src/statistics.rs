@@ -187,7 +187,7 @@ impl Statistics {
                 ],
             ),
             (Counter::RxOversize, &[FrameTooLongs]),
-            (Counter::TxUnderrun, &[InternalMacTransmitErrors]),
+            (Counter::TxError, &[InternalMacTransmitErrors]),
             (Counter::TxCollision, &[LateCollisions, ExcessiveCollisions]),
             (Counter::TxCarrierLost, &[CarrierSenseErrors]),
         ];

@@ -113,9 +113,14 @@ impl<M: Dma> Supply<M> {
         self.oldest = if self.oldest + 1 >= self.buffers { 0 } else { self.oldest + 1 };
         self.oldest_ticket = self.ticket(1);
         self.unannounced += 1;
-        if self.unannounced >= (self.buffers / 8).min(MAX_BATCH) {
+        if self.unannounced > self.held_back() {
             self.announce(registers);
         }
+    }
+
+    /// The most buffers that the card may not have been told of.
+    pub(crate) fn held_back(&self) -> usize {
+        (self.buffers / 8).clamp(1, MAX_BATCH) - 1
     }
 
     /// The ticket of the buffer that `older` others come before.

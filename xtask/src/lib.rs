@@ -25,6 +25,7 @@ mod bench;
 mod board;
 mod chip;
 mod commands;
+mod firmware;
 mod image;
 mod machine;
 mod options;

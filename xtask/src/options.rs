@@ -138,6 +138,9 @@ pub struct Options {
     /// Capture the wire, up to 256 MiB
     #[arg(long, value_name = "FILE")]
     pub pcap: Option<PathBuf>,
+    /// Put this Tigon 2 firmware into the image: Linux's acenic/tg2.bin or OpenBSD's tigon2
+    #[arg(long, value_name = "FILE")]
+    pub firmware: Option<PathBuf>,
     /// A further setting for the guest: seconds=, gateway=, vlan= or mac=
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub settings: Vec<String>,
@@ -172,7 +175,12 @@ impl Options {
                 self.hardware.mode != Some(Mode::Poll),
                 "--guest linux takes only --mode irq; --guest barewire takes poll or irq"
             );
+            ensure!(
+                self.firmware.is_none(),
+                "--guest linux takes no --firmware, since the model executes none"
+            );
         }
+        crate::firmware::for_image(self)?;
         for setting in &self.settings {
             let is_word = setting.bytes().all(|byte| byte.is_ascii_graphic());
             match setting.split_once('=') {

@@ -13,7 +13,7 @@ use smoltcp::phy::{Device, PacketMeta, RxToken, TxToken};
 use smoltcp::time::Instant;
 
 /// The usual platform, with configuration space.
-pub type Usual = (Mmio<256>, Coherent, Board, Board);
+pub type Usual<Window = Mmio<256>> = (Window, Coherent, Board, Board);
 
 /// Stands for a board's delay and configuration space, whose code is not the driver's.
 pub struct Board(fn(u16, u32) -> u32);

@@ -54,7 +54,7 @@ fn use_every_socket(net: &mut Network) {
 pub(super) fn sockets_send_right_checksums_and_never_see_wrong_ones(chip: &Chip) {
     for (rig, config) in matrix(chip) {
         let mut net = Network::new(rig);
-        let spoiled = Rc::new(Cell::new(0));
+        let spoiled = Rc::new(Cell::new(0_u64));
         let count = spoiled.clone();
         net.vlan = config.vlan;
         // Each packet comes first with a bit changed, and every other one has options.
@@ -63,7 +63,7 @@ pub(super) fn sockets_send_right_checksums_and_never_see_wrong_ones(chip: &Chip)
                 return vec![frame];
             }
             count.set(count.get() + 1);
-            let roomy = count.get() % 2 == 0 && frame.len() <= 1506;
+            let roomy = count.get().is_multiple_of(2) && frame.len() <= 1506;
             let frame = if roomy { with_options(&frame) } else { frame };
             vec![corrupted(&frame), frame]
         });
@@ -157,6 +157,13 @@ pub(super) fn a_udp_checksum_of_all_ones_passes_both_ways(chip: &Chip) {
             assert_eq!(rig.stack_received(), [frame]);
             let frame = udp_summing_to_ones(End::Ours, ip);
             rig.nic.send_as(&without_checksum(&frame), How::Summed).unwrap();
+            if chip.claims.exceptions.leaves_zero_udp_sums
+                && config.checksum_offload
+                && ip == Ip::V4
+            {
+                assert_eq!(rig.sent(), [tagged(&without_checksum(&frame), config.vlan)]);
+                continue;
+            }
             assert_left(&mut rig, &frame, config.vlan, 1);
         }
     }

@@ -200,6 +200,12 @@ pub(super) fn the_watchdog_leaves_a_working_chip_alone(chip: &Chip) {
 
 pub(super) fn a_frame_that_fails_to_leave_is_counted(chip: &Chip) {
     let mut rig = chip.rig();
+    if chip.claims.exceptions.never_underruns {
+        rig.set_plugged(false);
+        rig.nic.send(&outbound(0, 500)).unwrap();
+        rig.idle(A_WHILE);
+        return assert_eq!(rig.losses(), [(Counter::TxCarrierLost, 1)]);
+    }
     rig.inject(Fault::Underrun);
     (0..2).for_each(|n| assert!(rig.nic.send(&outbound(n, 500)).is_ok()));
     rig.idle(A_WHILE);

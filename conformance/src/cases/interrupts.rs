@@ -93,6 +93,10 @@ pub(super) fn room_that_was_refused_wakes_a_sleeper(chip: &Chip) {
     rig.nic.send(&outbound(0, 1514)).unwrap();
     fall_asleep(&mut rig);
     rig.settle();
+    if chip.claims.exceptions.interrupts_unasked {
+        rig.nic.disarm_interrupts();
+        return fall_asleep(&mut rig);
+    }
     assert!(!rig.interrupt(), "nobody was waiting for room");
 }
 

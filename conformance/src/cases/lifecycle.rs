@@ -183,8 +183,11 @@ pub(super) fn memory_above_4_gib_works_or_is_refused(chip: &Chip) {
         for asked in [false, true] {
             let setup = chip.setup().config(Config::new().with_wide_addresses(asked));
             let bench = setup.options(Options::new().bus_base(base)).bench();
-            if matches!((chip.claims.reach, asked), (Reach::Wide, _) | (Reach::WideOnRequest, true))
-            {
+            let reaches = matches!(
+                (chip.claims.reach, asked),
+                (Reach::Wide, _) | (Reach::WideOnRequest, true)
+            );
+            if reaches && !(base == 0xffff_0000 && chip.claims.exceptions.cannot_cross_4_gib) {
                 bench.rig().assert_traffic_flows(70);
                 continue;
             }

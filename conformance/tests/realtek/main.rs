@@ -2,6 +2,7 @@
 
 mod cards;
 mod descriptors;
+mod flow;
 mod identity;
 mod quirks;
 mod subjects;

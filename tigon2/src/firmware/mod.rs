@@ -69,6 +69,10 @@ impl<'a> Firmware<'a> {
     pub const PLACEHOLDER: &'static [u8] = b"\x0c\x04\x00\x00\x00\x00\x40\x00\x00\x00\x40\x00\
         \x10\x00\xff\xff\x00\x00\x00\x00barewire placeholder: not firmware, for models only.";
 
+    /// What to tell the user of a program that holds the [`PLACEHOLDER`](Self::PLACEHOLDER).
+    pub const PLACEHOLDER_WARNING: &'static str =
+        "The Tigon 2 firmware is a placeholder: it runs on the model, and on no real card.";
+
     /// Checks a file in either [`Form`].
     ///
     /// # Errors

@@ -44,7 +44,7 @@ impl<P: Platform> Tigon2<P> {
         self.write_communications();
         self.fill_information();
         (self.commands, self.listed) = (Commands::default(), Filter::new());
-        self.watchdog = Default::default();
+        self.watchdog.forget();
         self.schedule.restart();
         self.monitor.restart(self.schedule.now);
         if let Some(pci) = &mut self.bus.pci {
@@ -55,12 +55,13 @@ impl<P: Platform> Tigon2<P> {
         setup::run(&self.bus, &self.firmware);
 
         self.await_event(&FIRMWARE, |nic| nic.schedule.firmware_runs)?;
+        self.bus.delay.delay_us(VERDICT_US);
+        self.handle_events()?;
         self.rx.ring_mut().announce();
         self.write_filter()?;
         self.command(Command::HostUp(true))?;
         self.write_link()?;
-        self.bus.delay.delay_us(VERDICT_US);
-        self.handle_events()?;
+        self.commands.finish(&mut self.bus)?;
         // The first event interrupts whatever the mailbox says, so the pin was masked until now.
         self.bus.write(IN_HANDLER, 1);
         self.bus.write_host_control(HOST_WORD_SWAP | HOST_CLEAR_INTERRUPT);
@@ -168,7 +169,7 @@ impl<P: Platform> Tigon2<P> {
             // Commands are answered by events, which must not pile up.
             self.catch_up()?;
             write(self)?;
-            self.bus.status()?;
+            self.commands.finish(&mut self.bus)?;
         }
         Ok(())
     }

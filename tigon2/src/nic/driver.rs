@@ -10,7 +10,7 @@ use barewire_common::{
 
 use super::{Status, Tigon2};
 use crate::commands::Command;
-use crate::{ReceiveRing, TransmitRing};
+use crate::{Firmware, ReceiveRing, TransmitRing};
 
 impl<P: Platform> Driver for Tigon2<P> {
     type RxRing = ReceiveRing<P>;
@@ -98,7 +98,9 @@ impl<P: Platform> Driver for Tigon2<P> {
     }
 
     fn advice(&self) -> Option<Advice> {
-        Some(self.monitor.advice())
+        let mut advice = self.monitor.advice();
+        advice.warning = self.firmware.is_placeholder().then_some(Firmware::PLACEHOLDER_WARNING);
+        Some(advice)
     }
 
     fn arm_interrupts(&mut self) -> bool {

@@ -180,7 +180,7 @@ impl<P: Platform> Tigon2<P> {
         mapped?;
 
         // A transfer across a multiple of 4 GiB halts the card's CPU.
-        let [first, .., send, pool, _, _, arena] = self.blocks().map(|block| block.bus_address());
+        let [first, .., send, pool, _, _, arena] = self.blocks().map(|it| it.bus_address());
         for (bus_address, last, len) in
             [(first, send, sizes.tx * SEND_BYTES), (pool, arena, sizes.arena)]
         {

@@ -10,7 +10,7 @@ use clap::Parser;
 use clap::error::ErrorKind;
 
 use crate::setup::toolchain::Rustc;
-use crate::{Image, Options, bench, step, workspace};
+use crate::{Guest, Image, Options, bench, firmware, step, workspace};
 
 /// The status of a command line that was not understood.
 const USAGE: u8 = 2;
@@ -73,6 +73,11 @@ fn build(options: &Options) -> Result<()> {
     let mut fetch = workspace::cargo("fetch");
     fetch.args(["--target", board.target, "--target", &Rustc::detect()?.host]);
     step::shown(&mut fetch).context("cannot fetch the crates that other options need")?;
+    if options.guest == Guest::Barewire
+        && let Some(line) = firmware::describe(&firmware::for_image(options)?)
+    {
+        eprintln!("{line}");
+    }
     println!("{}", image.path().display());
     Ok(())
 }

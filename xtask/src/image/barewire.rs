@@ -1,13 +1,14 @@
-//! Our own image: a board's program with the settings written into it.
+//! Our own image: a board's program with the settings and any firmware written into it.
 
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSection};
 
 use super::{Image, compile_once, store};
 use crate::setup::toolchain::Program;
-use crate::{Log, Options};
+use crate::{Log, Options, firmware};
 
 const SETTINGS_SECTION: &str = ".settings";
+const FIRMWARE_SECTION: &str = ".firmware";
 
 pub(super) fn build(options: &Options) -> Result<Image> {
     let board = options.hardware.board;
@@ -15,17 +16,40 @@ pub(super) fn build(options: &Options) -> Result<Image> {
     let program = Program { features, ..Program::image(board.package) };
     let mut elf = compile_once(&program, board)?.to_vec();
     write_settings(&mut elf, &options.guest_settings())?;
+    write_firmware(&mut elf, &firmware::for_image(options)?)?;
     let path = store(options, "elf", &elf)?;
     let qemu_args = vec!["-kernel".into(), path.clone().into()];
     Ok(Image { path, memory_mib: 128, qemu_args })
 }
 
-fn write_settings(elf: &mut [u8], settings: &str) -> Result<()> {
+fn section<'a>(elf: &'a mut [u8], name: &str) -> Result<&'a mut [u8]> {
     let (offset, size) = object::File::parse(&*elf)?
-        .section_by_name(SETTINGS_SECTION)
+        .section_by_name(name)
         .and_then(|section| section.file_range())
-        .with_context(|| format!("the image has no {SETTINGS_SECTION} section"))?;
-    let section = &mut elf[usize::try_from(offset)?..][..usize::try_from(size)?];
+        .with_context(|| format!("the image has no {name} section"))?;
+    Ok(&mut elf[usize::try_from(offset)?..][..usize::try_from(size)?])
+}
+
+/// The section holds the file's length, in four little-endian bytes, and then the file.
+fn write_firmware(elf: &mut [u8], file: &[u8]) -> Result<()> {
+    if file.is_empty() {
+        return Ok(());
+    }
+    let section = section(elf, FIRMWARE_SECTION)?;
+    let (len, room) = section.split_first_chunk_mut().context("the image has no room for it")?;
+    ensure!(
+        file.len() <= room.len(),
+        "the firmware takes {} bytes, and an image has room for {}",
+        file.len(),
+        room.len()
+    );
+    *len = u32::try_from(file.len())?.to_le_bytes();
+    room[..file.len()].copy_from_slice(file);
+    Ok(())
+}
+
+fn write_settings(elf: &mut [u8], settings: &str) -> Result<()> {
+    let section = section(elf, SETTINGS_SECTION)?;
     ensure!(
         settings.len() < section.len(),
         "the settings take {} bytes, and an image has room for {}",

@@ -65,12 +65,13 @@ fn compile_once(program: &Program<'_>, board: &Board) -> Result<Arc<[u8]>> {
 
 /// Writes an image under a name that no image with other options has.
 fn store(options: &Options, extension: &str, contents: &[u8]) -> Result<PathBuf> {
+    let firmware = crate::firmware::for_image(options)?;
     let name = format!(
         "{}-{}-{}-{}.{extension}",
         options.hardware.board.name,
         options.hardware.chip().name,
         name_of(options.app),
-        fingerprint((options.guest_settings(), name_of(options.log))),
+        fingerprint((options.guest_settings(), name_of(options.log), firmware)),
     );
     Cache::lock("images")?.store(&name, contents)
 }

@@ -5,6 +5,7 @@ mod bench;
 #[cfg(feature = "booted")]
 mod endings;
 mod harness;
+#[cfg(feature = "booted")]
 mod judges;
 mod refusals;
 #[cfg(feature = "booted")]

@@ -54,6 +54,25 @@ fn a_malformed_setting_is_refused() {
 }
 
 #[test]
+fn firmware_that_is_unfit_is_refused_with_the_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tg2.bin");
+    let words = format!("build --chip tigon2 --firmware {}", path.display());
+    assert_refused(&words, &["tg2.bin", "is missing"]);
+    for (contents, cause) in [
+        (&b""[..], "is empty"),
+        (b"\xfd7zXZ\0", "compressed with xz"),
+        (b":100000000C040B00", "hex text"),
+        (&tigon2::Firmware::PLACEHOLDER[..15], "cut short"),
+    ] {
+        std::fs::write(&path, contents).unwrap();
+        assert_refused(&words, &[cause]);
+    }
+    assert_refused(&format!("run --firmware {}", folder.path().display()), &["cannot read"]);
+    assert_refused("run --guest linux --firmware tg2.bin", &["no --firmware"]);
+}
+
+#[test]
 fn a_port_in_use_is_named() {
     let holder = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = holder.local_addr().unwrap().port();

@@ -1,4 +1,4 @@
-//! The PVH entry point, and the two places that settings come from.
+//! The PVH entry point, the two places that settings come from, and the card's firmware.
 
 use core::arch::global_asm;
 use core::ffi::CStr;
@@ -47,4 +47,15 @@ static SETTINGS: [u8; 256] = [0; 256];
 pub(super) fn built_in_settings() -> [u8; 256] {
     // SAFETY: a static is valid to read. Volatile, or the compiler would use the zeros above.
     unsafe { (&raw const SETTINGS).read_volatile() }
+}
+
+/// A file's length, in four little-endian bytes, and the file. Tools overwrite it in the image.
+#[unsafe(link_section = ".firmware")]
+static FIRMWARE: [u8; 128 * 1024] = [0; _];
+
+pub(super) fn built_in_firmware() -> Option<&'static [u8]> {
+    static SECTION: &[u8] = &FIRMWARE;
+    // SAFETY: a static is valid to read. Volatile, or the compiler would use the zeros above.
+    let (len, bytes) = unsafe { (&raw const SECTION).read_volatile() }.split_first_chunk()?;
+    bytes.get(..u32::from_le_bytes(*len) as usize).filter(|file| !file.is_empty())
 }

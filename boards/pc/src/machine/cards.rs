@@ -12,17 +12,14 @@ use super::interrupts::Sleeper;
 use super::pci::{self, Card};
 use super::{Pc, fail};
 
-type Platform = (Mmio<256>, Coherent, Clock, Card);
+type Platform<const WINDOW: usize = 256> = (Mmio<WINDOW>, Coherent, Clock, Card);
 /// Makes a driver and runs the app on it.
-type Start = fn(&mut Pc, Platform, &Settings);
+type Start = fn(&mut Pc, Card, &Settings);
 
 const DRIVERS: &[(&[PciId], Start)] = &[
-    (rtl8139cp::PCI_IDS, |pc, platform, settings| {
-        run_app(pc, rtl8139(platform, settings.driver), settings);
-    }),
-    (rtl8169::PCI_IDS, |pc, platform, settings| {
-        run_app(pc, rtl8169(platform, settings.driver), settings);
-    }),
+    (rtl8139cp::PCI_IDS, |pc, card, settings| run_app(pc, card, settings, rtl8139)),
+    (rtl8169::PCI_IDS, |pc, card, settings| run_app(pc, card, settings, rtl8169)),
+    (tigon2::PCI_IDS, |pc, card, settings| run_app(pc, card, settings, tigon2)),
 ];
 
 fn rtl8139(platform: Platform, config: Config) -> Result<impl Driver, Error> {
@@ -41,6 +38,20 @@ fn rtl8169(platform: Platform, config: Config) -> Result<impl Driver, Error> {
     Ok(Rtl8169::new(platform, memory?, config)?)
 }
 
+fn tigon2(platform: Platform<4096>, config: Config) -> Result<impl Driver, Error> {
+    use tigon2::{Firmware, Storage, Tigon2};
+
+    static STORAGE: Storage<256, 512, { 1024 * 1024 }, 128> = Storage::new();
+    let firmware = Firmware::require(super::boot::built_in_firmware())
+        .unwrap_or_else(|error| fail(format_args!("{error}; build the image with --firmware")));
+    Tigon2::new(platform, STORAGE.take()?, config, firmware).map_err(|failure| {
+        if firmware.is_placeholder() {
+            super::console::print(format_args!("warning: {}", Firmware::PLACEHOLDER_WARNING));
+        }
+        failure.error
+    })
+}
+
 /// Returns only if the app ends with success.
 pub(super) fn run_first(clock: Clock, settings: &Settings) {
     let mut cards = pci::network_cards();
@@ -49,25 +60,34 @@ pub(super) fn run_first(clock: Clock, settings: &Settings) {
         Some((index, start))
     });
     let Some((index, start)) = supported else { fail(Unsupported(&cards)) };
-    let mut card = cards.swap_remove(index);
+    let card = cards.swap_remove(index);
 
     let mut sleeper = Sleeper::new();
     if !sleeper.wake_on(card.interrupt_line()) && settings.mode == Mode::Irq {
         fail(format_args!("firmware gave card {card} no interrupt line: use mode=poll"));
     }
-    // SAFETY: the window goes to the one driver that is started below.
+    start(&mut Pc { clock, sleeper }, card, settings);
+}
+
+fn platform<const WINDOW: usize>(pc: &Pc, mut card: Card) -> Platform<WINDOW> {
+    // SAFETY: the window goes, with the card itself, to one driver.
     let Some(registers) = (unsafe { card.registers() }) else {
         fail(format_args!("firmware gave card {card} no usable memory address"))
     };
     // SAFETY: the image's addresses map to themselves, and a PC's DMA is coherent.
     let dma = unsafe { Coherent::identity() };
-    start(&mut Pc { clock, sleeper }, (registers, dma, clock, card), settings);
+    (registers, dma, pc.clock, card)
 }
 
-fn run_app(pc: &mut Pc, driver: Result<impl Driver, Error>, settings: &Settings) {
-    static SOCKET_MEMORY: ConstStaticCell<[u8; FULL_MEMORY]> = ConstStaticCell::new([0; _]);
+static SOCKET_MEMORY: ConstStaticCell<[u8; FULL_MEMORY]> = ConstStaticCell::new([0; _]);
 
-    let mut driver = driver.unwrap_or_else(|error| fail(error));
+fn run_app<const WINDOW: usize, D: Driver>(
+    pc: &mut Pc,
+    card: Card,
+    settings: &Settings,
+    start: fn(Platform<WINDOW>, Config) -> Result<D, Error>,
+) {
+    let mut driver = start(platform(pc, card), settings.driver).unwrap_or_else(|error| fail(error));
     if let Err(error) = barewire_apps::run(pc, &mut driver, settings, SOCKET_MEMORY.take()) {
         // The machine halts, and must not leave the card writing to memory.
         drop(driver);

@@ -1,0 +1,88 @@
+//! Filters, tags and counters, and what errors say.
+
+use std::collections::HashSet;
+
+use barewire_common::platform::{MapError, PciId};
+use barewire_common::{Counter, Counters, Error, Filter, MacAddress, SendError, SetupError, Vlan};
+
+const fn group(n: u8) -> MacAddress {
+    MacAddress([0x33, 0x33, 0, 0, 0, n])
+}
+
+const STATION: MacAddress = MacAddress([2, 0, 0, 0, 0x0a, 0xff]);
+
+#[test]
+fn a_group_is_listed_once_however_often_it_is_joined() {
+    let mut filter = Filter::new();
+    [1, 2, 1].into_iter().for_each(|n| filter.join(group(n)).unwrap());
+    assert_eq!(filter.groups(), [group(1), group(2)]);
+    [1, 9].into_iter().for_each(|n| filter.leave(group(n)));
+    assert_eq!(filter.groups(), [group(2)]);
+    assert_eq!(filter.join(STATION), Err(Error::NotMulticast(STATION)));
+}
+
+#[test]
+fn a_full_list_refuses_only_new_groups_and_loses_none() {
+    let mut filter = Filter::new();
+    (0..Filter::MAX_GROUPS as u8).for_each(|n| filter.join(group(n)).unwrap());
+    let full = filter.clone();
+    assert_eq!(filter.join(group(200)), Err(Error::TooManyGroups(Filter::MAX_GROUPS)));
+    assert_eq!((filter.join(group(0)), &filter), (Ok(()), &full));
+}
+
+#[test]
+fn promiscuous_mode_takes_all_multicast_only_while_it_lasts() {
+    let mut filter = Filter::default();
+    assert!(filter.takes_all_multicast() && !filter.is_promiscuous());
+    filter.set_all_multicast(false);
+    for on in [true, false] {
+        filter.set_promiscuous(on);
+        assert_eq!((filter.takes_all_multicast(), filter.is_promiscuous()), (on, on));
+    }
+}
+
+#[test]
+fn a_tag_holds_an_id_to_4094_and_a_priority_to_7() {
+    let tag = Vlan::new(4094, 7).unwrap();
+    assert_eq!((tag.tci(), tag.id(), tag.priority()), (0xeffe, 4094, 7));
+    for (id, priority) in [(4095, 0), (0, 8)] {
+        assert_eq!(Vlan::new(id, priority), Err(Error::BadVlan { id, priority }));
+    }
+}
+
+#[test]
+fn counters_have_names_of_their_own_and_wrap() {
+    let mut counters = Counters::new();
+    assert_eq!(counters.iter().map(|it| it.0).collect::<HashSet<_>>().len(), Counter::ALL.len());
+    counters.add(Counter::RxMissed, u64::MAX);
+    counters.add(Counter::RxMissed, 3);
+    assert_eq!(format!("{counters:?}"), r#"{"rx_missed": 2}"#);
+}
+
+#[test]
+fn errors_name_their_cause_and_their_limit() {
+    let said: [(Error, &[&str]); 15] = [
+        (Error::Gone, &["no card"]),
+        (Error::WrongCard(PciId::new(0x8086, 0x100e)), &["8086:100e"]),
+        (Error::UnknownChip(0x6cf), &["0x6cf"]),
+        (Error::RefusedChip("RTL8168DP"), &["RTL8168DP"]),
+        (Error::Timeout("the PHY"), &["waiting for the PHY"]),
+        (Error::Unsupported("loopback"), &["loopback"]),
+        (Error::WindowTooSmall(256), &["256"]),
+        (Error::Map(MapError::NotContiguous), &["not contiguous"]),
+        (Error::OutOfReach { bus_address: 1 << 32, limit: 0xffff }, &["0x100000000", "0xffff"]),
+        (Error::MemoryTooSmall { needed: 900, given: 300 }, &["900", "300"]),
+        (Error::Mtu { mtu: 9000, max: 4096 }, &["9000", "576", "4096"]),
+        (Error::BuffersTooSmall { needed: 4224, given: 1536 }, &["4224", "1536"]),
+        (Error::BadStationAddress(group(1)), &["33:33:00:00:00:01"]),
+        (Error::NotMulticast(STATION), &["02:00:00:00:0a:ff"]),
+        (Error::BadVlan { id: 5000, priority: 1 }, &["5000", "4094"]),
+    ];
+    for (error, words) in said {
+        let text = error.to_string();
+        assert!(words.iter().all(|word| text.contains(word)), "{text}");
+        assert_eq!(SetupError::new(error, Some(())).to_string(), text);
+    }
+    let too_long = SendError::Length { len: 2000, max: 1514 };
+    assert_eq!(too_long.to_string(), "a frame has 14 to 1514 bytes, not 2000");
+}

@@ -1,0 +1,192 @@
+//! How the Tigon 2 driver joins the suite.
+
+use std::ptr::NonNull;
+
+use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
+use barewire_common::{Config, Duplex, Error, Speed};
+use barewire_conformance::{
+    Allocator, Bench, Chip, Claims, Fault, ForgetfulDma, Platform, Reach, Refusal, Rig, Size,
+    Subject,
+};
+use barewire_models::host::{HostDelay, HostPci, HostRegisters};
+use barewire_models::tigon2::{Builder, Faults, Medium, Tigon2 as Model};
+use tigon2::{ByteOrder, Firmware, JumboStorage, Storage, Tigon2, Tuning};
+
+pub(crate) type Driver = Tigon2<(HostRegisters, Cpu, HostDelay, HostPci)>;
+
+/// The driver on a card.
+#[derive(Clone)]
+pub(crate) struct Tigon {
+    board: Builder,
+    medium: Medium,
+    tuning: Tuning,
+    pub(crate) firmware: &'static [u8],
+    /// The jumbo storage is a small one with all three rings.
+    pub(crate) mini_ring: bool,
+}
+
+impl Tigon {
+    pub(crate) fn fibre() -> Self {
+        Self {
+            board: Model::builder(),
+            medium: Medium::Fibre,
+            tuning: Tuning::new(),
+            firmware: Firmware::PLACEHOLDER,
+            mini_ring: false,
+        }
+    }
+
+    pub(crate) fn copper() -> Self {
+        Self { medium: Medium::Copper, ..Self::fibre() }
+    }
+
+    pub(crate) fn on_a_big_endian_host(self) -> Self {
+        self.tuned(|tuning| tuning.with_byte_order(ByteOrder::Big))
+    }
+
+    pub(crate) fn board(self, choose: impl FnOnce(Builder) -> Builder) -> Self {
+        Self { board: choose(self.board), ..self }
+    }
+
+    pub(crate) fn tuned(self, choose: impl FnOnce(Tuning) -> Tuning) -> Self {
+        Self { tuning: choose(self.tuning), ..self }
+    }
+
+    pub(crate) fn chip(self) -> Chip {
+        Chip::new(self)
+    }
+}
+
+pub(crate) fn driver(rig: &mut Rig) -> &mut Driver {
+    rig.driver()
+}
+
+pub(crate) fn model<T>(bench: &Bench, act: impl FnOnce(&mut Model) -> T) -> T {
+    bench.card(act)
+}
+
+/// DMA as a CPU of either byte order does it: its words lie in memory in its own order.
+#[derive(Clone)]
+pub(crate) struct Cpu(ForgetfulDma, ByteOrder);
+
+impl Cpu {
+    fn reorder(&self, word: u32) -> u32 {
+        if self.1 == ByteOrder::NATIVE { word } else { word.swap_bytes() }
+    }
+}
+
+// SAFETY: every promise is that of the platform inside.
+unsafe impl Dma for Cpu {
+    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+        self.0.map(memory)
+    }
+
+    fn unmap(&self, memory: NonNull<[u8]>) {
+        self.0.unmap(memory);
+    }
+
+    fn write_barrier(&self) {
+        self.0.write_barrier();
+    }
+
+    fn read_barrier(&self) {
+        self.0.read_barrier();
+    }
+
+    unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.sync_for_device(memory, direction) }
+    }
+
+    unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.sync_for_cpu(memory, direction) }
+    }
+
+    fn load32(&self, field: &RW<u32>) -> u32 {
+        self.reorder(self.0.load32(field))
+    }
+
+    fn store32(&self, field: &RW<u32>, value: u32) {
+        self.0.store32(field, self.reorder(value));
+    }
+}
+
+impl Subject for Tigon {
+    type Card = Model;
+    type Driver = Driver;
+
+    fn claims(&self) -> Claims {
+        use {Duplex::*, Speed::*};
+        let mut claims = Claims::plain(Mbps1000);
+        (claims.max_mtu, claims.smallest_bytes, claims.reach) = (9000, 64 * 1024, Reach::Wide);
+        (claims.pci, claims.senses_link, claims.pause) = (true, true, true);
+        (claims.verifies_checksums, claims.loopback) = (true, true);
+        claims.negotiates = self.medium == Medium::Copper;
+        claims.forced_modes = match claims.negotiates {
+            true => &[(Mbps10, Half), (Mbps10, Full), (Mbps100, Half), (Mbps100, Full)],
+            false => &[(Mbps1000, Full)],
+        };
+        claims.awaited = &["the boot ROM", "the EEPROM", "the firmware to start"];
+        claims.exceptions.cannot_cross_4_gib = true;
+        claims.exceptions.interrupts_unasked = true;
+        claims.exceptions.leaves_zero_udp_sums = true;
+        claims.exceptions.never_underruns = true;
+        claims
+    }
+
+    fn card(&self, address: [u8; 6], seed: u64) -> Model {
+        self.board.clone().medium(self.medium).address(address).seed(seed).build()
+    }
+
+    fn start(
+        &self,
+        (registers, dma, delay, pci): Platform,
+        memory: &Allocator,
+        size: Size,
+        config: Config,
+    ) -> Result<Driver, Refusal> {
+        macro_rules! place {
+            ($storage:ty) => {{
+                let descriptors = memory.descriptors(<$storage>::DESCRIPTOR_BYTES);
+                <$storage>::place(descriptors, memory.buffers(<$storage>::BUFFER_BYTES))
+            }};
+        }
+        let memory = match size {
+            Size::Smallest => place!(Storage<4, 128, 3072>),
+            Size::Usual | Size::TwoRings => place!(Storage),
+            Size::Jumbo if self.mini_ring => place!(Storage<5, 512, 32768, 3, 17>),
+            Size::Jumbo => place!(JumboStorage),
+        };
+        let platform = (registers, Cpu(dma, self.tuning.byte_order), delay, pci);
+        let firmware = Firmware::parse(self.firmware).unwrap();
+        Ok(Tigon2::tuned(platform, memory, config, firmware, self.tuning)?)
+    }
+
+    fn release(driver: Driver) -> Result<(), Error> {
+        driver.release().map(drop)
+    }
+
+    fn inject(card: &mut Model, fault: Fault) {
+        let faults = &mut card.faults;
+        match fault {
+            Fault::Cured => *faults = Faults::default(),
+            Fault::Gone => faults.gone = true,
+            Fault::Stuck("the boot ROM") => faults.boot_rom_stuck = true,
+            Fault::Stuck("the EEPROM") => faults.eeprom_silent = true,
+            Fault::Stuck("the firmware to start") => faults.firmware_never_starts = true,
+            Fault::HungTransmitter => faults.transmitter_hung = true,
+            Fault::WillNotStop => faults.will_not_stop = true,
+            // The words that the driver reads.
+            Fault::Garbage(word) => {
+                let at = [2, 3, 4, 5, 7][word.count_ones() as usize % 5];
+                faults.return_words.push_back((at, word));
+            }
+            _ => panic!("the model has no {fault:?}"),
+        }
+    }
+
+    fn is_running(card: &Model) -> bool {
+        card.is_running()
+    }
+}

@@ -1,0 +1,80 @@
+//! The results as a bar chart.
+
+use svg::node::element::{Line, Rectangle, Text};
+use svg::{Document, Node};
+
+use crate::Row;
+use crate::table::loss;
+
+const WIDTH: i32 = 940;
+const MARGIN: i32 = 20;
+/// Where the bars start, and the pixels for each 100 Mb/s.
+const AXIS: i32 = 330;
+const STEP: i32 = 50;
+const TOP: i32 = 76;
+const ROW: i32 = 20;
+const DELIVERED: &str = "#2a6fb0";
+const LOST: &str = "#f0a35e";
+
+fn label(x: i32, y: i32, words: impl Into<String>) -> Text {
+    Text::new(words).set("x", x).set("y", y)
+}
+
+fn bar(x: i32, baseline: i32, width: i32, colour: &str) -> Rectangle {
+    let place = Rectangle::new().set("x", x).set("y", baseline - 11);
+    place.set("width", width).set("height", 14).set("fill", colour)
+}
+
+fn pixels(megabits: f64) -> i32 {
+    (megabits * f64::from(STEP) / 100.0).round() as i32
+}
+
+/// An SVG document with one bar for each row.
+pub fn plot(rows: &[Row]) -> String {
+    let groups: Vec<_> = rows.chunk_by(|one, next| one.group == next.group).collect();
+    let bottom = TOP + ROW * (rows.len() + 2 * groups.len()) as i32 - ROW / 2;
+    let height = bottom + 2 * ROW + 10;
+    let mut chart = Document::new()
+        .set("viewBox", (0, 0, WIDTH, height))
+        .set("width", WIDTH)
+        .set("font-family", "sans-serif")
+        .set("font-size", 13)
+        .add(Rectangle::new().set("width", WIDTH).set("height", height).set("fill", "white"))
+        .add(
+            label(MARGIN, 30, "Simulation: 8 KiB UDP datagrams between two modelled Tigon 2 cards")
+                .set("font-size", 17)
+                .set("font-weight", "bold"),
+        );
+    for (x, colour, meaning) in
+        [(AXIS, DELIVERED, "delivered"), (AXIS + 110, LOST, "sent and lost")]
+    {
+        chart.append(bar(x, 58, 14, colour));
+        chart.append(label(x + 20, 58, meaning));
+    }
+    for hundreds in (0..=10).step_by(2) {
+        let x = AXIS + STEP * hundreds;
+        let line = Line::new().set("x1", x).set("x2", x).set("y1", TOP).set("y2", bottom);
+        chart.append(line.set("stroke", "#ddd"));
+        chart.append(
+            label(x, bottom + 16, (100 * hundreds).to_string()).set("text-anchor", "middle"),
+        );
+    }
+    let unit = label(AXIS + 5 * STEP, bottom + 36, "UDP payload, Mb/s");
+    chart.append(unit.set("text-anchor", "middle"));
+
+    let mut y = TOP - ROW;
+    for group in groups {
+        y += 2 * ROW;
+        chart.append(label(MARGIN, y, group[0].group).set("font-weight", "bold"));
+        for Row { name, outcome, .. } in group {
+            y += ROW;
+            let delivered = pixels(outcome.delivered_rate());
+            let lost = pixels(outcome.sent_rate() * outcome.loss_percent() / 100.0);
+            chart.append(label(AXIS - 8, y, *name).set("text-anchor", "end"));
+            chart.append(bar(AXIS, y, delivered, DELIVERED));
+            chart.append(bar(AXIS + delivered, y, lost, LOST));
+            chart.append(label(AXIS + delivered + lost + 6, y, format!("{} lost", loss(outcome))));
+        }
+    }
+    format!("{chart}\n")
+}
