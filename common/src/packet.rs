@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::checksum::Sum;
-use crate::ethernet::{HEADER_LEN, TAG_LEN, Vlan};
+use crate::ethernet::{HEADER_LEN, TYPE_OFFSET};
 
 const TYPE_IPV4: u16 = 0x0800;
 const TYPE_IPV6: u16 = 0x86dd;
@@ -52,12 +52,11 @@ pub enum Transport {
 /// A frame that claims to be IP but whose headers contradict its length.
 pub(crate) struct Malformed;
 
-/// Where an IP packet's parts lie in its frame. `network <= transport <= end <= frame.len()`.
+/// Where an IP packet's parts lie in its frame. `HEADER_LEN <= transport <= end <= frame.len()`.
 #[derive(Clone, Copy)]
 pub(crate) struct Packet {
     pub(crate) ipv6: bool,
     pub(crate) protocol: u8,
-    pub(crate) network: usize,
     pub(crate) transport: usize,
     /// The end of what the transport's checksum covers.
     pub(crate) end: usize,
@@ -65,27 +64,26 @@ pub(crate) struct Packet {
     fragment: u16,
     /// TCP or UDP, if the packet holds all of one.
     pub(crate) whole: Option<Transport>,
-    /// No tag, no options, no extension headers: the only shape that chips are trusted with.
+    /// No options and no extension headers: the only shape that chips are trusted with.
     pub(crate) plain: bool,
 }
 
 impl Packet {
-    /// Finds the IP packet in `frame`, behind at most one tag.
+    /// Finds the IP packet in an untagged `frame`.
     #[inline(never)]
     pub(crate) fn parse(frame: &[u8]) -> Result<Option<Self>, Malformed> {
-        let network = HEADER_LEN + if Vlan::inside(frame).is_some() { TAG_LEN } else { 0 };
-        let ipv6 = match word(frame, network - 2) {
+        let ipv6 = match word(frame, TYPE_OFFSET) {
             TYPE_IPV4 => false,
             TYPE_IPV6 => true,
             _ => return Ok(None),
         };
-        Self::parse_ip(frame, network, ipv6).map(Some).ok_or(Malformed)
+        Self::parse_ip(frame, ipv6).map(Some).ok_or(Malformed)
     }
 
-    fn parse_ip(frame: &[u8], network: usize, ipv6: bool) -> Option<Self> {
-        let header = frame.get(network..)?.first_chunk::<IPV4_HEADER_LEN>()?;
+    fn parse_ip(frame: &[u8], ipv6: bool) -> Option<Self> {
+        let header = frame.get(HEADER_LEN..)?.first_chunk::<IPV4_HEADER_LEN>()?;
         let (mut protocol, mut transport, mut end, mut fragment) =
-            (header[IPV4_PROTOCOL], network, network, 0);
+            (header[IPV4_PROTOCOL], HEADER_LEN, HEADER_LEN, 0);
         if ipv6 && header[0] >> 4 == 6 {
             protocol = header[IPV6_NEXT_HEADER];
             transport += IPV6_HEADER_LEN;
@@ -116,7 +114,7 @@ impl Packet {
             _ => (None, 0, 0),
         };
         let plain = transport == HEADER_LEN + if ipv6 { IPV6_HEADER_LEN } else { IPV4_HEADER_LEN };
-        let packet = Self { ipv6, protocol, network, transport, end, fragment, whole, plain };
+        let packet = Self { ipv6, protocol, transport, end, fragment, whole, plain };
         (min..=segment.len()).contains(&claimed).then_some(packet)
     }
 
@@ -134,7 +132,7 @@ impl Packet {
         } else {
             (IPV4_ADDRESSES, IPV4_HEADER_LEN)
         };
-        sum(frame, self.network + from..self.network + to, u32::from(self.protocol) + len as u32)
+        sum(frame, HEADER_LEN + from..HEADER_LEN + to, u32::from(self.protocol) + len as u32)
     }
 
     pub(crate) fn segment_len(&self) -> usize {
@@ -147,14 +145,13 @@ impl Packet {
     }
 
     pub(crate) fn ipv4_header_sum(&self, frame: &[u8]) -> u16 {
-        sum(frame, self.network..self.transport, 0)
+        sum(frame, HEADER_LEN..self.transport, 0)
     }
 
-    #[inline(never)]
     pub(crate) fn fill_ipv4_checksum(&self, frame: &mut [u8]) {
-        set_word(frame, self.network + IPV4_CHECKSUM, 0);
+        set_word(frame, HEADER_LEN + IPV4_CHECKSUM, 0);
         let checksum = !self.ipv4_header_sum(frame);
-        set_word(frame, self.network + IPV4_CHECKSUM, checksum);
+        set_word(frame, HEADER_LEN + IPV4_CHECKSUM, checksum);
     }
 }
 

@@ -82,9 +82,8 @@ impl<P: Platform> Bus<P> {
 
     /// The station address that the chip is using.
     pub fn station_address(&self) -> MacAddress {
-        let ([a, b, c, d], [e, f, ..]) =
-            (self.read(IDR0).to_le_bytes(), self.read(IDR4).to_le_bytes());
-        MacAddress([a, b, c, d, e, f])
+        let octets = (u64::from(self.read(IDR0)) | u64::from(self.read(IDR4)) << 32).to_le_bytes();
+        MacAddress(octets.first_chunk().copied().unwrap_or_default())
     }
 
     /// The chip must be unlocked. It takes the address when the low half is written.

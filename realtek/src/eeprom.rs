@@ -60,6 +60,7 @@ fn read<P: Platform>(bus: &mut Bus<P>, address_bits: u32, word: u32) -> u16 {
 }
 
 /// The read keeps a posted write from shortening the clock.
+#[inline(never)]
 fn set_pins<P: Platform>(bus: &mut Bus<P>, pins: u8) {
     bus.write(CR9346, PINS | pins);
     bus.read(CR9346);

@@ -36,7 +36,6 @@ pub struct ReceiveRing<P: Platform, F> {
 }
 
 impl<P: Platform, F: Family> ReceiveRing<P, F> {
-    #[inline(never)]
     pub(crate) fn new(
         registers: P::Registers,
         dma: &P::Dma,
@@ -90,16 +89,16 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
     }
 
     fn tag(&self, descriptor: &Descriptor<'_, P::Dma>) -> Option<Vlan> {
-        let tag = stripped_tag(descriptor.options());
-        if tag.is_some() || !(self.stripping && self.habits.of::<F>().contains(Habits::TAG_CAN_LAG))
-        {
-            return tag;
+        let mut options = descriptor.options();
+        let can_lag = self.stripping && self.habits.of::<F>().contains(Habits::TAG_CAN_LAG);
+        if can_lag && stripped_tag(options).is_none() {
+            // An untagged frame on a VLAN interface is about to be dropped, so make sure. A
+            // register read returns only after the card's earlier writes have landed.
+            CR.read(&self.registers);
+            self.descriptors.dma().read_barrier();
+            options = descriptor.options();
         }
-        // An untagged frame on a VLAN interface is about to be dropped, so make sure. A register
-        // read returns only after the card's earlier writes have landed.
-        CR.read(&self.registers);
-        self.descriptors.dma().read_barrier();
-        stripped_tag(descriptor.options())
+        stripped_tag(options)
     }
 
     /// Some chips receive nothing more until an overflow is acknowledged, and a driver that polls
@@ -153,7 +152,9 @@ impl<P: Platform, F: Family> RxRing for ReceiveRing<P, F> {
         }
         let mut arrival = Arrival::new(status.len() - FCS_LEN);
         arrival.stripped = self.tag(&descriptor);
-        arrival.verified = status.verified().filter(|_| self.trust_checksums);
+        if self.trust_checksums {
+            arrival.verified = status.verified();
+        }
         self.pool.take_from_device(self.next, arrival.len);
         Some(Slot::Frame(arrival))
     }

@@ -18,6 +18,7 @@ const DUMP: Wait = Wait::new("the tally counters", 10, 10_000);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[repr(C)]
 pub struct Tally {
     /// Frames sent.
     pub tx_ok: u64,

@@ -101,7 +101,7 @@ impl<P: Platform> Rtl8139<P> {
     /// No card, another chip, an MTU above 4096 or above what the storage holds, memory that the
     /// card cannot reach, or a timeout that names the step. The memory comes back with the error.
     pub fn new(platform: P, memory: Memory, config: Config) -> Result<Self, SetupError<Memory>> {
-        Nic::new(platform, memory, config, |_, xid| CPlus::identify(xid), Self)
+        Nic::bring_up(platform, memory, config, |_, xid| CPlus::identify(xid), Self)
     }
 }
 

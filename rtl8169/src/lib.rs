@@ -121,7 +121,13 @@ impl<P: Platform> Rtl8169<P> {
         config: Config,
         unknown: Option<Revision>,
     ) -> Result<Self, SetupError<Memory>> {
-        Nic::new(platform, memory, config, |bus, xid| Gigabit::identify(bus, xid, unknown), Self)
+        Nic::bring_up(
+            platform,
+            memory,
+            config,
+            |bus, xid| Gigabit::identify(bus, xid, unknown),
+            Self,
+        )
     }
 
     /// Which chip this is.

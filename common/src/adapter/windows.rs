@@ -60,6 +60,7 @@ impl Windows {
     }
 
     /// Clamps the window of a segment that is about to be summed and sent.
+    #[inline(never)]
     pub(crate) fn clamp(&mut self, segment: &mut [u8]) {
         let (burst, mss) = (self.burst, self.mss);
         let window = word(segment, WINDOW);

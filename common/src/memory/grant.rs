@@ -59,7 +59,6 @@ impl<M: Dma> Grant<M> {
     /// # Errors
     /// A region cannot be mapped, or is out of reach, too small, misaligned, or cached where
     /// descriptors are to go. [`release`](Self::release) then gives both back.
-    #[inline(never)]
     pub fn map(
         &mut self,
         reach: u64,

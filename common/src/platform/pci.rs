@@ -65,10 +65,10 @@ const STATUS_HAS_CAPABILITIES: u32 = 1 << 20;
 const TIMING: u16 = 0x0c;
 const MIN_LATENCY_CLOCKS: u32 = 64;
 const FIRST_BAR: u16 = 0x10;
-const BAR_COUNT: usize = 6;
+/// From the first BAR to the interrupt line. What lies between is read-only.
+const RESTORED_WORDS: usize = 12;
 const BAR_IS_IO: u32 = 1;
 const CAPABILITIES: u16 = 0x34;
-const INTERRUPT_LINE: u16 = 0x3c;
 /// As many as fit, so that a list that loops still ends.
 const MAX_CAPABILITIES: usize = 48;
 
@@ -118,15 +118,16 @@ impl<C: PciConfig> Function<C> {
         if let Some(power) = self.capability(POWER_CAPABILITY) {
             let asleep = self.0.read(power + POWER_CONTROL) & POWER_STATE != 0;
             // Leaving D3 may reset the function, and the addresses that firmware gave it.
-            let bars: [u32; BAR_COUNT] = core::array::from_fn(|n| self.0.read(bar(n)));
-            let interrupt_line = self.0.read(INTERRUPT_LINE);
+            let mut saved = [0; RESTORED_WORDS];
+            for (word, offset) in saved.iter_mut().zip(restored()) {
+                *word = self.0.read(offset);
+            }
             self.modify16(power + POWER_CONTROL, POWER_STATE | PME_ENABLE, PME_STATUS);
             if asleep {
                 delay.delay_ms(D3_RECOVERY_MS);
-                for (n, address) in bars.into_iter().enumerate() {
-                    self.0.write(bar(n), address);
+                for (&word, offset) in saved.iter().zip(restored()) {
+                    self.0.write(offset, word);
                 }
-                self.0.write(INTERRUPT_LINE, interrupt_line);
             }
         }
         if let Some(express) = self.capability(EXPRESS_CAPABILITY) {
@@ -199,6 +200,6 @@ impl<C: PciConfig> Function<C> {
     }
 }
 
-const fn bar(n: usize) -> u16 {
-    FIRST_BAR + 4 * n as u16
+fn restored() -> impl Iterator<Item = u16> {
+    (0..RESTORED_WORDS as u16).map(|word| FIRST_BAR + 4 * word)
 }

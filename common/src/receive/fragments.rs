@@ -6,6 +6,7 @@
 //! a damaged segment is dropped.
 
 use crate::Counter;
+use crate::ethernet::HEADER_LEN;
 use crate::packet::{IPV4_ADDRESSES, IPV4_ID, Packet, TCP, VALID, set_word, word};
 
 /// A 1500-byte packet on a path with the smallest MTU makes 3.
@@ -34,10 +35,10 @@ impl Fragments {
         let (Some((offset, more)), TCP) = (packet.fragment(), packet.protocol) else {
             return Ok(());
         };
-        let addresses = frame.get(packet.network + IPV4_ADDRESSES..).and_then(<[u8]>::first_chunk);
+        let addresses = frame.get(HEADER_LEN + IPV4_ADDRESSES..).and_then(<[u8]>::first_chunk);
         let key = (
             addresses.map_or(0, |both| u64::from_ne_bytes(*both)),
-            word(frame, packet.network + IPV4_ID),
+            word(frame, HEADER_LEN + IPV4_ID),
         );
         if self.count == 0 || self.key != key {
             (self.key, self.alias) = (key, self.alias.wrapping_add(1));
@@ -55,7 +56,7 @@ impl Fragments {
         if self.count == 0 && self.sum != VALID {
             return Err(Counter::RxBadChecksum);
         }
-        set_word(frame, packet.network + IPV4_ID, self.alias);
+        set_word(frame, HEADER_LEN + IPV4_ID, self.alias);
         packet.fill_ipv4_checksum(frame);
         Ok(())
     }

@@ -94,7 +94,6 @@ impl<R: RxRing> RxQueue<R> {
     }
 
     /// The chip has been told to stop. Counts the frames left unread, and yields no more.
-    #[inline(never)]
     pub fn stop(&mut self) {
         self.held.stage = Stage::Unseen;
         if !core::mem::take(&mut self.running) {
@@ -242,6 +241,7 @@ impl<R: RxRing> RxQueue<R> {
 }
 
 impl Held {
+    #[inline(never)]
     fn frame<'a>(&self, ring: &'a mut impl RxRing) -> &'a mut [u8] {
         ring.bytes(self.end).get_mut(self.start..).unwrap_or_default()
     }

@@ -1,8 +1,23 @@
 //! Sharing a frame's transport checksum between the chip and software.
 
 use super::{Offloads, Work};
-use crate::Transport;
+use crate::ethernet::TAG_LEN;
 use crate::packet::{Packet, TCP_CHECKSUM, UDP_CHECKSUM, set_word};
+use crate::{Transport, Vlan};
+
+/// What of a frame looks like an untagged one, and what the chip may do to that: nothing, if it
+/// would have to look behind a tag.
+pub(super) fn behind_tag<'a>(
+    frame: &'a mut [u8],
+    offloads: &'a Offloads,
+) -> (&'a mut [u8], &'a Offloads) {
+    const NONE: Offloads =
+        Offloads { ipv4_checksum: false, ipv6_checksum: false, large_send: None };
+    match Vlan::inside(frame) {
+        Some(_) => (frame.get_mut(TAG_LEN..).unwrap_or_default(), &NONE),
+        None => (frame, offloads),
+    }
+}
 
 /// Readies the TCP or UDP checksum for the chip to finish, or finishes it where the chip cannot.
 /// Fragments and other protocols are left alone.

@@ -46,6 +46,7 @@ impl<T: TxRing> Lane<T> {
         self.has_pieces(need.pieces) && self.arena.room() >= need.bytes
     }
 
+    #[inline(never)]
     pub(super) fn announce(&mut self) {
         if core::mem::take(&mut self.unannounced) {
             self.ring.ring_doorbell();

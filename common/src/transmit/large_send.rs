@@ -71,71 +71,74 @@ impl<T: TxRing> TxQueue<T> {
 
     /// Sends the write of `len` bytes at the head of the normal arena, and returns the ring that
     /// took it. `None` unless it is plain TCP over IPv4, in segments that suit the MTU and the plan.
-    #[inline(never)]
     pub(super) fn send_large(&mut self, packet: &Packet, len: usize, mss: u16) -> Option<Route> {
-        let limits = self.offloads.large_send?;
-        let segment = self.lane(Route::Normal).arena.next_bytes(len).get(TCP..)?;
-        let (headers, size) = (TCP + tcp_header_len(segment), usize::from(mss));
-        let closes = segment.get(TCP_FLAGS)? & FIN != 0;
+        let (limits, max_frame) = (self.offloads.large_send?, self.max_frame);
+        let write = self.lane(Route::Normal).arena.next_bytes(len);
+        let (headers, size) = (TCP + tcp_header_len(write.get(TCP..)?), usize::from(mss));
         let plain =
             packet.plain && !packet.ipv6 && packet.end == len && len > headers.max(MIN_FRAME_LEN);
-        if !plain || size < MIN_MSS || headers + size > self.max_frame {
+        if !plain || size < MIN_MSS || headers + size > max_frame {
             return None;
         }
-        let chunk =
-            if mss <= limits.mss { size * usize::from(limits.segments).max(1) } else { size };
-        let (payload, mark) = (len - headers, self.mark());
+        let payload = len - headers;
         let segments = (payload - 1) / size + 1;
         let last = (segments - 1) * size;
-        let alone = (closes || len - last < MIN_FRAME_LEN)
-            && 2 * last.div_ceil(chunk) < self.large_send.need.pieces;
-        let copies = if alone { last.div_ceil(chunk) } else { last / chunk };
-        let carried_from =
-            |offset: usize| chunk.min(if alone && offset < last { last } else { payload } - offset);
-        let route = self.route(len, 2 * copies + 1);
 
-        // All writing comes first: a frame is the chip's from the moment that it is pushed. The
-        // first chunk comes last, since the others copy its headers.
-        let slots = len.next_multiple_of(ARENA_ALIGN);
-        let arena = &mut self.lane(Route::Normal).arena;
-        let (write, spare) =
-            arena.next_bytes(slots + copies * HEADER_SLOT).split_at_mut_checked(slots)?;
-        let mut offset = carried_from(0);
-        for slot in spare.as_chunks_mut::<HEADER_SLOT>().0 {
-            let carried = carried_from(offset);
-            let short = if carried < SHORT_PAYLOAD { carried } else { 0 };
-            for (at, byte) in slot.iter_mut().enumerate() {
-                let from = if at < headers { at } else { at + offset };
-                *byte = write.get(from).filter(|_| at < headers + short).map_or(0, |byte| *byte);
+        // The headers, and behind them the last segment's payload in case it is short.
+        let mut template = [0; HEADER_SLOT];
+        for (at, byte) in template.iter_mut().enumerate() {
+            *byte = write.get(if at < headers { at } else { at + last }).map_or(0, |byte| *byte);
+        }
+
+        let chunk =
+            if mss <= limits.mss { size * usize::from(limits.segments).max(1) } else { size };
+        let mut pieces = last / chunk * 2 + 1;
+        let mut bulk = payload;
+        if (template[TCP + TCP_FLAGS] & FIN != 0 || len - last < MIN_FRAME_LEN)
+            && pieces < self.large_send.need.pieces
+        {
+            (bulk, pieces) = (last, pieces + 2);
+        }
+        let (route, mark) = (self.route(len, pieces), self.mark());
+
+        let (mut offset, mut write_address) = (0, 0);
+        // Each turn sends at least one segment.
+        while offset < payload {
+            let carried = chunk.min(if offset < bulk { bulk } else { payload } - offset);
+            let arena = &mut self.lane(Route::Normal).arena;
+            let taken = if offset == 0 { len } else { HEADER_SLOT };
+            let memory = arena.next_bytes(taken);
+            if offset != 0 {
+                *memory.first_chunk_mut()? = template;
             }
             rewrite(
-                slot,
+                memory,
                 packet,
                 [offset, offset / size],
                 headers + carried,
                 offset + carried == payload,
             );
-            offset += carried;
-        }
-        rewrite(write, packet, [0, 0], headers + carried_from(0), copies == 0);
 
-        let start = arena.commit(slots + copies * HEADER_SLOT);
-        let piece = |at: usize, len| Piece { bus_address: start.wrapping_add(at as u64), len };
-        let mut frame =
-            Outgoing { head: piece(0, 0), rest: None, vlan: self.vlan, work: Work::None, mark };
-        let mut offset = 0;
-        for index in 0..copies + 1 {
-            let carried = carried_from(offset);
-            let apart = index > 0 && carried >= SHORT_PAYLOAD;
-            frame.head.len = if apart { headers } else { MIN_FRAME_LEN.max(headers + carried) };
-            frame.rest = apart.then_some(piece(headers + offset, carried));
-            frame.work = if carried > size {
+            let mut head = Piece {
+                bus_address: arena.commit(taken),
+                len: MIN_FRAME_LEN.max(headers + carried),
+            };
+            let mut rest = None;
+            if offset == 0 {
+                write_address = head.bus_address;
+            } else if carried >= SHORT_PAYLOAD {
+                head.len = headers;
+                rest = Some(Piece {
+                    bus_address: write_address.wrapping_add((headers + offset) as u64),
+                    len: carried,
+                });
+            }
+            let work = if carried > size {
                 Work::LargeSend(mss)
             } else {
                 Work::Ipv4Checksum(Transport::Tcp)
             };
-            self.push(route, &frame);
-            frame.head = piece(slots + index * HEADER_SLOT, 0);
+            self.push(route, &Outgoing { head, rest, vlan: self.vlan, work, mark });
             offset += carried;
         }
 
@@ -148,7 +151,6 @@ impl<T: TxRing> TxQueue<T> {
 
 /// Makes the write's headers, at the start of `frame`, those of a chunk of `len` bytes that
 /// follows so many bytes and segments.
-#[inline(never)]
 fn rewrite(
     frame: &mut [u8],
     packet: &Packet,

@@ -105,7 +105,6 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// The chip has stopped. Counts the frames that it never sent, and empties the rings.
-    #[inline(never)]
     pub fn clear(&mut self) {
         for lane in &mut self.lanes {
             lane.reclaim(&mut self.counters);
@@ -162,7 +161,6 @@ impl<T: TxRing> TxQueue<T> {
             || self.make_room(route, need)
     }
 
-    #[inline(never)]
     fn make_room(&mut self, route: Route, need: Need) -> bool {
         self.refused = None;
         if !self.running || self.reclaim_for(route, need) {
@@ -175,7 +173,6 @@ impl<T: TxRing> TxQueue<T> {
         found
     }
 
-    #[inline(never)]
     fn reclaim_for(&mut self, route: Route, need: Need) -> bool {
         self.reclaim();
         // A stack's urgent frames lie in the normal arena, so either ring may hold the oldest.

@@ -32,6 +32,7 @@ impl<T: TxRing> TxQueue<T> {
     #[inline(never)]
     fn send_for_stack(&mut self, len: usize, segment_size: Option<u16>) -> Option<Route> {
         let frame = self.lanes[Route::Normal as usize].arena.next_bytes(len);
+        let (frame, offloads) = checksums::behind_tag(frame, &self.offloads);
         let parsed = Packet::parse(frame);
         let mut work = Work::None;
         if let Ok(Some(packet)) = &parsed
@@ -42,7 +43,7 @@ impl<T: TxRing> TxQueue<T> {
             if let Some(mss) = segment_size {
                 return self.send_large(packet, len, mss);
             }
-            work = checksums::fill_transport(frame, packet, &self.offloads);
+            work = checksums::fill_transport(frame, packet, offloads);
         }
         if segment_size.is_some() {
             return None;

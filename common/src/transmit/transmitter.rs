@@ -110,13 +110,14 @@ impl<T: TxRing> TxFrame<'_, T> {
         }
 
         let mut work = Work::None;
+        let (frame, offloads) = checksums::behind_tag(frame, &offloads);
         if self.checksums
             && let Ok(Some(packet)) = Packet::parse(frame)
         {
             if !packet.ipv6 {
                 packet.fill_ipv4_checksum(frame);
             }
-            work = checksums::fill_transport(frame, &packet, &offloads);
+            work = checksums::fill_transport(frame, &packet, offloads);
         }
         queue.send_one([route; 2], len, self.vlan, work);
         queue.announce(route, self.batched);

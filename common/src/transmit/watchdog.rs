@@ -41,7 +41,6 @@ impl Watchdog {
     }
 
     /// Looks at the rings, once a tick. Returns whether any frame has left since the last look.
-    #[inline(never)]
     pub fn observe<T: TxRing>(
         &mut self,
         tx: &mut TxQueue<T>,

@@ -2,7 +2,7 @@
 
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::time::Wait;
-use barewire_common::{Counter, Error, Fault};
+use barewire_common::{Counter, Fault};
 
 use super::{Nic, Status};
 use crate::registers::{
@@ -90,7 +90,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         Ok(())
     }
 
-    #[inline(never)]
     pub(super) fn finish_and_halt(&mut self) -> Result<(), Fault> {
         match self.state {
             Status::Stopped => return Ok(()),
@@ -115,7 +114,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         if self.is_running() {
             self.count_losses();
         } else if let Some(pci) = &mut self.bus.pci {
-            pci.identify(F::PCI_IDS).map_err(|_| &Error::Gone)?;
             pci.wake(&mut self.bus.delay);
         }
         let result = reset(&mut self.bus, &self.chip);

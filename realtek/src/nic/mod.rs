@@ -62,7 +62,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     ///
     /// # Errors
     /// The cause, with the memory if it is safe to use again.
-    pub fn new<T>(
+    pub fn bring_up<T>(
         platform: P,
         memory: Memory<F>,
         config: Config,
@@ -110,7 +110,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         }
     }
 
-    #[inline(never)]
     fn map_and_start(&mut self, mut grant: Grant<P::Dma>) -> Result<(), Error> {
         let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
         let mapped = grant.map(reach, &self.sizes.parts, &mut self.blocks());
@@ -128,7 +127,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     /// In the order of the storage's parts.
-    #[inline(never)]
     fn blocks(&mut self) -> [&mut Block<P::Dma>; PARTS] {
         let rx = self.rx.ring_mut();
         let [(tx, arena), (urgent, urgent_arena)] = self.tx.lanes();
@@ -190,7 +188,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     /// Has one try only, so that dropping the driver afterwards does nothing more.
-    #[inline(never)]
     fn give_back(&mut self) -> Result<Memory<F>, Fault> {
         let grant = self.grant.take().ok_or(&Error::Stopped)?;
         self.finish_and_halt()?;

@@ -22,6 +22,7 @@ pub(super) struct Schedule {
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
+    #[inline(never)]
     pub(super) fn do_due_work(&mut self, now: Instant) -> Instant {
         let next_tick = match self.schedule.last_tick {
             Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
