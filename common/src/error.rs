@@ -78,6 +78,20 @@ pub enum Error {
     },
     /// The card's firmware is unfit to load, or misbehaves. The text completes "the firmware".
     Firmware(&'static str),
+    /// Descriptors cross a boundary that the chip cannot count across.
+    CrossesPage {
+        /// Where they start on the bus.
+        bus_address: u64,
+        /// The boundaries lie at multiples of this.
+        page: usize,
+    },
+    /// The address PROM's check byte does not match the address in it.
+    BadProm {
+        /// What the address calls for.
+        expected: u8,
+        /// What the PROM holds.
+        found: u8,
+    },
 }
 
 impl fmt::Display for Error {
@@ -105,6 +119,13 @@ impl fmt::Display for Error {
             }
             Self::Misaligned => {
                 f.write_str("DMA memory is not aligned alike for the CPU and for the bus")
+            }
+            Self::CrossesPage { bus_address, page } => {
+                let kib = page / 1024;
+                write!(f, "the descriptors at {bus_address:#x} cross a {kib} KiB page on the bus")
+            }
+            Self::BadProm { expected, found } => {
+                write!(f, "the address PROM's check byte is {found:#04x}, not {expected:#04x}")
             }
             Self::CachedDescriptors => f.write_str("descriptors need uncached or coherent memory"),
             Self::Mtu { mtu, max } => {

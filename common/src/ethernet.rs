@@ -102,6 +102,12 @@ impl Vlan {
         (self.0 >> 13) as u8
     }
 
+    /// The tag's bytes on the wire.
+    pub(crate) const fn tag(self) -> [u8; TAG_LEN] {
+        let [high, low] = self.0.to_be_bytes();
+        [TYPE_VLAN[0], TYPE_VLAN[1], high, low]
+    }
+
     /// The tag that `frame` carries in its bytes.
     pub(crate) fn inside(frame: &[u8]) -> Option<Self> {
         let &[high, low, tci @ .., _, _] = frame.get(TYPE_OFFSET..)?.first_chunk::<6>()?;

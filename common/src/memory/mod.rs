@@ -11,6 +11,7 @@ mod block;
 mod grant;
 mod pool;
 mod region;
+mod staging;
 mod table;
 
 pub(crate) use arena::ALIGN as ARENA_ALIGN;
@@ -19,4 +20,5 @@ pub use block::Block;
 pub use grant::{Grant, Part};
 pub use pool::Pool;
 pub use region::{Region, Reserved};
+pub use staging::Staging;
 pub use table::{Entry, Table, Word};

@@ -16,6 +16,11 @@ use volatile_register::RW;
 /// - the barriers order against the card and the compiler, not only against other CPUs;
 /// - memory is either coherent or reported as [`Mapping::cached`], with upkeep to match.
 pub unsafe trait Dma: Clone {
+    /// Whether frames should be copied between uncached buffers and cached memory, because that
+    /// costs less here than cache upkeep. Only the SONIC's driver copies; the others lend their
+    /// buffers whatever this says.
+    const COPYING: bool = false;
+
     /// Makes `memory` reachable by the card, as one run of bus addresses.
     ///
     /// # Errors

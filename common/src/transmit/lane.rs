@@ -1,9 +1,9 @@
 //! One ring and the arena that goes with it.
 
-use super::TxRing;
-use crate::Counters;
-use crate::ethernet::MIN_FRAME_LEN;
+use super::{Piece, TxRing};
+use crate::ethernet::{MIN_FRAME_LEN, TAG_LEN, TYPE_OFFSET};
 use crate::memory::Arena;
+use crate::{Counters, Vlan};
 
 /// What a token may come to ask for.
 #[derive(Clone, Copy)]
@@ -43,7 +43,43 @@ impl<T: TxRing> Lane<T> {
     }
 
     pub(super) fn has(&self, need: Need) -> bool {
-        self.has_pieces(need.pieces) && self.arena.room() >= need.bytes
+        self.has_pieces(need.pieces) && self.arena.room() >= need.bytes + T::HEADROOM
+    }
+
+    /// Lends `len` bytes of the next frame, or as many as there are.
+    #[inline(always)]
+    pub(super) fn frame(&mut self, len: usize) -> &mut [u8] {
+        match self.ring.staging() {
+            Some(staging) => staging.bytes(len),
+            None if T::HEADROOM == 0 => self.arena.next_bytes(len),
+            None => {
+                let memory = self.arena.next_bytes(len.saturating_add(T::HEADROOM));
+                memory.get_mut(T::HEADROOM..).unwrap_or_default()
+            }
+        }
+    }
+
+    /// Gives `len` bytes of that frame to the chip. Takes the tag if the chip cannot insert it.
+    #[inline(always)]
+    pub(super) fn commit(&mut self, len: usize, vlan: &mut Option<Vlan>) -> Piece {
+        let memory = self.arena.next_bytes(T::HEADROOM + len);
+        if let Some(staging) = self.ring.staging()
+            && let Some(frame) = memory.get_mut(T::HEADROOM..T::HEADROOM + len)
+            && let Some(staged) = staging.bytes(len).get(..len)
+        {
+            frame.copy_from_slice(staged);
+        }
+        let mut start = T::HEADROOM;
+        if let Some(front) = T::HEADROOM.checked_sub(TAG_LEN)
+            && let Some(vlan) = vlan.take()
+            && let Some(header) = memory.get_mut(front..T::HEADROOM + TYPE_OFFSET)
+        {
+            header.copy_within(TAG_LEN.., 0);
+            header[TYPE_OFFSET..].copy_from_slice(&vlan.tag());
+            start = front;
+        }
+        let bus_address = self.arena.commit(T::HEADROOM + len).wrapping_add(start as u64);
+        Piece { bus_address, len: T::HEADROOM + len - start }
     }
 
     #[inline(never)]

@@ -25,6 +25,7 @@ pub use queue::TxQueue;
 pub use transmitter::{Transmitter, TxFrame};
 pub use watchdog::Watchdog;
 
+use crate::memory::Staging;
 use crate::platform::Dma;
 use crate::{Counters, Transport, Vlan};
 
@@ -32,6 +33,15 @@ use crate::{Counters, Transport, Vlan};
 pub trait TxRing {
     /// How the chip reaches the frames.
     type Dma: Dma;
+
+    /// For a chip that cannot insert a VLAN tag: the bytes, at least 4, to keep free before each
+    /// frame so that the queue can. Such a chip has no [`Offloads`].
+    const HEADROOM: usize = 0;
+
+    /// Where frames are written, if not straight into the arena.
+    fn staging(&mut self) -> Option<&mut Staging> {
+        None
+    }
 
     /// How many pieces the ring holds. A chip without this ring says 0.
     fn capacity(&self) -> usize;

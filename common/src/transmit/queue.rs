@@ -1,7 +1,7 @@
 //! Finding room for frames, and handing them to a ring.
 
 use super::lane::{Lane, Need, Route};
-use super::{Mark, Offloads, Outgoing, Piece, Priority, Transmitter, TxRing, Work};
+use super::{Mark, Offloads, Outgoing, Priority, Transmitter, TxRing, Work};
 use crate::ethernet::{HEADER_LEN, MIN_FRAME_LEN};
 use crate::memory::Arena;
 use crate::{Config, Counter, Counters, Vlan};
@@ -186,7 +186,7 @@ impl<T: TxRing> TxQueue<T> {
             }
         }
         let lane = self.lane(route);
-        lane.arena.free_up_to(oldest, need.bytes);
+        lane.arena.free_up_to(oldest, need.bytes + T::HEADROOM);
         lane.has(need)
     }
 
@@ -196,16 +196,16 @@ impl<T: TxRing> TxQueue<T> {
         &mut self,
         [from, to]: [Route; 2],
         len: usize,
-        vlan: Option<Vlan>,
+        mut vlan: Option<Vlan>,
         work: Work,
     ) {
         if len < MIN_FRAME_LEN
-            && let Some(padding) = self.lane(from).arena.next_bytes(MIN_FRAME_LEN).get_mut(len..)
+            && let Some(padding) = self.lane(from).frame(MIN_FRAME_LEN).get_mut(len..)
         {
             padding.fill(0);
         }
         let (padded, mark) = (len.max(MIN_FRAME_LEN), self.mark());
-        let head = Piece { bus_address: self.lane(from).arena.commit(padded), len: padded };
+        let head = self.lane(from).commit(padded, &mut vlan);
         self.push(to, &Outgoing { head, rest: None, vlan, work, mark });
         self.counters.add(Counter::TxFrames, 1);
         self.counters.add(Counter::TxBytes, len as u64);

@@ -21,7 +21,7 @@ impl<T: TxRing> TxQueue<T> {
     /// The ring for a frame that is in the normal arena and may take `pieces` slots.
     pub(super) fn route(&mut self, len: usize, pieces: usize) -> Route {
         let [normal, urgent] = &mut self.lanes;
-        if !self.rule.picks(normal.arena.next_bytes(len), self.vlan) {
+        if !self.rule.picks(normal.frame(len), self.vlan) {
             return Route::Normal;
         }
         urgent.reclaim(&mut self.counters);
@@ -31,7 +31,7 @@ impl<T: TxRing> TxQueue<T> {
     /// Returns the ring that took the frame, unless it was refused.
     #[inline(never)]
     fn send_for_stack(&mut self, len: usize, segment_size: Option<u16>) -> Option<Route> {
-        let frame = self.lanes[Route::Normal as usize].arena.next_bytes(len);
+        let frame = self.lanes[Route::Normal as usize].frame(len);
         let (frame, offloads) = checksums::behind_tag(frame, &self.offloads);
         let parsed = Packet::parse(frame);
         let mut work = Work::None;
@@ -57,11 +57,11 @@ impl<T: TxRing> TxQueue<T> {
 impl<T: TxRing> Transmitter<'_, T> {
     /// Lends the stack the room that was reserved. If `len` is more, it gets what there is.
     pub(crate) fn lend(&mut self, len: usize) -> &mut [u8] {
-        let arena = &mut self.queue.lane(Route::Normal).arena;
-        if let Some(front) = arena.next_bytes(CLEARED_BYTES).first_chunk_mut() {
+        let lane = self.queue.lane(Route::Normal);
+        if let Some(front) = lane.frame(CLEARED_BYTES).first_chunk_mut() {
             *front = [0; CLEARED_BYTES];
         }
-        arena.next_bytes(len)
+        lane.frame(len)
     }
 
     /// Sends what was lent. With `segment_size`, it is a long TCP write, of `large_limit` bytes

@@ -102,7 +102,7 @@ impl<T: TxRing> TxFrame<'_, T> {
     pub fn send<R>(self, fill: impl FnOnce(&mut [u8]) -> R) -> R {
         let Self { queue, route, len, .. } = self;
         let (offloads, max_frame) = (queue.offloads, queue.max_frame);
-        let frame = queue.lane(route).arena.next_bytes(len);
+        let frame = queue.lane(route).frame(len);
         let result = fill(frame);
         if len > max_frame && (Vlan::inside(frame).is_none() || self.vlan.is_some()) {
             queue.counters.add(Counter::TxRefused, 1);

@@ -1,0 +1,157 @@
+//! Starting and stopping the chip, and writing its settings.
+
+use barewire_common::platform::{DelayNs, Platform, Registers};
+use barewire_common::receive::RxRing;
+use barewire_common::time::Wait;
+use barewire_common::{Counter, Fault};
+
+use super::{Sonic, Status};
+use crate::bus::Bus;
+use crate::registers::{
+    CE, CR, CR_HTX, CR_LCAM, CR_RRRA, CR_RST, CR_RXDIS, CR_RXEN, CR_STP, CR_TXP, DCR, DCR2, Events,
+    IMR, ISR, ISR_ALL, RCR,
+};
+use crate::storage::SPARE_BUFFERS;
+use crate::{Board, board, cam, link};
+
+const STOP: Wait = Wait::new("the chip to stop", 50, 20_000);
+const FIRST_BUFFER: Wait = Wait::new("the first receive buffer to be fetched", 10, 20_000);
+const CAM_LOAD: Wait = Wait::new("the CAM to load", 10, 20_000);
+/// A full list of long frames takes 78 ms, and longer on a cable that others use.
+const LAST_FRAMES: Wait = Wait::new("the last frames to leave", 100, 500_000);
+
+/// The commands that do DMA.
+const BUSY: u16 = CR_RXEN | CR_TXP | CR_RRRA | CR_LCAM;
+
+/// Brings a chip in any state to a halt, and leaves it in reset.
+pub(super) fn reset(
+    bus: &Bus<impl Registers, impl Board>,
+    delay: &mut impl DelayNs,
+) -> Result<(), Fault> {
+    let sending = bus.commands()? & CR_TXP != 0;
+    bus.write(IMR, 0);
+    // QEMU's receiver runs on through a reset. The first write may only end one.
+    bus.write(CR, CR_RXDIS);
+    bus.write(CR, if sending { CR_RXDIS | CR_HTX } else { CR_RXDIS });
+    // This lets the frames under way end. A command that is stuck is ended by the reset.
+    let _ = bus.wait_for(delay, &STOP, BUSY, 0);
+    bus.write(CR, CR_RST);
+    bus.wait_for(delay, &STOP, BUSY | CR_RST, CR_RST)
+}
+
+impl<P: Platform, B: Board> Sonic<P, B> {
+    /// Starts a chip that is in reset.
+    pub(super) fn start(&mut self) -> Result<(), Fault> {
+        self.try_start().inspect_err(|&error| self.state = Status::Failed(error))?;
+        (self.state, self.events) = (Status::Running, Events::empty());
+        self.watchdog.forget();
+        self.tx_ring().running = true;
+        self.rx.ring_mut().running = true;
+        self.rx.start();
+        self.tx.start(self.rx.ring().capacity());
+        Ok(())
+    }
+
+    fn try_start(&mut self) -> Result<(), Fault> {
+        self.bus.write(DCR, self.dcr.register(board::is_wide::<B>()));
+        self.bus.write(DCR2, B::DCR2);
+        self.bus.write(CE, 0);
+        self.rx.ring_mut().fill();
+        self.tx_ring().fill();
+        // Clearing a leftover RBE fetches a resource, so the ring is in place before and is
+        // rewound after.
+        self.bus.write(ISR, ISR_ALL);
+        self.bus.write(CR, 0);
+        // The chip may leave reset with its timer running.
+        self.bus.write(CR, CR_RXDIS | CR_STP);
+        self.rx.ring().resources.rewind(&self.bus);
+        self.command(CR_RRRA, &FIRST_BUFFER)?;
+        self.write_filter()?;
+        self.tallies.read(&self.bus)?;
+        self.bus.write(CR, CR_RXEN);
+        Ok(())
+    }
+
+    fn command(&mut self, command: u16, wait: &'static Wait) -> Result<(), Fault> {
+        self.bus.write(CR, command);
+        self.bus.wait_for(&mut self.delay, wait, command, 0)
+    }
+
+    /// The transmitter must be idle.
+    fn write_filter(&mut self) -> Result<(), Fault> {
+        cam::prepare(&self.bus, &self.cam, self.address, &self.filter);
+        self.command(CR_LCAM, &CAM_LOAD)?;
+        self.tx_ring().looped = self.loopback.is_some();
+        self.bus.write(RCR, cam::accept(&self.filter) | link::loopback_bits(self.loopback));
+        Ok(())
+    }
+
+    /// Applies the address, the filter and loopback to a running chip, between two frames sent.
+    #[inline(never)]
+    pub(super) fn update_filter(&mut self) -> Result<(), Fault> {
+        if !self.is_running() {
+            return Ok(());
+        }
+        self.let_frames_leave();
+        if self.bus.commands()? & CR_TXP != 0 {
+            // A load now would lock the chip up, and only a reset frees the transmitter.
+            self.tx.count(Counter::TxTimeouts, 1);
+            return self.reset_and_start();
+        }
+        // So would sending a frame while the load is unfinished.
+        self.write_filter().inspect_err(|&error| self.leave_running(Status::Failed(error)))
+    }
+
+    #[inline(never)]
+    pub(super) fn finish_and_halt(&mut self) -> Result<(), Fault> {
+        match self.state {
+            Status::Stopped => return Ok(()),
+            Status::Running => self.let_frames_leave(),
+            Status::Failed(_) => {}
+        }
+        self.halt()
+    }
+
+    /// Gives queued frames time to leave.
+    fn let_frames_leave(&mut self) {
+        let (bus, tx) = (&self.bus, &mut self.tx);
+        let _ = LAST_FRAMES.until(&mut self.delay, || {
+            tx.reclaim();
+            tx.ring_again();
+            bus.commands().map_or(true, |commands| commands & CR_TXP == 0 && !tx.is_busy())
+        });
+    }
+
+    /// Resets the chip, and counts what was left in the lists.
+    fn halt(&mut self) -> Result<(), Fault> {
+        if self.is_running() {
+            let _ = self.tallies.update(&self.bus);
+        }
+        let result = reset(&self.bus, &mut self.delay);
+        self.leave_running(result.map_or_else(Status::Failed, |()| Status::Stopped));
+        result
+    }
+
+    pub(super) fn leave_running(&mut self, state: Status) {
+        (self.state, self.armed, self.timer_running) = (state, Events::empty(), false);
+        self.tx_ring().running = false;
+        self.tx.stop();
+        self.tx.clear();
+        let was_running = core::mem::take(&mut self.rx.ring_mut().running);
+        self.rx.stop();
+        // The spare buffers can hold frames too.
+        for _ in 0..SPARE_BUFFERS {
+            if was_running && self.rx.ring_mut().oldest().is_some() {
+                self.rx.ring_mut().recycle(0);
+                self.tx.count(Counter::RxAbandoned, 1);
+            }
+        }
+    }
+
+    pub(super) fn reset_and_start(&mut self) -> Result<(), Fault> {
+        self.halt()?;
+        self.start()?;
+        self.tx.count(Counter::Restarts, 1);
+        Ok(())
+    }
+}

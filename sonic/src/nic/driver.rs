@@ -1,0 +1,114 @@
+//! The common interface. Settings made while the chip is stopped take effect when it starts.
+
+use barewire_common::platform::Platform;
+use barewire_common::receive::RxRing;
+use barewire_common::{
+    Counter, Counters, Driver, Error, Filter, Halves, Instant, Limits, Link, LinkMode, MacAddress,
+    State, Vlan,
+};
+
+use super::{Sonic, Status};
+use crate::{Board, Loopback, ReceiveRing, TransmitRing, link};
+
+impl<P: Platform, B: Board> Driver for Sonic<P, B> {
+    type RxRing = ReceiveRing<P, B>;
+    type TxRing = TransmitRing<P, B>;
+
+    fn split(&mut self) -> Halves<'_, Self> {
+        (self.rx.receiver(), self.tx.transmitter())
+    }
+
+    fn chip(&self) -> &'static str {
+        match self.revision {
+            _ if B::SONIC_16 => "DP83916",
+            4 => "DP83932B",
+            6 => "DP83932C",
+            5 | 0x100 | 0x101 => "DP83934",
+            _ => "DP8393x",
+        }
+    }
+
+    fn limits(&self) -> Limits {
+        Limits::new(self.mtu, self.rx.ring().capacity(), None)
+    }
+
+    fn state(&self) -> State {
+        match self.state {
+            Status::Running => State::Running,
+            Status::Stopped => State::Stopped,
+            Status::Failed(fault) => State::Failed(*fault),
+        }
+    }
+
+    fn service(&mut self, now: Instant) -> Instant {
+        self.do_due_work(now)
+    }
+
+    fn mac_address(&self) -> MacAddress {
+        self.address
+    }
+
+    fn set_mac_address(&mut self, address: MacAddress) -> Result<(), Error> {
+        self.address = address.for_station()?;
+        Ok(self.update_filter()?)
+    }
+
+    /// Always up: the chip cannot tell.
+    fn link(&mut self) -> Result<Option<Link>, Error> {
+        self.bus.commands()?;
+        Ok(Some(link::LINK))
+    }
+
+    fn set_link_mode(&mut self, mode: LinkMode) -> Result<(), Error> {
+        link::check(mode)?;
+        self.link().map(drop)
+    }
+
+    fn filter(&self) -> &Filter {
+        &self.filter
+    }
+
+    /// This first waits for queued frames to leave. More than 15 groups mean all multicast.
+    fn set_filter(&mut self, filter: Filter) -> Result<(), Error> {
+        self.filter = filter;
+        Ok(self.update_filter()?)
+    }
+
+    fn set_vlan(&mut self, vlan: Option<Vlan>) -> Result<(), Error> {
+        self.rx.set_vlan(vlan);
+        self.tx.set_vlan(vlan);
+        self.link().map(drop)
+    }
+
+    fn set_loopback(&mut self, on: bool) -> Result<(), Error> {
+        self.set_loopback_point(on.then_some(Loopback::Mac))
+    }
+
+    fn counters(&mut self) -> Counters {
+        if self.is_running() && self.tallies.update(&self.bus).is_ok() {
+            self.tx.reclaim();
+            self.rx.ring_mut().suspect();
+        }
+        let mut counters = self.tx.counters().clone();
+        counters.merge(self.rx.counters());
+        counters.add(Counter::RxMissed, self.tallies.total.missed);
+        counters.add(Counter::RxOversize, self.rx.ring().oversize);
+        counters
+    }
+
+    fn arm_interrupts(&mut self) -> bool {
+        self.arm()
+    }
+
+    fn disarm_interrupts(&mut self) -> bool {
+        self.disarm()
+    }
+
+    fn stop(&mut self) -> Result<(), Error> {
+        Ok(self.finish_and_halt()?)
+    }
+
+    fn restart(&mut self) -> Result<(), Error> {
+        Ok(self.reset_and_start()?)
+    }
+}

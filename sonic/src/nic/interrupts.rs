@@ -1,0 +1,56 @@
+//! Sleeping until the chip has something to say.
+
+use barewire_common::platform::{Dma, Platform};
+
+use super::Sonic;
+use crate::Board;
+use crate::registers::{Events, IMR};
+
+/// RBE is not among these. It stays set while buffers are short, and one of the first two comes
+/// with every buffer used.
+const ALWAYS: Events = Events::RECEIVED
+    .union(Events::BUFFER_EXCEEDED)
+    .union(Events::DESCRIPTORS_EXHAUSTED)
+    .union(Events::TX_ABORTED)
+    .union(Events::BUS_RETRY);
+const SENT: Events = Events::TX_DONE.union(Events::TX_PROGRESS);
+
+impl<P: Platform, B: Board> Sonic<P, B> {
+    /// Clears the status, unmasks, and only then looks at the lists. An event before the look is
+    /// seen by it; an event after it raises the line from low, which also serves edge delivery.
+    pub(super) fn arm(&mut self) -> bool {
+        if !self.is_running() {
+            return true;
+        }
+        if self.take_events().is_none() {
+            return false;
+        }
+        self.armed = ALWAYS;
+        self.armed.set(SENT, self.tx.is_starved());
+        self.armed.set(Events::TIMER, self.timer_running);
+        self.bus.write(IMR, self.armed.bits());
+        // A posted acknowledgement could otherwise land later, and wipe out a newer event.
+        let _ = self.bus.commands();
+        self.cam.dma().read_barrier();
+        self.tx.reclaim();
+        !self.rx.has_work() && !self.tx.has_work() && !self.events.contains(Events::TIMER)
+    }
+
+    pub(super) fn disarm(&mut self) -> bool {
+        let armed = core::mem::replace(&mut self.armed, Events::empty());
+        if armed.is_empty() {
+            return false;
+        }
+        self.bus.write(IMR, 0);
+        self.take_events().unwrap_or(self.events & Events::BUS_RETRY).intersects(armed)
+    }
+
+    /// Acknowledges. `None` if there is something that `service` has to act on at once.
+    fn take_events(&mut self) -> Option<Events> {
+        let events = self.acknowledge().ok().filter(|_| !self.events.contains(Events::BUS_RETRY));
+        if events.is_none() {
+            self.make_tick_due();
+        }
+        events
+    }
+}

@@ -1,0 +1,64 @@
+//! The chip's general-purpose timer. The driver itself does not use it.
+
+use core::time::Duration;
+
+use barewire_common::Error;
+use barewire_common::platform::Platform;
+
+use super::Sonic;
+use crate::Board;
+use crate::registers::{CR, CR_ST, CR_STP, Events, ISR, WT0, WT1};
+
+const TICK_NS: u64 = 200;
+
+impl<P: Platform, B: Board> Sonic<P, B> {
+    /// Starts the timer, which counts in steps of 200 ns. When `span` has passed it wakes a
+    /// sleeper, and [`arm_interrupts`](crate::Driver::arm_interrupts) refuses sleep until
+    /// [`timer_expired`](Self::timer_expired) has said so. A restart cancels it.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] above 858 s, [`Error::Stopped`] or [`Error::Gone`].
+    pub fn start_timer(&mut self, span: Duration) -> Result<(), Error> {
+        let ticks = u64::try_from(span.as_nanos()).map(|ns| u32::try_from(ns.div_ceil(TICK_NS)));
+        let Ok(Ok(ticks)) = ticks else {
+            return Err(Error::Unsupported("a timer of more than 858 s"));
+        };
+        self.stop_timer()?;
+        self.bus.write(WT0, ticks as u16);
+        self.bus.write(WT1, (ticks >> 16) as u16);
+        self.bus.write(CR, CR_ST);
+        self.timer_running = true;
+        Ok(())
+    }
+
+    /// Stops the timer, and returns the time that was left. QEMU's does not count down, and so
+    /// gives the whole span.
+    ///
+    /// # Errors
+    /// [`Error::Stopped`] or [`Error::Gone`].
+    pub fn stop_timer(&mut self) -> Result<Duration, Error> {
+        self.check_running()?;
+        self.bus.write(CR, CR_STP);
+        let ticks = u64::from(self.bus.read(WT1)) << 16 | u64::from(self.bus.read(WT0));
+        let events = self.events | Events::from_bits_retain(self.bus.read_checked(ISR)?);
+        self.bus.write(ISR, Events::TIMER.bits());
+        self.events.remove(Events::TIMER);
+        // Past zero it counts on from the top.
+        let pending = core::mem::take(&mut self.timer_running) && !events.contains(Events::TIMER);
+        Ok(Duration::from_nanos(if pending { ticks * TICK_NS } else { 0 }))
+    }
+
+    /// Whether the timer has run out. It says so once, and stops the timer.
+    ///
+    /// # Errors
+    /// [`Error::Stopped`] or [`Error::Gone`].
+    pub fn timer_expired(&mut self) -> Result<bool, Error> {
+        self.check_running()?;
+        let events = self.events | Events::from_bits_retain(self.bus.read_checked(ISR)?);
+        let expired = self.timer_running && events.contains(Events::TIMER);
+        if expired {
+            self.stop_timer()?;
+        }
+        Ok(expired)
+    }
+}

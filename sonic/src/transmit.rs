@@ -1,0 +1,213 @@
+//! The transmit list.
+//!
+//! The descriptors are linked in a circle, and the chip stops at a link marked EOL. It never looks
+//! at who owns a descriptor, so a `TXP` that finds it stopped with nothing new to send makes it
+//! send an old frame again. Every `TXP` here is therefore given for a frame that is still unsent.
+
+use core::sync::atomic::{Ordering, fence};
+
+use barewire_common::memory::Staging;
+use barewire_common::platform::{Dma, Platform};
+use barewire_common::transmit::{Mark, Outgoing, TxRing};
+use barewire_common::{Counter, Counters, Ring};
+
+use crate::Board;
+use crate::bus::Bus;
+use crate::descriptors::{Area, EOL, abort_cause, halves, tx};
+use crate::registers::{CR, CR_TXP, CTDA, UTDA};
+use crate::storage::MAX_TX;
+
+/// `TXDN` comes only when the whole list has gone. One descriptor in this many asks for an
+/// interrupt of its own, so that whoever sleeps for room can keep the wire busy.
+const PROGRESS_PERIOD: usize = 4;
+
+/// A SONIC's transmit list.
+// With the marks last, the other fields are within reach of short instructions.
+#[repr(C)]
+pub struct TransmitRing<P: Platform, B: Board> {
+    bus: Bus<P::Registers, B>,
+    pub(crate) descriptors: Area<P::Dma, B::Layout, { tx::FIELDS }>,
+    pub(crate) staging: Staging,
+    /// One slot stays unused: the chip reads a link after it has written that descriptor's status.
+    ring: Ring,
+    /// The last descriptor that the chip has been told of.
+    tail: usize,
+    /// The last that was filled.
+    newest: usize,
+    /// The chip may have stopped on a frame that it gave up.
+    aborted: bool,
+    /// The chip may be told to send.
+    pub(crate) running: bool,
+    /// Frames turn round before the cable, so a missing carrier means nothing.
+    pub(crate) looped: bool,
+    marks: [Mark; MAX_TX + 1],
+}
+
+impl<P: Platform, B: Board> TransmitRing<P, B> {
+    /// A list of `frames` frames, which may be 0.
+    #[inline(never)]
+    pub(crate) fn new(bus: Bus<P::Registers, B>, dma: &P::Dma, frames: usize) -> Self {
+        Self {
+            bus,
+            descriptors: Area::new(dma.clone()),
+            staging: Staging::default(),
+            ring: Ring::new(frames + 1),
+            tail: frames,
+            newest: frames,
+            aborted: false,
+            running: false,
+            looped: false,
+            marks: [Mark::default(); _],
+        }
+    }
+
+    pub(crate) const fn slots(&self) -> usize {
+        self.ring.slots()
+    }
+
+    /// Writes the fields that never change, and points a chip that is in reset at the first slot.
+    pub(crate) fn fill(&mut self) {
+        for slot in 0..self.slots() {
+            let Some(descriptor) = self.descriptors.at(slot) else { break };
+            let config = if slot % PROGRESS_PERIOD == 1 { tx::INTERRUPT } else { 0 };
+            descriptor.set::<{ tx::STATUS }>(tx::SENT);
+            descriptor.set::<{ tx::CONFIG }>(config);
+            descriptor.set::<{ tx::FRAGMENTS }>(1);
+            self.link(slot, EOL);
+        }
+        self.descriptors.dma().write_barrier();
+        self.bus.write(UTDA, self.descriptors.page());
+        self.bus.write(CTDA, self.descriptors.pointer(0));
+    }
+
+    #[inline]
+    fn link(&self, slot: usize, end: u16) {
+        if let Some(descriptor) = self.descriptors.at(slot) {
+            descriptor.set::<{ tx::LINK }>(self.descriptors.pointer(self.ring.after(slot)) | end);
+        }
+    }
+
+    #[inline]
+    fn status(&self, slot: usize) -> u16 {
+        self.descriptors.at(slot).map_or(0, |descriptor| descriptor.get::<{ tx::STATUS }>())
+    }
+
+    /// Joins the new frames to the list. They become the chip's here, and nowhere else.
+    fn append(&mut self) {
+        let old_tail = core::mem::replace(&mut self.tail, self.newest);
+        let dma = self.descriptors.dma();
+        self.link(self.tail, EOL);
+        dma.write_barrier();
+        self.link(old_tail, 0);
+        // The chip stores a status and then loads the link, and we do the reverse, so at least one
+        // of us sees the other's store.
+        dma.write_barrier();
+        fence(Ordering::SeqCst);
+        match self.status(old_tail) {
+            // It has yet to read that link, and will go on by itself.
+            0 if !self.aborted => {}
+            status if status & tx::SENT == 0 => self.resume(),
+            _ if self.status(self.ring.after(old_tail)) == 0 => self.bus.write(CR, CR_TXP),
+            _ => {}
+        }
+    }
+
+    /// If the chip has stopped, points it at the first unsent frame and starts it. After an abort
+    /// it rests on the failed descriptor, whose memory may have another use by now.
+    #[cold]
+    fn resume(&mut self) {
+        self.aborted = true;
+        if !self.running || self.bus.read(CR) & CR_TXP != 0 {
+            return;
+        }
+        self.aborted = false;
+        self.descriptors.dma().read_barrier();
+        let end = self.ring.after(self.tail);
+        let mut slot = self.ring.oldest().unwrap_or(end);
+        while slot != end && self.status(slot) != 0 {
+            slot = self.ring.after(slot);
+        }
+        self.bus.write(CTDA, self.descriptors.pointer(slot));
+        if slot != end {
+            self.bus.write(CR, CR_TXP);
+        }
+    }
+}
+
+impl<P: Platform, B: Board> TxRing for TransmitRing<P, B> {
+    type Dma = P::Dma;
+
+    /// Two bytes more than a tag needs. The chip reads from any byte, and this aligns IP headers.
+    const HEADROOM: usize = 6;
+
+    fn staging(&mut self) -> Option<&mut Staging> {
+        P::Dma::COPYING.then_some(&mut self.staging)
+    }
+
+    fn capacity(&self) -> usize {
+        self.slots() - 1
+    }
+
+    fn in_flight(&self) -> usize {
+        self.ring.used()
+    }
+
+    fn oldest_mark(&self) -> Option<Mark> {
+        self.marks.get(self.ring.oldest()?).copied()
+    }
+
+    fn reclaim(&mut self, counters: &mut Counters) {
+        let (before, end) = (self.ring.used(), self.ring.after(self.tail));
+        while let Some(slot) = self.ring.oldest().filter(|&slot| slot != end) {
+            let status = self.status(slot);
+            if status == 0 {
+                break;
+            }
+            self.aborted = status & tx::SENT == 0;
+            if self.aborted {
+                counters.add(abort_cause(status), 1);
+            } else if status & tx::NO_CARRIER != 0 && !self.looped {
+                counters.add(Counter::TxCarrierLost, 1);
+            }
+            self.ring.pop();
+        }
+        if self.ring.used() != before {
+            // The arena may be written again only after we have seen the chip let go of it.
+            self.descriptors.dma().read_barrier();
+        }
+        if self.aborted {
+            self.resume();
+        }
+    }
+
+    fn push(&mut self, frame: &Outgoing) {
+        let Some(slot) = self.ring.push() else { return };
+        let (Some(descriptor), Some(mark)) = (self.descriptors.at(slot), self.marks.get_mut(slot))
+        else {
+            return;
+        };
+        *mark = frame.mark;
+        let [low, high] = halves(frame.head.bus_address);
+        descriptor.set::<{ tx::STATUS }>(0);
+        descriptor.set::<{ tx::BYTES }>(frame.head.len as u16);
+        descriptor.set::<{ tx::ADDRESS_LOW }>(low);
+        descriptor.set::<{ tx::ADDRESS_HIGH }>(high);
+        descriptor.set::<{ tx::FRAGMENT_BYTES }>(frame.head.len as u16);
+        // The chip cannot get past the tail, so the frames of a batch can be joined at once.
+        let previous = core::mem::replace(&mut self.newest, slot);
+        if previous != self.tail {
+            self.link(previous, 0);
+        }
+    }
+
+    fn ring_doorbell(&mut self) {
+        if self.newest == self.tail { self.resume() } else { self.append() }
+    }
+
+    fn clear(&mut self) -> usize {
+        let unsent = self.ring.used();
+        self.ring = Ring::new(self.slots());
+        (self.tail, self.newest, self.aborted) = (self.capacity(), self.capacity(), false);
+        unsent
+    }
+}
