@@ -43,7 +43,7 @@ impl Cidr {
         self.address & self.mask()
     }
 
-    fn mask(self) -> Ipv4Addr {
+    pub(crate) fn mask(self) -> Ipv4Addr {
         Ipv4Addr::from_bits(u32::MAX << (32 - self.prefix))
     }
 

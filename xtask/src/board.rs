@@ -1,5 +1,8 @@
 //! The machines that an image can be built for.
 
+use crate::setup::derived_target::DerivedTarget;
+use crate::setup::{self, Tool};
+
 /// A machine: how to build for it and how QEMU emulates it.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -10,10 +13,16 @@ pub struct Board {
     pub package: &'static str,
     /// Rust's name for the target.
     pub target: &'static str,
+    /// How to make that target, if Rust lacks it.
+    pub(crate) derived: Option<DerivedTarget>,
+    /// How the program gets into the machine.
+    pub(crate) boot: Boot,
+    /// The Linux that can run on it.
+    pub(crate) peer: Option<Peer>,
     /// Compiler flags for everything that is built for it.
     pub rustflags: &'static [&'static str],
     /// The emulator.
-    pub qemu: &'static crate::setup::Tool,
+    pub qemu: &'static Tool,
     /// The arguments that make the machine, without a network card.
     pub qemu_args: &'static [&'static str],
     /// QEMU's exit status when the guest reports success.
@@ -22,13 +31,44 @@ pub struct Board {
     pub chips: &'static [&'static crate::Chip],
 }
 
+impl Board {
+    /// What it takes, besides Rust, to build its image and boot it.
+    pub(crate) fn tools(&self) -> impl Iterator<Item = &'static Tool> {
+        let translators = setup::quadra::TOOLS.into_iter();
+        translators.filter(|_| self.boot == Boot::Translated).chain([self.qemu])
+    }
+}
+
+/// How a program gets into a machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Boot {
+    /// QEMU loads the ELF file.
+    Elf,
+    /// The ELF file's bytes take the place of the machine's firmware.
+    Rom,
+    /// The program is WebAssembly, which is translated into an ELF file for QEMU to load.
+    Translated,
+}
+
+/// The Linux that a board is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Peer {
+    /// Debian's kernel as it comes.
+    Stock,
+    /// A small kernel, built from Debian's source.
+    Quadra,
+}
+
 /// An x86-64 PC, booted by PVH.
 pub(crate) static PC: Board = Board {
     name: "pc",
     package: "barewire-pc",
     target: "x86_64-unknown-none",
+    derived: None,
+    boot: Boot::Elf,
+    peer: Some(Peer::Stock),
     rustflags: &["-Crelocation-model=static"],
-    qemu: &crate::setup::QEMU_X86,
+    qemu: &setup::QEMU_X86,
     qemu_args: &["-M", "pc", "-device", "isa-debug-exit,iobase=0xf4,iosize=4"],
     // The exit device turns the guest's 0x10 into (0x10 << 1) | 1.
     success_status: 33,
@@ -40,5 +80,52 @@ pub(crate) static PC: Board = Board {
     ],
 };
 
+static JAZZ: Board = jazz("jazz", "mipsel-jazz", "mipsel-mti-none-elf", &setup::QEMU_MIPS_LITTLE);
+static JAZZ_BE: Board = jazz("jazz-be", "mips-jazz", "mips-mti-none-elf", &setup::QEMU_MIPS_BIG);
+static SONIC_ONLY: [&crate::Chip; 1] = [&crate::chip::SONIC];
+
+/// A MIPS Magnum 4000. Rust's own MIPS targets use instructions that its R4000 lacks.
+const fn jazz(
+    name: &'static str,
+    target: &'static str,
+    base: &'static str,
+    qemu: &'static Tool,
+) -> Board {
+    Board {
+        name,
+        package: "barewire-jazz",
+        target,
+        derived: Some(DerivedTarget {
+            base,
+            cpu: "mips2",
+            features: "+mips2,+soft-float,+noabicalls",
+        }),
+        boot: Boot::Rom,
+        peer: None,
+        // That pass crashes on a function that spills the multiplier's result.
+        rustflags: &["-Cllvm-args=-enable-shrink-wrap=false"],
+        qemu,
+        qemu_args: &["-M", "magnum"],
+        success_status: 0,
+        chips: &SONIC_ONLY,
+    }
+}
+
+/// A Macintosh Quadra 800.
+static QUADRA800: Board = Board {
+    name: "quadra800",
+    package: "barewire-quadra800",
+    target: "wasm32v1-none",
+    derived: None,
+    boot: Boot::Translated,
+    peer: Some(Peer::Quadra),
+    // Copies then become calls to the 68040's own routines.
+    rustflags: &["-Ctarget-feature=+bulk-memory,+sign-ext"],
+    qemu: &setup::QEMU_M68K,
+    qemu_args: &["-M", "q800"],
+    success_status: 0,
+    chips: &SONIC_ONLY,
+};
+
 /// Every board, the default first.
-pub static BOARDS: &[&Board] = &[&PC];
+pub static BOARDS: &[&Board] = &[&PC, &JAZZ, &JAZZ_BE, &QUADRA800];

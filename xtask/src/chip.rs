@@ -32,6 +32,8 @@ pub struct Chip {
 pub enum Attachment {
     /// One of QEMU's own PCI devices, by name.
     QemuPci(&'static str),
+    /// The device that QEMU's machine has built in, by name.
+    Onboard(&'static str),
     /// The first of its models, through the bridge.
     Model,
 }
@@ -104,5 +106,17 @@ const R8169_MODULES: &[&str] = &["libphy", "mdio_devres", "realtek", "r8169"];
 const MODELLED_TARGETS: &[(Measure, f64)] =
     &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5), (Measure::Frames, 1.5)];
 
+/// National's SONIC, on the boards that come with it.
+pub(crate) static SONIC: Chip = Chip {
+    name: "sonic",
+    driver: "sonic-dp8393x",
+    attachment: Attachment::Onboard("dp83932"),
+    models: &[],
+    linux_modules: &[],
+    linux_firmware: &[],
+    mtu: 576..=1500,
+    targets: &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5)],
+};
+
 /// Every chip.
-pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8169, &RTL8168, &TIGON2];
+pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8169, &RTL8168, &TIGON2, &SONIC];

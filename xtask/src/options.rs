@@ -79,6 +79,18 @@ impl Hardware {
         self.model.as_deref().or(first.copied())
     }
 
+    /// Refuses a board that has no Linux.
+    pub(crate) fn check_peer(&self) -> Result<()> {
+        let with_peer = BOARDS.iter().filter(|board| board.peer.is_some());
+        ensure!(
+            self.board.peer.is_some(),
+            "board {} has no Linux guest; {} have one",
+            self.board.name,
+            with_peer.map(|board| board.name).collect::<Vec<_>>().join(", ")
+        );
+        Ok(())
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let Chip { name, mtu, models, .. } = self.chip();
         let carried: Vec<_> = self.board.chips.iter().map(|chip| chip.name).collect();
@@ -148,6 +160,9 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     pub ready_timeout: u32,
+    /// Has QEMU count the guest's instructions, and run its clock by them.
+    #[arg(skip)]
+    pub counts_instructions: bool,
 }
 
 impl Options {
@@ -167,6 +182,7 @@ impl Options {
     pub(crate) fn check(&self) -> Result<()> {
         self.hardware.check()?;
         if self.guest == Guest::Linux {
+            self.hardware.check_peer()?;
             ensure!(
                 self.log == Log::Text,
                 "--guest linux takes only --log text; --guest barewire takes text or defmt"

@@ -18,6 +18,10 @@ pub enum Measure {
     RoundTrip,
     /// From QEMU's start to `ready`.
     StartUp,
+    /// The guest's instructions for each full TCP segment that it receives.
+    ReceiveCost,
+    /// The guest's instructions for each full TCP segment that it sends.
+    SendCost,
     /// The driver and `common`, built for size.
     CodeSize,
 }
@@ -30,6 +34,8 @@ impl Measure {
             Self::Frames => ("60-byte frames sent", "1000/s"),
             Self::RoundTrip => ("UDP round trip", "us"),
             Self::StartUp => ("Start to ready", "ms"),
+            Self::ReceiveCost => ("Segment received", "instr."),
+            Self::SendCost => ("Segment sent", "instr."),
             Self::CodeSize => ("Code size", "bytes"),
         }
     }
@@ -43,11 +49,16 @@ impl Measure {
         }
     }
 
+    /// Whether QEMU has to count instructions, which slows it.
+    pub(super) fn is_counted(self) -> bool {
+        matches!(self, Self::ReceiveCost | Self::SendCost)
+    }
+
     /// How many times better `ours` is than `linux`.
     pub(super) fn ratio(self, ours: f64, linux: f64) -> f64 {
         match self {
             Self::TcpReceive | Self::TcpSend | Self::Frames => ours / linux,
-            Self::RoundTrip | Self::StartUp | Self::CodeSize => linux / ours,
+            _ => linux / ours,
         }
     }
 }

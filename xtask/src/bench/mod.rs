@@ -13,9 +13,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
+use crate::board::Peer;
 use crate::options::name_of;
 use crate::setup::{self, IPROUTE2};
-use crate::{App, Guest, Hardware, Image, Machine, PrivateNetwork, private_network};
+use crate::{App, Guest, Hardware, Image, Machine, Mode, PrivateNetwork, private_network};
 use footprint::Footprint;
 use report::{Comparison, Report};
 
@@ -24,6 +25,8 @@ pub use measure::Measure;
 
 /// How long `blast` is told to go on after the measurement should have ended.
 const BLAST_MARGIN_SECONDS: u64 = 60;
+/// The headers of IPv4 and TCP.
+const SEGMENT_HEADERS: u32 = 40;
 
 #[derive(Args)]
 pub(crate) struct Options {
@@ -50,20 +53,26 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Options {
     fn wants(&self, measure: Measure) -> bool {
-        self.only.is_empty() || self.only.contains(&measure)
+        let is_usual = !measure.is_counted() || self.hardware.board.peer == Some(Peer::Quadra);
+        (self.only.is_empty() && is_usual) || self.only.contains(&measure)
     }
 
     /// The boots that make up one guest's turn, each with what is measured in it.
     fn boots(&self, guest: Guest) -> Result<Vec<(crate::Options, Vec<Measure>)>> {
         let mut boots = Vec::new();
-        for &app in App::value_variants() {
+        for (app, is_counted) in [(App::Server, false), (App::Server, true), (App::Blast, false)] {
             let mut measures = Measure::value_variants().to_vec();
             measures.retain(|&measure| self.wants(measure) && measure.app() == Some(app));
+            measures.retain(|measure| measure.is_counted() == is_counted);
             if measures.is_empty() {
                 continue;
             }
             let mut options = crate::Options::from_words("--ready-timeout 120")?;
             (options.hardware, options.guest, options.app) = (self.hardware.clone(), guest, app);
+            if is_counted {
+                // A guest that polls would be charged for its waiting.
+                (options.counts_instructions, options.hardware.mode) = (true, Some(Mode::Irq));
+            }
             if guest == Guest::Linux {
                 options.hardware.mode = None;
             }
@@ -80,6 +89,7 @@ impl Options {
 
 pub(crate) fn bench(options: &Options) -> Result<()> {
     options.hardware.check()?;
+    options.hardware.check_peer()?;
     let cannot_write = |file: &PathBuf| format!("cannot write {}", file.display());
     if let Some(file) = &options.json {
         // Found out now rather than minutes later, and without losing earlier figures.
@@ -112,10 +122,11 @@ fn compare(options: &Options) -> Result<BTreeMap<Measure, Comparison>> {
         for round in 1..=options.rounds {
             for (boot, measures) in turns.iter().flatten() {
                 let guest = name_of(boot.guest);
-                let machine = network.boot(boot).with_context(|| format!("cannot boot {guest}"))?;
+                let mut machine =
+                    network.boot(boot).with_context(|| format!("cannot boot {guest}"))?;
                 for &measure in measures {
                     let (label, unit) = measure.label_and_unit();
-                    let value = take(measure, &machine, network, options.seconds)
+                    let value = take(measure, &mut machine, network, options)
                         .with_context(|| format!("cannot measure {guest}'s {label}"))?;
                     eprintln!(
                         "Round {round} of {}: {guest}: {label}: {value:.0} {unit}",
@@ -134,14 +145,18 @@ fn compare(options: &Options) -> Result<BTreeMap<Measure, Comparison>> {
 /// One figure, in the measure's unit.
 fn take(
     measure: Measure,
-    machine: &Machine,
+    machine: &mut Machine,
     network: &PrivateNetwork,
-    length: Duration,
+    options: &Options,
 ) -> Result<f64> {
-    let guest = PrivateNetwork::GUEST.address();
+    let (guest, length) = (PrivateNetwork::GUEST.address(), options.seconds);
+    let segment = f64::from(options.hardware.mtu - SEGMENT_HEADERS);
+    let instructions = &mut || Ok(machine.instructions()? as f64);
     Ok(match measure {
-        Measure::TcpReceive => probe::bytes_per_second_to(guest, length)? * 8e-6,
-        Measure::TcpSend => probe::bytes_per_second_from(guest, length)? * 8e-6,
+        Measure::TcpReceive => probe::byte_rate_to(guest, length, &mut probe::seconds())? * 8e-6,
+        Measure::TcpSend => probe::byte_rate_from(guest, length, &mut probe::seconds())? * 8e-6,
+        Measure::ReceiveCost => segment / probe::byte_rate_to(guest, length, instructions)?,
+        Measure::SendCost => segment / probe::byte_rate_from(guest, length, instructions)?,
         Measure::Frames => probe::frames_per_second(network, length)? * 1e-3,
         Measure::RoundTrip => probe::round_trip_seconds(guest, length)? * 1e6,
         Measure::StartUp => machine.time_to_ready().context("it is not ready")?.as_secs_f64() * 1e3,

@@ -20,21 +20,34 @@ const CHUNK: usize = 256 * 1024;
 const ECHO_SPACING: Duration = Duration::from_millis(20);
 const ECHO_LIMIT: Duration = Duration::from_secs(2);
 
+/// Reads what a rate is taken against.
+pub(super) type Meter<'a> = &'a mut dyn FnMut() -> Result<f64>;
+
+/// A [`Meter`] of the host's time.
+pub(super) fn seconds() -> impl FnMut() -> Result<f64> {
+    let start = Instant::now();
+    move || Ok(start.elapsed().as_secs_f64())
+}
+
 /// The rate at which a total grows, once warm. `advance` does some work and returns the total.
-fn steady_rate(length: Duration, mut advance: impl FnMut() -> Result<u64>) -> Result<f64> {
+fn steady_rate(
+    length: Duration,
+    meter: Meter<'_>,
+    mut advance: impl FnMut() -> Result<u64>,
+) -> Result<f64> {
     let mut go_on_for = |length| {
         let deadline = Instant::now() + length;
         loop {
-            let (total, now) = (advance()?, Instant::now());
-            if now >= deadline {
-                return anyhow::Ok((total, now));
+            let total = advance()?;
+            if Instant::now() >= deadline {
+                return anyhow::Ok((total, meter()?));
             }
         }
     };
     let (before, start) = go_on_for(WARM_UP)?;
     let (after, end) = go_on_for(length)?;
     ensure!(after > before, "nothing arrived");
-    Ok((after - before) as f64 / (end - start).as_secs_f64())
+    Ok((after - before) as f64 / (end - start))
 }
 
 fn connect(guest: Ipv4Addr, service: Service) -> Result<TcpStream> {
@@ -52,10 +65,10 @@ fn connect(guest: Ipv4Addr, service: Service) -> Result<TcpStream> {
 }
 
 /// Counts what the guest has acknowledged, not what the host has queued.
-pub(super) fn bytes_per_second_to(guest: Ipv4Addr, length: Duration) -> Result<f64> {
+pub(super) fn byte_rate_to(guest: Ipv4Addr, length: Duration, meter: Meter<'_>) -> Result<f64> {
     let mut stream = connect(guest, Service::Sink)?;
     let (chunk, mut written) = (vec![0x5a; CHUNK], 0);
-    steady_rate(length, || {
+    steady_rate(length, meter, || {
         written += stream.write(&chunk).context("the stream stalled or broke")? as u64;
         let mut queued: libc::c_int = 0;
         // SAFETY: the socket is open, and this request writes one `int`.
@@ -64,10 +77,10 @@ pub(super) fn bytes_per_second_to(guest: Ipv4Addr, length: Duration) -> Result<f
     })
 }
 
-pub(super) fn bytes_per_second_from(guest: Ipv4Addr, length: Duration) -> Result<f64> {
+pub(super) fn byte_rate_from(guest: Ipv4Addr, length: Duration, meter: Meter<'_>) -> Result<f64> {
     let mut stream = connect(guest, Service::Source)?;
     let (mut chunk, mut total) = (vec![0; CHUNK], 0);
-    steady_rate(length, || {
+    steady_rate(length, meter, || {
         let read = stream.read(&mut chunk).context("the stream stalled or broke")?;
         ensure!(read > 0, "the source ended");
         total += read as u64;
@@ -76,7 +89,7 @@ pub(super) fn bytes_per_second_from(guest: Ipv4Addr, length: Duration) -> Result
 }
 
 pub(super) fn frames_per_second(network: &PrivateNetwork, length: Duration) -> Result<f64> {
-    steady_rate(length, || {
+    steady_rate(length, &mut seconds(), || {
         thread::sleep(Duration::from_millis(50));
         network.frames_from_guest()
     })

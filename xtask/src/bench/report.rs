@@ -84,7 +84,7 @@ impl<'a> Report<'a> {
             ("rust", Rustc::detect()?.release),
         ];
         if !comparisons.is_empty() {
-            conditions.push(("linux", Kernel::provide()?.version()?));
+            conditions.push(("linux", Kernel::provide_for(hardware.board)?.version()?));
         }
         conditions.extend([
             ("board", hardware.board.name.to_owned()),

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
 use crate::bench::FOOTPRINT_PACKAGE;
-use crate::board::PC;
+use crate::board::{PC, Peer};
 use crate::image::INIT_PACKAGE;
 use crate::options::name_of;
 use crate::setup::toolchain::{cargo_for, require_component};
@@ -45,7 +45,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
     // Any question comes now, before the user has walked away.
     if stages.contains(&Stage::Booted) {
         let mut tools = vec![&IPROUTE2, &CHROMIUM, &FONTS];
-        tools.extend(BOARDS.iter().map(|board| board.qemu));
+        tools.extend(BOARDS.iter().flat_map(|board| board.tools()));
         setup::require(&tools)?;
     }
     for (index, &stage) in stages.iter().enumerate() {
@@ -106,7 +106,8 @@ fn docs() -> Result<()> {
 fn booted() -> Result<()> {
     // Tests in a private network can fetch nothing, and none should spend its patience on a build.
     for board in BOARDS {
-        for variant in ["--log text", "--log defmt", "--guest linux"] {
+        let linux = (board.peer == Some(Peer::Stock)).then_some("--guest linux");
+        for variant in ["--log text", "--log defmt"].into_iter().chain(linux) {
             Image::build(&crate::Options::from_words(&format!(
                 "--board {} {variant}",
                 board.name

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSection};
 
-use super::{Image, compile_once, store};
+use super::{Image, compile_once, rom, store};
+use crate::board::Boot;
 use crate::setup::toolchain::Program;
 use crate::{Log, Options, firmware};
 
@@ -17,8 +18,11 @@ pub(super) fn build(options: &Options) -> Result<Image> {
     let mut elf = compile_once(&program, board)?.to_vec();
     write_settings(&mut elf, &options.guest_settings())?;
     write_firmware(&mut elf, &firmware::for_image(options)?)?;
-    let path = store(options, "elf", &elf)?;
-    let qemu_args = vec!["-kernel".into(), path.clone().into()];
+    let (mut path, mut loader) = (store(options, "elf", &elf)?, "-kernel");
+    if board.boot == Boot::Rom {
+        (path, loader) = (store(options, "rom", &rom::flatten(&elf)?)?, "-bios");
+    }
+    let qemu_args = vec![loader.into(), path.clone().into()];
     Ok(Image { path, memory_mib: 128, qemu_args })
 }
 

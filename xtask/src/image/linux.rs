@@ -36,7 +36,16 @@ pub(super) fn build(options: &Options) -> Result<Image> {
     for (path, contents) in options.hardware.chip().linux_firmware {
         files.push((format!("lib/firmware/{path}"), contents.to_vec()));
     }
+    assemble(options, &kernel, COMMAND_LINE, files)
+}
 
+/// Puts `files` on a RAM disk for `kernel`.
+pub(super) fn assemble(
+    options: &Options,
+    kernel: &Kernel,
+    command_line: &str,
+    files: Vec<(String, Vec<u8>)>,
+) -> Result<Image> {
     // The kernel makes no folder that the archive does not list before its files.
     let folders: BTreeSet<_> = files
         .iter()
@@ -48,7 +57,7 @@ pub(super) fn build(options: &Options) -> Result<Image> {
         .chain(files.into_iter().map(|(name, contents)| (name, EXECUTABLE_FILE, contents)))
         .map(|(name, mode, contents)| (NewcBuilder::new(&name).mode(mode), Cursor::new(contents)));
     let path = store(options, "initrd", &cpio::write_cpio(entries, Vec::new())?)?;
-    let mut qemu_args = ["-append", COMMAND_LINE].map(Into::into).to_vec();
+    let mut qemu_args = ["-append", command_line].map(Into::into).to_vec();
     qemu_args.extend(["-kernel".into(), kernel.image().into()]);
     qemu_args.extend(["-initrd".into(), path.clone().into()]);
     Ok(Image { path, memory_mib: 256, qemu_args })

@@ -3,6 +3,8 @@
 mod barewire;
 mod ipxe;
 mod linux;
+mod quadra_linux;
+mod rom;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -11,7 +13,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
+use crate::board::{Boot, Peer};
 use crate::options::name_of;
+use crate::setup::quadra;
 use crate::setup::toolchain::Program;
 use crate::workspace::{Cache, fingerprint};
 use crate::{Board, Guest, Options};
@@ -37,6 +41,9 @@ impl Image {
         }
         match options.guest {
             Guest::Barewire => barewire::build(options),
+            Guest::Linux if options.hardware.board.peer == Some(Peer::Quadra) => {
+                quadra_linux::build(options)
+            }
             Guest::Linux => linux::build(options),
         }
     }
@@ -46,9 +53,14 @@ impl Image {
         ipxe::build(script)
     }
 
-    /// Our ELF file, or Linux's initial RAM disk.
+    /// Our ELF file or ROM, or Linux's initial RAM disk.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Our ELF file, which a ROM has beside it.
+    pub(crate) fn symbols(&self) -> PathBuf {
+        self.path.with_extension("elf")
     }
 }
 
@@ -58,7 +70,11 @@ fn compile_once(program: &Program<'_>, board: &Board) -> Result<Arc<[u8]>> {
     let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
     let key = format!("{} {} {}", board.name, program.binary, program.features);
     if !compiled.contains_key(&key) {
-        compiled.insert(key.clone(), program.compile(board)?.into());
+        let mut file = program.compile(board)?;
+        if board.boot == Boot::Translated {
+            file = quadra::link(&file)?;
+        }
+        compiled.insert(key.clone(), file.into());
     }
     Ok(compiled[&key].clone())
 }

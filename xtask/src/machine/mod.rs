@@ -166,6 +166,12 @@ impl Machine {
         result.map_err(|error| self.qemu.explain(error))
     }
 
+    /// How many instructions the guest has run, if its options asked for a count.
+    pub fn instructions(&mut self) -> Result<u64> {
+        let count = self.qmp("query-replay", json!({}))?["icount"].as_u64();
+        count.filter(|&count| count > 0).context("QEMU has counted no instructions")
+    }
+
     /// Plugs the cable in or pulls it out.
     pub fn set_link(&mut self, up: bool) -> Result<()> {
         if let Some(bridge) = &mut self.qemu.bridge {

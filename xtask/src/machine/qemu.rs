@@ -63,10 +63,14 @@ impl Qemu {
             capture =
                 options.pcap.as_deref().map(|file| add_capture(&mut command, file)).transpose()?;
         }
+        if options.counts_instructions {
+            // 4 ns each, which is near the emulator's real pace.
+            command.args(["-icount", "shift=2"]);
+        }
         command.args(more);
 
         let defmt = (options.log == Log::Defmt)
-            .then(|| console::defmt_table(&workspace::read(image.path())?));
+            .then(|| console::defmt_table(&workspace::read(&image.symbols())?));
         let (serial, serial_out) = io::pipe()?;
         let console = console::read_lines(serial, defmt.transpose()?);
         let complaints = tempfile::tempfile()?;
@@ -186,6 +190,9 @@ fn add_card(command: &mut Command, attachment: &Attachment) {
         // An empty `romfile` spares the firmware from running a boot ROM.
         Attachment::QemuPci(device) => {
             command.args(["-device", &format!("{device},id=nic,netdev={NETDEV},romfile=")]);
+        }
+        Attachment::Onboard(model) => {
+            command.args(["-net", &format!("nic,model={model},netdev={NETDEV}")]);
         }
         Attachment::Model => {}
     }

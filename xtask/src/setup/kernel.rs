@@ -9,8 +9,9 @@ use anyhow::{Context, Result, ensure};
 
 use super::debian::{self, Wanted};
 use super::packages::XZ;
+use crate::board::Peer;
 use crate::workspace::{self, Cache, files_below, fingerprint};
-use crate::{CHIPS, step};
+use crate::{Board, CHIPS, step};
 
 const KERNEL: Wanted =
     Wanted { package: "linux-image-amd64", dependency: Some("linux-image-"), megabytes: 70 };
@@ -26,6 +27,14 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
+    /// The kernel that `board` runs.
+    pub(crate) fn provide_for(board: &Board) -> Result<Self> {
+        match board.peer {
+            Some(Peer::Quadra) => Ok(Self { dir: super::quadra::linux_kernel()? }),
+            _ => Self::provide(),
+        }
+    }
+
     pub(crate) fn provide() -> Result<Self> {
         let drivers = CHIPS.iter().flat_map(|chip| chip.linux_modules);
         let modules: BTreeSet<_> =

@@ -1,8 +1,10 @@
 //! Getting what a machine with only Rust lacks.
 
 pub(crate) mod debian;
+pub(crate) mod derived_target;
 pub(crate) mod kernel;
 mod packages;
+pub(crate) mod quadra;
 mod sysroot;
 pub(crate) mod toolchain;
 
@@ -10,7 +12,9 @@ use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 
-pub use packages::{CHROMIUM, FONTS, IPROUTE2, QEMU_X86, Tool, require};
+pub use packages::{
+    CHROMIUM, FONTS, IPROUTE2, QEMU_M68K, QEMU_MIPS_BIG, QEMU_MIPS_LITTLE, QEMU_X86, Tool, require,
+};
 
 fn on_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()

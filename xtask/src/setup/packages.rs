@@ -24,6 +24,7 @@ pub struct Tool {
 enum Sign {
     /// A program under one of these names.
     Program(&'static [&'static str]),
+    File(&'static str),
     Font,
 }
 
@@ -39,6 +40,54 @@ pub static QEMU_X86: Tool = Tool {
         "qemu",
     ],
 };
+
+/// QEMU for little-endian MIPS guests.
+pub static QEMU_MIPS_LITTLE: Tool = qemu_mips(&["qemu-system-mips64el"]);
+/// QEMU for big-endian MIPS guests.
+pub static QEMU_MIPS_BIG: Tool = qemu_mips(&["qemu-system-mips64"]);
+
+const fn qemu_mips(program: &'static [&'static str]) -> Tool {
+    let family = "qemu-system-mips";
+    Tool {
+        sign: Sign::Program(program),
+        packages: [family, "qemu-system-mips-core", family, "qemu-extra", program[0], "qemu"],
+    }
+}
+
+/// QEMU for m68k guests.
+pub static QEMU_M68K: Tool = Tool {
+    sign: Sign::Program(&["qemu-system-m68k"]),
+    packages: [
+        "qemu-system-misc",
+        "qemu-system-m68k-core",
+        "qemu-system-m68k",
+        "qemu-extra",
+        "qemu-system-m68k",
+        "qemu",
+    ],
+};
+
+pub(super) static M68K_GCC: Tool = Tool {
+    sign: Sign::Program(&["m68k-linux-gnu-gcc"]),
+    packages: ["gcc-m68k-linux-gnu", "", "", "", "", ""],
+};
+
+pub(super) static M68K_LIBC: Tool = Tool {
+    sign: Sign::File("/usr/m68k-linux-gnu/lib/libc.a"),
+    packages: ["libc6-dev-m68k-cross", "", "", "", "", ""],
+};
+
+pub(super) static WABT: Tool =
+    Tool { sign: Sign::Program(&["wasm2c"]), packages: ["wabt"; MANAGERS.len()] };
+pub(super) static MAKE: Tool = namesake(&["make"]);
+pub(super) static FLEX: Tool = namesake(&["flex"]);
+pub(super) static BISON: Tool = namesake(&["bison"]);
+pub(super) static BC: Tool = namesake(&["bc"]);
+
+/// A program whose package has its name.
+const fn namesake(program: &'static [&'static str]) -> Tool {
+    Tool { sign: Sign::Program(program), packages: [program[0]; MANAGERS.len()] }
+}
 
 /// `ip`, which sets up private networks.
 pub static IPROUTE2: Tool = Tool {
@@ -98,6 +147,7 @@ impl Tool {
     pub fn find(&self) -> Option<PathBuf> {
         match self.sign {
             Sign::Program(names) => names.iter().find_map(|name| find_program(name)),
+            Sign::File(path) => Some(PathBuf::from(path)).filter(|path| path.is_file()),
             Sign::Font => ["/usr/share/fonts", "/System/Library/Fonts"]
                 .iter()
                 .flat_map(|dir| files_below(Path::new(dir)))
@@ -114,6 +164,7 @@ impl Tool {
     fn name(&self) -> &'static str {
         match self.sign {
             Sign::Program(names) => names[0],
+            Sign::File(path) => path,
             Sign::Font => "a font",
         }
     }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::step;
-use crate::workspace::{self, files_below};
+use super::derived_target;
+use crate::workspace::{self, Cache, files_below};
+use crate::{Board, step};
 
 const MANIFEST: &str = r#"
 [package]
@@ -27,21 +28,28 @@ pub(super) fn source_in(sysroot: &Path) -> PathBuf {
     sysroot.join("lib/rustlib/src/rust/library")
 }
 
-/// Compiles `source` for `target` in `scratch`. `sysroot` appears only once it is whole.
-pub(super) fn build(target: &str, source: &Path, scratch: &Path, sysroot: &Path) -> Result<()> {
+/// Compiles `source` for `board`. `sysroot` appears only once it is whole.
+pub(super) fn build(board: &Board, source: &Path, cache: &Cache, sysroot: &Path) -> Result<()> {
+    let (target, scratch) = (board.target, &*cache.scratch()?);
     fs::write(scratch.join("Cargo.toml"), MANIFEST)?;
     fs::write(scratch.join("lib.rs"), "#![no_std]\n")?;
     let mut cargo = workspace::cargo("build");
+    // Images are linked with LTO, which needs every library's bitcode.
+    let mut flags = vec!["-Cembed-bitcode=yes"];
+    if board.derived.is_some() {
+        derived_target::allow(&mut cargo, cache);
+        flags.push(derived_target::RUSTFLAG);
+    }
     cargo
         .args(["--release", "--target", target, "--manifest-path"])
         .arg(scratch.join("Cargo.toml"))
         .args(["-Zbuild-std=core,alloc", "-Zbuild-std-features=compiler-builtins-mem"])
         .env("CARGO_TARGET_DIR", scratch)
+        .env("CARGO_BUILD_BUILD_DIR", scratch)
         .env("RUSTC_BOOTSTRAP", "1")
         // Cargo has no public way to name a source outside the toolchain.
         .env("__CARGO_TESTS_ONLY_SRC_ROOT", source)
-        // Images are linked with LTO, which needs every library's bitcode.
-        .env("CARGO_ENCODED_RUSTFLAGS", "-Cembed-bitcode=yes");
+        .env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
     eprintln!("Building Rust's core library for {target}, once");
     step::shown(&mut cargo).with_context(|| format!("cannot build core for {target}"))?;
 

@@ -7,7 +7,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{agreed, packages::find_program, sysroot};
+use super::{agreed, derived_target, packages::find_program, sysroot};
+use crate::board::Boot;
 use crate::workspace::{self, Cache, fingerprint};
 use crate::{Board, step};
 
@@ -23,11 +24,14 @@ pub(crate) struct Rustc {
 }
 
 impl Rustc {
+    pub(super) fn command() -> Command {
+        let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+        rustc.current_dir(workspace::root());
+        rustc
+    }
+
     pub(crate) fn detect() -> Result<Self> {
-        let ask = |question| {
-            let mut rustc = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
-            step::output(rustc.arg(question).current_dir(workspace::root()))
-        };
+        let ask = |question| step::output(Self::command().arg(question));
         let version = ask("-vV")?;
         let field = |name| {
             let value = version.lines().find_map(|line| line.strip_prefix(name));
@@ -45,10 +49,17 @@ impl Rustc {
 /// Cargo, set to work on `board`'s target in `profile`.
 pub(crate) fn cargo_for(board: &Board, subcommand: &str, profile: &str) -> Result<Command> {
     let mut flags: Vec<String> = board.rustflags.iter().map(|&flag| flag.into()).collect();
-    if let Some(sysroot) = provide(board.target)? {
+    let mut cargo = workspace::cargo(subcommand);
+    let rustc = Rustc::detect()?;
+    let cache = Cache::lock(&format!("rust-{}-{}", rustc.release, rustc.identity))?;
+    if let Some(derived) = &board.derived {
+        derived.describe(board.target, &cache)?;
+        derived_target::allow(&mut cargo, &cache);
+        flags.push(derived_target::RUSTFLAG.into());
+    }
+    if let Some(sysroot) = provide(board, &rustc, &cache)? {
         flags.push(format!("--sysroot={}", sysroot.display()));
     }
-    let mut cargo = workspace::cargo(subcommand);
     cargo.args(["--target", board.target, "--profile", profile]);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("DEFMT_LOG", "info");
     Ok(cargo)
@@ -68,7 +79,7 @@ impl<'a> Program<'a> {
         Self { package, binary: package, features: "", profile: "image" }
     }
 
-    /// Returns the ELF file's contents.
+    /// Returns the linked file's contents.
     pub(crate) fn compile(&self, board: &Board) -> Result<Vec<u8>> {
         let mut cargo = cargo_for(board, "build", self.profile)?;
         cargo.args(["--package", self.package, "--bin", self.binary, "--features", self.features]);
@@ -76,14 +87,14 @@ impl<'a> Program<'a> {
         let _turn = Cache::lock("compiling")?;
         step::shown(&mut cargo).with_context(|| format!("cannot build {}", self.package))?;
         let dir = workspace::target_dir().join(board.target).join(self.profile);
-        workspace::read(&dir.join(self.binary))
+        let extension = if board.boot == Boot::Translated { "wasm" } else { "" };
+        workspace::read(&dir.join(self.binary).with_extension(extension))
     }
 }
 
-/// Makes `core` available for `target`. Returns the sysroot to use, unless it is the compiler's own.
-fn provide(target: &str) -> Result<Option<PathBuf>> {
-    let rustc = Rustc::detect()?;
-    let cache = Cache::lock(&format!("rust-{}-{}", rustc.release, rustc.identity))?;
+/// Makes `core` available for `board`. Returns the sysroot to use, unless it is the compiler's own.
+fn provide(board: &Board, rustc: &Rustc, cache: &Cache) -> Result<Option<PathBuf>> {
+    let target = board.target;
     if sysroot::libraries(&rustc.sysroot, target).is_dir() {
         return Ok(None);
     }
@@ -93,25 +104,27 @@ fn provide(target: &str) -> Result<Option<PathBuf>> {
     }
     let mut source = sysroot::source_in(&rustc.sysroot);
     if !source.is_dir() {
-        if added_by_rustup(target, &cache)? {
+        // rustup has no library for a target of our own, only the source.
+        let (kind, name) =
+            if board.derived.is_some() { ("component", "rust-src") } else { ("target", target) };
+        let advice = format!("Rust lacks {name}; install it with `rustup {kind} add {name}`");
+        if !added_by_rustup(kind, name, &advice, cache)? {
+            source = source_from_conda(rustc, cache).context(advice)?;
+        } else if board.derived.is_none() {
             return Ok(None);
         }
-        source = source_from_conda(&rustc, &cache).with_context(|| {
-            format!("Rust lacks {target}; install it with `rustup target add {target}`")
-        })?;
     }
-    sysroot::build(target, &source, &cache.scratch()?, &ours)?;
+    sysroot::build(board, &source, cache, &ours)?;
     Ok(Some(ours))
 }
 
-fn added_by_rustup(target: &str, cache: &Cache) -> Result<bool> {
+fn added_by_rustup(kind: &str, name: &str, advice: &str, cache: &Cache) -> Result<bool> {
     let failed_before = cache.path("rustup-failed");
     if failed_before.exists() || find_program("rustup").is_none() {
         return Ok(false);
     }
-    let agreed = agreed(&format!("Installing Rust's target: rustup target add {target}"))?;
-    ensure!(agreed, "Rust lacks {target}; install it with `rustup target add {target}`");
-    let outcome = rustup(&["target", "add", target]);
+    ensure!(agreed(&format!("Installing Rust's {kind}: rustup {kind} add {name}"))?, "{advice}");
+    let outcome = rustup(&[kind, "add", name]);
     if let Err(error) = &outcome {
         eprintln!("{error:#}; trying another way");
         fs::write(failed_before, format!("{error:#}\n"))?;

@@ -12,3 +12,5 @@ mod refusals;
 mod running;
 #[cfg(feature = "booted")]
 mod serving;
+#[cfg(feature = "booted")]
+mod sonic_boards;

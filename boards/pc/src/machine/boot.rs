@@ -1,4 +1,4 @@
-//! The PVH entry point, the two places that settings come from, and the card's firmware.
+//! The PVH entry point, the command line, and the card's firmware.
 
 use core::arch::global_asm;
 use core::ffi::CStr;
@@ -38,15 +38,6 @@ impl StartInfo {
         // where addresses map to themselves. Nothing writes outside the image.
         unsafe { CStr::from_ptr(text) }.to_bytes()
     }
-}
-
-/// Settings text, padded with NULs. Tools overwrite it in the image file.
-#[unsafe(link_section = ".settings")]
-static SETTINGS: [u8; 256] = [0; 256];
-
-pub(super) fn built_in_settings() -> [u8; 256] {
-    // SAFETY: a static is valid to read. Volatile, or the compiler would use the zeros above.
-    unsafe { (&raw const SETTINGS).read_volatile() }
 }
 
 /// A file's length, in four little-endian bytes, and the file. Tools overwrite it in the image.

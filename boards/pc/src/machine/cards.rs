@@ -2,19 +2,19 @@
 
 use core::fmt;
 
-use barewire_apps::{FULL_MEMORY, Mode, Settings};
+use barewire_apps::{Mode, Settings};
 use barewire_common::platform::{Coherent, Mmio, PciId};
 use barewire_common::{Config, Driver, Error};
-use static_cell::ConstStaticCell;
+use barewire_runtime::{fail, print};
 
+use super::Pc;
 use super::clock::Clock;
 use super::interrupts::Sleeper;
 use super::pci::{self, Card};
-use super::{Pc, fail};
 
 type Platform<const WINDOW: usize = 256> = (Mmio<WINDOW>, Coherent, Clock, Card);
 /// Makes a driver and runs the app on it.
-type Start = fn(&mut Pc, Card, &Settings);
+type Start = fn(&mut Pc, Card, &Settings) -> !;
 
 const DRIVERS: &[(&[PciId], Start)] = &[
     (rtl8139cp::PCI_IDS, |pc, card, settings| run_app(pc, card, settings, rtl8139)),
@@ -46,14 +46,13 @@ fn tigon2(platform: Platform<4096>, config: Config) -> Result<impl Driver, Error
         .unwrap_or_else(|error| fail(format_args!("{error}; build the image with --firmware")));
     Tigon2::new(platform, STORAGE.take()?, config, firmware).map_err(|failure| {
         if firmware.is_placeholder() {
-            super::console::print(format_args!("warning: {}", Firmware::PLACEHOLDER_WARNING));
+            print(format_args!("warning: {}", Firmware::PLACEHOLDER_WARNING));
         }
         failure.error
     })
 }
 
-/// Returns only if the app ends with success.
-pub(super) fn run_first(clock: Clock, settings: &Settings) {
+pub(super) fn run_first(clock: Clock, settings: &Settings) -> ! {
     let mut cards = pci::network_cards();
     let supported = cards.iter().enumerate().find_map(|(index, card)| {
         let (_, start) = DRIVERS.iter().find(|(ids, _)| ids.contains(&card.id))?;
@@ -66,7 +65,7 @@ pub(super) fn run_first(clock: Clock, settings: &Settings) {
     if !sleeper.wake_on(card.interrupt_line()) && settings.mode == Mode::Irq {
         fail(format_args!("firmware gave card {card} no interrupt line: use mode=poll"));
     }
-    start(&mut Pc { clock, sleeper }, card, settings);
+    start(&mut Pc { clock, sleeper }, card, settings)
 }
 
 fn platform<const WINDOW: usize>(pc: &Pc, mut card: Card) -> Platform<WINDOW> {
@@ -79,20 +78,14 @@ fn platform<const WINDOW: usize>(pc: &Pc, mut card: Card) -> Platform<WINDOW> {
     (registers, dma, pc.clock, card)
 }
 
-static SOCKET_MEMORY: ConstStaticCell<[u8; FULL_MEMORY]> = ConstStaticCell::new([0; _]);
-
 fn run_app<const WINDOW: usize, D: Driver>(
     pc: &mut Pc,
     card: Card,
     settings: &Settings,
     start: fn(Platform<WINDOW>, Config) -> Result<D, Error>,
-) {
-    let mut driver = start(platform(pc, card), settings.driver).unwrap_or_else(|error| fail(error));
-    if let Err(error) = barewire_apps::run(pc, &mut driver, settings, SOCKET_MEMORY.take()) {
-        // The machine halts, and must not leave the card writing to memory.
-        drop(driver);
-        fail(error);
-    }
+) -> ! {
+    let driver = start(platform(pc, card), settings.driver);
+    barewire_runtime::run_app(pc, driver, settings)
 }
 
 struct Unsupported<'a>(&'a [Card]);

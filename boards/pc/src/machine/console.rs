@@ -1,8 +1,5 @@
-//! Lines on the first serial port, as text or as defmt frames.
+//! The first serial port.
 
-use core::fmt;
-
-use barewire_apps::Line;
 use uart_16550::backend::PioBackend;
 use uart_16550::{BaudRate, Config, Uart16550};
 
@@ -24,16 +21,5 @@ pub(super) fn init() {
 pub(super) fn write(bytes: &[u8]) {
     if let Some(mut uart) = uart() {
         uart.send_bytes_exact(bytes);
-    }
-}
-
-pub(super) fn print(text: fmt::Arguments<'_>) {
-    let line = Line::new(text);
-    #[cfg(feature = "defmt")]
-    defmt::info!("{=str}", line.as_str());
-    #[cfg(not(feature = "defmt"))]
-    {
-        write(line.as_str().as_bytes());
-        write(b"\r\n");
     }
 }

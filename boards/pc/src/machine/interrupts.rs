@@ -2,6 +2,7 @@
 
 use core::arch::global_asm;
 
+use barewire_runtime::crash;
 use pic8259::ChainedPics;
 use static_cell::{ConstStaticCell, StaticCell};
 use x86_64::VirtAddr;
@@ -75,10 +76,10 @@ extern "C" fn report(vector: u8, error_code: u64, instruction: u64) -> ! {
     let at = format_args!("at {instruction:#x}, error code {error_code:#x}");
     match ExceptionVector::try_from(vector) {
         Ok(ExceptionVector::Page) => {
-            super::crash(format_args!("page fault on address {:#x} {at}", Cr2::read_raw()))
+            crash(format_args!("page fault on address {:#x} {at}", Cr2::read_raw()))
         }
-        Ok(name) => super::crash(format_args!("CPU exception {vector} ({name:?}) {at}")),
-        Err(_) => super::crash(format_args!("CPU exception {vector} {at}")),
+        Ok(name) => crash(format_args!("CPU exception {vector} ({name:?}) {at}")),
+        Err(_) => crash(format_args!("CPU exception {vector} {at}")),
     }
 }
 

@@ -4,8 +4,6 @@ mod boot;
 mod cards;
 mod clock;
 mod console;
-#[cfg(feature = "defmt")]
-mod defmt_logger;
 mod interrupts;
 mod memory_functions;
 mod paging;
@@ -13,11 +11,10 @@ mod pci;
 mod pit;
 
 use core::fmt;
-use core::panic::PanicInfo;
-use core::sync::atomic::{AtomicBool, Ordering};
 
-use barewire_apps::{Board, Settings};
+use barewire_apps::Board;
 use barewire_common::Instant;
+use barewire_runtime::{Outcome, fail};
 use x86_64::instructions::hlt;
 use x86_64::instructions::port::Port;
 
@@ -28,6 +25,8 @@ use interrupts::Sleeper;
 const EXIT_PORT: u16 = 0xf4;
 const EXIT_SUCCESS: u32 = 0x10;
 const EXIT_FAILURE: u32 = 0x11;
+
+barewire_runtime::console!(write: console::write, exit: exit);
 
 /// The machine, as the apps see it.
 struct Pc {
@@ -44,7 +43,7 @@ impl Board for Pc {
     }
 
     fn print(&mut self, line: fmt::Arguments<'_>) {
-        console::print(line);
+        barewire_runtime::print(line);
     }
 
     fn sleep_until(&mut self, deadline: Instant) {
@@ -65,39 +64,18 @@ extern "C" fn start(start_info: &'static boot::StartInfo) -> ! {
     interrupts::catch_exceptions();
     paging::guard_stack();
 
-    let built_in = boot::built_in_settings();
-    let settings = Settings::parse([&built_in[..], start_info.command_line()]);
-    let settings = settings.unwrap_or_else(|error| fail(error));
+    let built_in = barewire_runtime::built_in_settings();
+    let settings = barewire_runtime::settings([&built_in[..], start_info.command_line()]);
     let clock = Clock::calibrate().unwrap_or_else(|error| fail(error));
-    cards::run_first(clock, &settings);
-    exit(EXIT_SUCCESS)
-}
-
-/// Prints `error` and ends the run.
-fn fail(error: impl fmt::Display) -> ! {
-    console::print(format_args!("error: {error}"));
-    exit(EXIT_FAILURE)
-}
-
-/// Prints why the program cannot go on, unless printing is what failed, and ends the run.
-fn crash(cause: fmt::Arguments<'_>) -> ! {
-    static CRASHED: AtomicBool = AtomicBool::new(false);
-    if !CRASHED.swap(true, Ordering::Relaxed) {
-        console::print(format_args!("panic: {cause}"));
-    }
-    exit(EXIT_FAILURE)
-}
-
-#[panic_handler]
-fn panic(info: &PanicInfo<'_>) -> ! {
-    match info.location() {
-        Some(location) => crash(format_args!("{} at {location}", info.message())),
-        None => crash(format_args!("{}", info.message())),
-    }
+    cards::run_first(clock, &settings)
 }
 
 /// Ends QEMU. A machine without its exit device halts.
-fn exit(code: u32) -> ! {
+fn exit(outcome: Outcome) -> ! {
+    let code = match outcome {
+        Outcome::Success => EXIT_SUCCESS,
+        Outcome::Failure => EXIT_FAILURE,
+    };
     // SAFETY: this port has the exit device or nothing behind it.
     unsafe { Port::new(EXIT_PORT).write(code) };
     loop {

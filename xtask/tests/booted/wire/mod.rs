@@ -27,6 +27,9 @@ macro_rules! tests {
         tests!(core crowds segment_sizes largest_mtu smallest_mtu overload vlan link interrupts);
         tests!(dhcp status_page);
     };
+    (sonic) => {
+        tests!(core recovery interrupts);
+    };
     ($session:ident) => {
         #[test]
         fn $session() -> anyhow::Result<()> {
@@ -40,4 +43,7 @@ macro_rules! tests {
 
 targets! {
     pc_rtl8139cp: Target::new("pc", "rtl8139cp", "RTL8139C+").ring(64).large_send() => full;
+    jazz_sonic: Target::new("jazz", "sonic", "DP83932B").ring(64).kib(512) => sonic;
+    jazz_be_sonic: Target::new("jazz-be", "sonic", "DP83932B").ring(64).kib(512) => sonic + vlan;
+    quadra800_sonic: Target::new("quadra800", "sonic", "DP83932B").ring(96).kib(512) => sonic + dhcp;
 }

@@ -81,6 +81,16 @@ pub(super) fn overload(target: &Target) -> Result<()> {
     })
 }
 
+/// In both modes, since a card that has run out of room may raise no interrupt.
+pub(super) fn recovery(target: &Target) -> Result<()> {
+    ["--mode poll", "--mode irq"].into_iter().try_for_each(|mode| {
+        target.boot(mode, |guest| {
+            guest.check(checks::recovery::reception_resumes_after_an_exhausted_ring)?;
+            guest.check(checks::recovery::reception_resumes_after_a_flood_of_oversize_frames)
+        })
+    })
+}
+
 pub(super) fn vlan(target: &Target) -> Result<()> {
     let options = format!("--set vlan={}", tags::OURS);
     target.boot(&options, |guest| guest.check(tags::a_guest_on_a_vlan_tags_and_strips))

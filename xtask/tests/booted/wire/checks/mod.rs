@@ -8,6 +8,7 @@ pub(super) mod junk;
 pub(super) mod link;
 pub(super) mod multicast;
 pub(super) mod page;
+pub(super) mod recovery;
 pub(super) mod segments;
 pub(super) mod tcp;
 pub(super) mod vlan;

@@ -1,4 +1,4 @@
-//! Hands the linker its scripts when an image is built.
+//! The build script of each board that has an `image.ld`: hands the linker its scripts.
 
 use std::env;
 

@@ -1,6 +1,6 @@
 //! defmt's frames, sent to the serial port.
 
-use super::console;
+use crate::console;
 
 static mut ENCODER: defmt::Encoder = defmt::Encoder::new();
 
