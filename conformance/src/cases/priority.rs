@@ -10,11 +10,12 @@ use crate::{Chip, How, Network, Rig, Size};
 /// A driver with both rings, or `None` once one without them has been seen to refuse.
 #[track_caller]
 fn two_rings(chip: &Chip, config: Config) -> Option<Rig> {
-    let mut rig = chip.setup().size(Size::TwoRings).config(config).rig();
+    let setup = chip.setup().size(Size::TwoRings);
     if !chip.claims.priority_ring {
-        assert_no_priority_ring(&mut rig);
+        assert_no_priority_ring(&mut setup.rig());
+        return None;
     }
-    chip.claims.priority_ring.then_some(rig)
+    Some(setup.config(config).rig())
 }
 
 #[track_caller]

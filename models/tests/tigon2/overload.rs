@@ -11,6 +11,7 @@ fn on_slow_bus(options: Options, setup: Setup) -> Script {
 /// each millisecond.
 fn flood(script: &mut Script, frames: usize) -> Vec<usize> {
     script.post(STANDARD, 500, 1518);
+    script.settle();
     (0..frames).for_each(|_| script.send(frame(1514)));
     let each_millisecond = (0..80).map(|_| {
         script.pass(1000);

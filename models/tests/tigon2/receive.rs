@@ -20,6 +20,7 @@ fn frames_go_to_the_ring_for_their_length_in_both_byte_orders() {
         for (ring, length) in [(STANDARD, 1518), (JUMBO, 9018), (MINI, 100)] {
             script.post(ring, 2, length);
         }
+        script.settle();
         let cases = [
             (100, MINI, 0x1000),
             (101, STANDARD, 0),
