@@ -3,6 +3,9 @@
 //! Everything for the host passes through one queue of 64 DMA writes. `nicNoMoreWrDMADescriptors`
 //! rises whenever a frame has to wait, for whichever reason, so it decides nothing: the queue's own
 //! counters point at the bus, and `nicNoMoreRxBDs` at the host. None of them counts lost frames.
+//!
+//! A late host posts many buffers at once, and so fills the queue too. A snapshot therefore also
+//! records how many filled buffers the driver has found waiting.
 
 use core::fmt;
 
@@ -14,8 +17,12 @@ use crate::{Burst, Slot, Statistic, Statistics, Tuning};
 const FRAMING_BYTES: u64 = 20;
 /// The wire counts as full from this share of its rate on.
 const FULL_PERCENT: u64 = 95;
+/// The queue is found full up to this often for each frame of a backlog that is caught up.
+const RETRIES_PER_FRAME: u64 = 4;
+/// A card that holds this many frames uncopied at both snapshots is behind with sending.
+const SEND_BACKLOG: u64 = 4;
 
-/// How the card was set when a snapshot was taken.
+/// What the driver knew when a snapshot was taken.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(crate) struct Circumstances {
@@ -23,6 +30,8 @@ pub(crate) struct Circumstances {
     pub(crate) link: Option<Link>,
     pub(crate) jumbo: bool,
     pub(crate) tuning: Tuning,
+    /// See `ReceiveRing::backlog`.
+    pub(crate) backlog: u32,
 }
 
 /// What held traffic back.
@@ -32,9 +41,10 @@ pub(crate) struct Circumstances {
 pub enum Limit {
     /// Nothing: the card kept up with what it was given.
     Nothing,
-    /// The PCI bus: the card's DMA queues filled.
+    /// The PCI bus: frames waited in the card, or in the send ring, for DMA.
     Bus,
-    /// The host's buffers: frames waited in the card for one.
+    /// The host's buffers: frames waited in the card for one. With fewer than 32 in a ring the
+    /// card's queue cannot fill, so a slow bus looks like this until there are more.
     HostBuffers,
     /// The wire: it was full, paused or damaging frames.
     Wire,
@@ -127,7 +137,7 @@ impl Diagnosis {
         use Remedy::*;
         use Statistic::*;
         let rise = |statistics: &[Statistic]| later.sum_since(earlier, statistics);
-        let Circumstances { slot, link, jumbo, tuning } = later.circumstances;
+        let Circumstances { slot, link, jumbo, tuning, backlog } = later.circumstances;
         let lost = later.missed_since(earlier);
         let found = |limit, finding, remedies: &[(Remedy, bool)]| {
             let bits =
@@ -152,6 +162,16 @@ impl Diagnosis {
         let sends_waited = rise(&[TxMacDescrRingFull, OutOfTxBufSpaceFrameRetry]);
         let receiving_suffered = lost != 0 || !full_in;
 
+        let backlog_before =
+            if earlier.run == later.run { earlier.circumstances.backlog } else { 0 };
+        let backlog = u64::from(backlog.wrapping_sub(backlog_before));
+        let host_was_late =
+            no_buffer != 0 && no_buffer + RETRIES_PER_FRAME * backlog > writes_queued;
+        // With long frames the arena is full before the card's queue is.
+        let sends_backed_up = sends_waited == 0
+            && rise(&[HCOutOctets]) != 0
+            && earlier.get(SendBDs).min(later.get(SendBDs)) >= SEND_BACKLOG;
+
         let pause = (Pause, lost != 0);
         let bursts = |burst| {
             let early = tuning.latency_timer.is_some_and(|it| it < Tuning::USUAL_LATENCY_CLOCKS);
@@ -161,7 +181,7 @@ impl Diagnosis {
         let (faster, quieter) = ((FasterSlot, !best_slot), (QuieterBus, best_slot));
         let (channels, longer) = ((BothDmaChannels, tuning.one_dma), (JumboFrames, !jumbo));
 
-        if receiving_suffered && no_buffer > writes_queued {
+        if receiving_suffered && host_was_late {
             let finding = "Frames waited in the card because the host had no buffer posted.";
             found(Limit::HostBuffers, finding, &[(MoreBuffers, true), pause])
         } else if receiving_suffered && (writes_queued != 0 || lost != 0) {
@@ -181,7 +201,7 @@ impl Diagnosis {
             found(Limit::Wire, "The wire was full.", &[(FasterLink, mbps < 1000), longer])
         } else if rise(&[MacRxFlowControl]) != 0 {
             found(Limit::Wire, "The link partner sent pause frames.", &[(FasterPartner, true)])
-        } else if reads_queued > sends_waited {
+        } else if reads_queued > sends_waited || sends_backed_up {
             let finding =
                 "Frames were queued faster than the bus could read them from host memory.";
             let bursts = bursts(tuning.read_burst);

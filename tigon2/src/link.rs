@@ -24,6 +24,7 @@ const OBEY_PAUSE: u32 = 1 << 23;
 const NEGOTIATE_PAUSE: u32 = 1 << 28;
 const NEGOTIATE: u32 = 1 << 29;
 const ENABLE: u32 = 1 << 30;
+const UP: u32 = 1 << 31;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Port {
@@ -99,4 +100,9 @@ pub(crate) fn read<P: Platform>(bus: &Bus<P>, port: Port) -> Link {
     let full = state & FULL_DUPLEX != 0;
     let duplex = if full { Duplex::Full } else { Duplex::Half };
     Link::new(speed, duplex, full && state & (SEND_PAUSE | OBEY_PAUSE) != 0)
+}
+
+/// The gigabit link, by its state alone. The other port's state cannot tell.
+pub(crate) fn read_gigabit<P: Platform>(bus: &Bus<P>) -> Option<Link> {
+    (bus.read(GIGABIT_STATE) & UP != 0).then(|| read(bus, Port::Gigabit))
 }

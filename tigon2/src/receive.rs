@@ -35,6 +35,9 @@ pub struct ReceiveRing<P: Platform> {
     /// Slots that named no buffer, and whose buffers have not turned up since.
     pub(crate) unaccounted: usize,
     trust_checksums: bool,
+    /// This many filled slots are most of a ring's buffers.
+    crowded: usize,
+    backlog: u32,
 }
 
 impl<P: Platform> ReceiveRing<P> {
@@ -63,13 +66,15 @@ impl<P: Platform> ReceiveRing<P> {
             in_long_frame: false,
             unaccounted: 0,
             trust_checksums: tuning.receive_checksums,
+            crowded: if jumbo == 0 { sizes.rx } else { jumbo.min(sizes.rx) } / 2 + 1,
+            backlog: 0,
         }
     }
 
     /// Posts every buffer for a halted card, and returns the control blocks of all four rings.
     pub(crate) fn fill(&mut self) -> [RingControl; 4] {
         (self.next, self.filled, self.verdict) = (0, 0, None);
-        (self.in_long_frame, self.unaccounted) = (false, 0);
+        (self.in_long_frame, self.unaccounted, self.backlog) = (false, 0, 0);
         self.producer.clear();
         let sums = if self.trust_checksums { RING_IP_SUM | RING_TRANSPORT_SUM } else { 0 };
         let flags = RING_VLAN_ASSIST | sums;
@@ -102,6 +107,19 @@ impl<P: Platform> ReceiveRing<P> {
         let producer = self.producer.load();
         let filled = producer.wrapping_sub(self.next) & (self.slots - 1);
         (producer < self.slots && filled <= self.capacity()).then_some(filled)
+    }
+
+    /// The frames, since the start and wrapping, that have been found waiting in most of a ring's
+    /// buffers.
+    pub(crate) fn backlog(&mut self) -> u32 {
+        self.note_waiting(self.reported().unwrap_or(0));
+        self.backlog
+    }
+
+    fn note_waiting(&mut self, filled: usize) {
+        if filled >= self.crowded {
+            self.backlog = self.backlog.wrapping_add(filled as u32);
+        }
     }
 
     /// Finds the supply whose oldest buffer has come back.
@@ -171,6 +189,7 @@ impl<P: Platform> RxRing for ReceiveRing<P> {
         if self.verdict.is_none() {
             if self.filled == 0 {
                 self.filled = self.reported().filter(|&filled| filled != 0)?;
+                self.note_waiting(self.filled);
                 // Nothing that the card wrote may be read ahead of its index.
                 self.returns.dma().read_barrier();
             }

@@ -129,7 +129,9 @@ pub(crate) fn write_bus_settings<P: Platform>(bus: &Bus<P>, tuning: &Tuning) -> 
     let line = tuning.cache_line.map_or(line, |bytes| (bytes / 4) as u8);
     let latency = tuning.latency_timer.unwrap_or(latency.max(Tuning::USUAL_LATENCY_CLOCKS));
     if tuning.write_and_invalidate && !matches!(line, 1 | 4 | 8 | 16 | 32 | 64) {
-        return Err(&Error::Unsupported("Memory Write and Invalidate without a cache line size"));
+        return Err(&Error::Unsupported(
+            "Memory Write and Invalidate without a cache line size of 4, or 16 to 256, bytes",
+        ));
     }
     bus.write(PCI_TIMING, u32::from_le_bytes([line, latency, 0, 0]));
     let invalidate = if tuning.write_and_invalidate { PCI_COMMAND_MWI } else { 0 };

@@ -140,13 +140,22 @@ fn a_start_that_cannot_be_is_refused() {
 }
 
 fn check_whatever_is_accepted(file: &[u8]) -> Result<(), TestCaseError> {
-    if let Ok(firmware) = Firmware::parse(file) {
-        prop_assert!(
-            firmware.words().all(|(at, _)| (0x4000..0x8_0000).contains(&at) && at % 4 == 0)
-        );
-        prop_assert!(firmware.words().any(|(at, _)| at == firmware.start()));
+    match Firmware::parse(file) {
+        Ok(firmware) => {
+            prop_assert!(
+                firmware.words().all(|(at, _)| (0x4000..0x8_0000).contains(&at) && at % 4 == 0)
+            );
+            prop_assert!(firmware.words().any(|(at, _)| at == firmware.start()));
+        }
+        Err(CutShort { len, needed }) => prop_assert!(len == file.len() && needed > len),
+        Err(error) => prop_assert!(error.to_string().starts_with("the firmware ")),
     }
     Ok(())
+}
+
+/// Uniform words would nearly all be refused by the first check.
+fn header_word() -> impl Strategy<Value = u32> {
+    prop_oneof![0..200u32, 0x3ff8..0x4100u32, 0x7_ff00..0x8_0008u32, 0xffff_ff00u32.., any::<u32>()]
 }
 
 proptest! {
@@ -178,5 +187,26 @@ proptest! {
             file[if sectioned { at } else { at % 12 }] = byte;
         }
         check_whatever_is_accepted(&file)?;
+    }
+
+    #[test]
+    fn noise_after_either_signature_or_none_is_judged_without_a_panic(
+        signature in prop::sample::select(vec![&[][..], &[12, 3, 0, 0], &[12, 0, 0, 0, 4, 0, 0, 0]]),
+        noise in prop::collection::vec(any::<u8>(), 0..300),
+    ) {
+        check_whatever_is_accepted(&[signature, &noise].concat())?;
+    }
+
+    #[test]
+    fn extreme_addresses_lengths_and_offsets_never_aim_outside_sram(
+        edits in prop::collection::vec((3..17usize, header_word()), 1..4),
+        (start, load) in (header_word(), header_word()),
+        cut in 0..40usize,
+    ) {
+        let sectioned = edits.iter().fold(three_sections(), |it, &(at, to)| with_word(it, at, to));
+        for file in [sectioned, linux(OTHER, start, load, &words(1, 40))] {
+            check_whatever_is_accepted(&file)?;
+            check_whatever_is_accepted(&file[..file.len() - cut])?;
+        }
     }
 }

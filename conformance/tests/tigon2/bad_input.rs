@@ -5,6 +5,8 @@ use std::time::Duration;
 use barewire_common::{Config, Counter, Error, MacAddress, State};
 use barewire_conformance::frames::{addressed_to, inbound, outbound};
 use barewire_conformance::{Fault, Rig};
+use barewire_models::Abilities;
+use barewire_models::host::Options;
 use barewire_models::tigon2::{Faults, Revision};
 use tigon2::{Coalescing, Tuning};
 
@@ -111,6 +113,46 @@ fn a_bad_configuration_that_is_reported_late_fails_the_driver() {
     rig.nic.restart().unwrap();
     rig.await_link();
     rig.assert_traffic_flows(3);
+}
+
+#[test]
+fn a_driver_that_fails_while_armed_leaves_no_interrupt_behind() {
+    let mut rig = Tigon::fibre().chip().rig();
+    let _ = rig.nic.arm_interrupts();
+    model(&rig, |card| card.faults.events.push_back(0x0700_3000));
+    rig.settle();
+    assert!(rig.interrupt());
+    rig.service();
+    rig.nic.disarm_interrupts();
+    rig.advance(SECOND);
+    assert!(!rig.interrupt());
+}
+
+#[test]
+fn a_link_change_that_found_the_event_ring_full_is_not_missed() {
+    let (gigabit, slow) = (Abilities::GIGABIT, Abilities::HUNDRED_FULL);
+    for (subject, partner) in
+        [(Tigon::fibre(), gigabit), (Tigon::copper(), gigabit), (Tigon::copper(), slow)]
+    {
+        let mut rig = subject.chip().setup().options(Options::new().partner(Some(partner))).rig();
+        let link = rig.nic.link().unwrap();
+        for plugged in [false, true, true] {
+            // The statistics alone fill the ring in 26 s.
+            rig.advance(30 * SECOND);
+            rig.set_plugged(plugged);
+            rig.advance(SECOND);
+            rig.idle(SECOND);
+            assert_eq!(rig.nic.link(), Ok(link.filter(|_| plugged)), "{partner:?}");
+        }
+        assert!(link.is_some() && driver(&mut rig).incidents().lost_events > 0);
+    }
+}
+
+#[test]
+fn write_and_invalidate_needs_a_cache_line_that_the_card_knows() {
+    let tuning = Tuning::new().with_write_and_invalidate(true).with_cache_line(Some(8));
+    let refusal = Tigon::fibre().tuned(|_| tuning).chip().setup().bench().refusal();
+    assert!(refusal.error.to_string().contains("16 to 256") && refusal.memory_returned);
 }
 
 #[test]

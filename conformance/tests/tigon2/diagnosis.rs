@@ -87,6 +87,15 @@ fn too_few_buffers_are_named_and_the_driver_remembers() {
 }
 
 #[test]
+fn a_late_host_is_named_although_catching_up_fills_the_write_queue() {
+    let bus = Bus::new(64, Bus::MHZ_66);
+    let mut rig = Tigon::fibre().board(|it| it.bus(bus)).chip().setup().coherent().rig();
+    // 256 buffers last 3.1 ms.
+    let (limit, _, lost) = diagnose(&mut rig, flood(5000));
+    assert!(limit == Limit::HostBuffers && lost > 0, "{limit:?}, {lost} lost");
+}
+
+#[test]
 fn a_full_wire_is_named_in_either_direction() {
     let bus = Bus::new(64, Bus::MHZ_66);
     let mut rig = Tigon::fibre().board(|it| it.bus(bus)).chip().setup().coherent().rig();

@@ -153,4 +153,22 @@ fn storage_has_the_documented_sizes() {
         [59, 83, 696, 1272, 792]
     );
     assert!(size_of::<Storage>() < 697 * 1024);
+    let driver = size_of::<tigon2::Tigon2<(tigon2::Mmio, tigon2::Coherent, tigon2::SpinDelay)>>();
+    assert!(driver < 9 * 1024, "the driver itself takes {driver} bytes");
+}
+
+#[test]
+fn the_least_storage_carries_full_frames_both_ways() {
+    let mut subject = Tigon::fibre();
+    subject.least = true;
+    let setup = || subject.clone().chip().setup();
+    for (setup, len) in [(setup().size(Size::Smallest), 1514), (setup().jumbo(), 9014)] {
+        let mut rig = setup.rig();
+        let frames = |make: fn(usize, usize) -> Vec<u8>| {
+            Vec::from_iter((0..20).map(|n| make(n, [len, len, 60][n % 3])))
+        };
+        frames(inbound).into_iter().for_each(|frame| rig.send(frame));
+        frames(outbound).iter().for_each(|frame| rig.send_when_room(frame));
+        assert!(rig.received() == frames(inbound) && rig.sent() == frames(outbound));
+    }
 }

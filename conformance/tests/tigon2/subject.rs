@@ -23,6 +23,8 @@ pub(crate) struct Tigon {
     pub(crate) firmware: &'static [u8],
     /// The jumbo storage is a small one with all three rings.
     pub(crate) mini_ring: bool,
+    /// The smallest and the jumbo storage are the least that compiles.
+    pub(crate) least: bool,
 }
 
 impl Tigon {
@@ -33,6 +35,7 @@ impl Tigon {
             tuning: Tuning::new(),
             firmware: Firmware::PLACEHOLDER,
             mini_ring: false,
+            least: false,
         }
     }
 
@@ -153,6 +156,8 @@ impl Subject for Tigon {
             }};
         }
         let memory = match size {
+            Size::Smallest if self.least => place!(Storage<2, 128, 1536>),
+            Size::Jumbo if self.least => place!(Storage<2, 128, 9088, 1>),
             Size::Smallest => place!(Storage<4, 128, 3072>),
             Size::Usual | Size::TwoRings => place!(Storage),
             Size::Jumbo if self.mini_ring => place!(Storage<5, 512, 32768, 3, 17>),

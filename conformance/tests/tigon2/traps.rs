@@ -315,8 +315,14 @@ fn a_packet_that_overstates_its_length_reaches_no_socket_and_stalls_nothing() {
 }
 
 #[test]
-fn without_receive_checksums_no_stale_byte_of_the_card_is_lent() {
-    let frame = overstated(Protocol::Udp, 1000);
-    let chip = Tigon::fibre().tuned(|it| it.with_receive_checksums(false)).chip();
-    assert!(chip.rig().hears(&frame));
+fn an_overstated_datagram_without_a_checksum_is_caught_only_with_receive_checksums_off() {
+    let mut frame = overstated(Protocol::Udp, 1000);
+    // The UDP length agrees, and there is no checksum.
+    frame[38..42].copy_from_slice(&[0x03, 0xd4, 0, 0]);
+    for (sums, lengths) in [(true, &[1014][..]), (false, &[])] {
+        let mut rig = Tigon::fibre().tuned(|it| it.with_receive_checksums(sums)).chip().rig();
+        rig.send(frame.clone());
+        assert_eq!(Vec::from_iter(rig.stack_received().iter().map(Vec::len)), lengths);
+        assert_eq!(rig.count(Counter::RxMalformed), u64::from(!sums));
+    }
 }

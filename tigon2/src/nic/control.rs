@@ -146,7 +146,9 @@ impl<P: Platform> Tigon2<P> {
     }
 
     pub(super) fn leave_running(&mut self, state: Status) {
-        (self.state, self.armed) = (state, false);
+        // Firmware that has failed may run on, and nobody would take its interrupts.
+        self.disarm();
+        self.state = state;
         self.note_link(None);
         self.tx.stop();
         self.tx.clear();

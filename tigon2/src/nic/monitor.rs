@@ -95,8 +95,11 @@ impl<P: Platform> Tigon2<P> {
             link: self.link,
             jumbo: self.config.mtu > STANDARD_MTU,
             tuning: self.tuning,
+            backlog: self.rx.ring_mut().backlog(),
         };
         latest.count_losses(&earlier, &mut self.counters);
+        let lost_events = latest.since(&earlier, Statistic::EventRingFull);
+        self.incidents.lost_events = self.incidents.lost_events.wrapping_add(lost_events);
         monitor.was_paused |= latest.since(&earlier, Statistic::MacRxFlowControl) != 0;
         monitor.snapshots = monitor.snapshots.wrapping_add(1);
 

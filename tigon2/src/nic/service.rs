@@ -5,7 +5,7 @@ use barewire_common::{Counter, Error, Fault, Instant, Link};
 
 use super::{Status, Tigon2};
 use crate::events::{EVENT_SLOTS, Event};
-use crate::link;
+use crate::link::{self, Medium};
 use crate::registers::{CPU_A_STATE, CPU_STOPPED};
 
 /// How often housekeeping runs.
@@ -20,6 +20,8 @@ const OVERDUE_US: u64 = 2_000_000;
 pub struct Incidents {
     /// Events of a kind that the driver does not know. They are skipped.
     pub unknown_events: u64,
+    /// Events that found their ring full, because `service` was not called for a long time.
+    pub lost_events: u64,
     /// Commands that the firmware called invalid or unimplemented.
     pub refused_commands: u64,
     /// Restarts because the card's CPU had halted, as it does after a DMA error.
@@ -156,9 +158,25 @@ impl<P: Platform> Tigon2<P> {
         self.events.acknowledge(&self.bus.registers);
         if statistics_came {
             self.schedule.silent_ticks = 0;
+            let lost_before = self.incidents.lost_events;
             self.take_snapshot();
+            if self.incidents.lost_events != lost_before {
+                return self.relearn_link();
+            }
         }
         Ok(())
+    }
+
+    /// A lost event may have been a change of the link. Only a new negotiation shows whether a
+    /// link of 10 or 100 Mb/s is up.
+    fn relearn_link(&mut self) -> Result<(), Fault> {
+        let gigabit = link::read_gigabit(&self.bus);
+        if self.medium == Medium::Fibre || gigabit.is_some() && gigabit == self.link {
+            self.note_link(gigabit);
+            return Ok(());
+        }
+        self.note_link(None);
+        self.write_link()
     }
 
     pub(super) fn note_link(&mut self, link: Option<Link>) {
