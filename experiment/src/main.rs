@@ -6,12 +6,16 @@ use std::{env, fs};
 use anyhow::{Context, Result, bail};
 use barewire_experiment::{plot, sweep, table};
 
+const DEFAULT_FOLDER: &str = "target/experiment";
+
 fn main() -> Result<()> {
-    let Ok([folder]) = <[_; 1]>::try_from(env::args_os().skip(1).collect::<Vec<_>>()) else {
-        bail!("name one folder for the table and the plot, or use `cargo xtask experiment`");
+    let folder = match &env::args_os().skip(1).collect::<Vec<_>>()[..] {
+        [] => PathBuf::from(DEFAULT_FOLDER),
+        [folder] if !folder.as_encoded_bytes().starts_with(b"-") => PathBuf::from(folder),
+        _ => bail!("the only argument is a folder for the results; by default {DEFAULT_FOLDER}"),
     };
-    let folder = PathBuf::from(folder);
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    eprintln!("Simulating two modelled cards. Nothing here is measured on silicon.");
     let rows = sweep()?;
     let table = table(&rows);
     println!("{table}");

@@ -73,7 +73,8 @@ pub fn plot(rows: &[Row]) -> String {
             chart.append(label(AXIS - 8, y, *name).set("text-anchor", "end"));
             chart.append(bar(AXIS, y, delivered, DELIVERED));
             chart.append(bar(AXIS + delivered, y, lost, LOST));
-            chart.append(label(AXIS + delivered + lost + 6, y, format!("{} lost", loss(outcome))));
+            let verdict = format!("{} lost", loss(outcome.loss_percent()));
+            chart.append(label(AXIS + delivered + lost + 6, y, verdict));
         }
     }
     format!("{chart}\n")

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use barewire_models::bus::Bus;
+use barewire_models::bus::{Bus, Master};
+use barewire_models::tigon2::Timing;
 use tigon2::{Coalescing, Config, JumboStorage, Memory, Region, Storage, Tuning};
 
 use crate::traffic::Datagram;
@@ -136,6 +137,18 @@ impl Scenario {
     /// descriptor or a pause between them.
     pub fn bus_write_rate(&self) -> f64 {
         self.rate_if_each_frame_takes(|bytes| self.bus.write_time(Default::default(), 0, bytes))
+    }
+
+    /// The payload in Mb/s that the bus can carry from this chip, whatever its driver does. For
+    /// each frame the chip reads a descriptor, and sets up two writes: the frame and a descriptor.
+    pub fn bus_capacity(&self) -> f64 {
+        const DESCRIPTOR: usize = 32;
+        let mut master = Master::default();
+        master.read_multiple = true;
+        // Descriptors are read many to a burst.
+        let read = self.bus.read_time(master, 0, 32 * DESCRIPTOR) / 32;
+        let write = |bytes| Timing::default().dma_setup + self.bus.write_time(master, 0, bytes);
+        self.rate_if_each_frame_takes(|bytes| read + write(bytes) + write(DESCRIPTOR))
     }
 
     fn rate_if_each_frame_takes(&self, time: impl Fn(usize) -> Duration) -> f64 {

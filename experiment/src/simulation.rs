@@ -52,6 +52,13 @@ impl Outcome {
         100.0 * self.lost as f64 / self.sent.max(1) as f64
     }
 
+    /// The share of the arriving frames that the receiving card dropped, from 0 to 100. One lost
+    /// fragment costs a whole datagram.
+    pub fn frame_loss_percent(&self) -> f64 {
+        let dropped = self.receiver.lost;
+        100.0 * dropped as f64 / (dropped + self.rise(Statistic::HCInUcastPkts)).max(1) as f64
+    }
+
     /// How far one of the receiving card's counters rose.
     pub fn rise(&self, statistic: Statistic) -> u64 {
         self.statistics[1].since(&self.statistics[0], statistic)

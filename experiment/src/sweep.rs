@@ -10,7 +10,6 @@ use crate::{Buffers, FITTED_WRITE_EFFICIENCY, Outcome, Scenario, bus_of_1999, sa
 
 /// One line of the table, and one bar of the plot.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Row {
     /// What the rows around it have in common.
     pub group: &'static str,
@@ -27,7 +26,7 @@ type Group = (&'static str, Vec<(&'static str, Scenario)>);
 /// # Errors
 /// As for [`Scenario::run`].
 pub fn sweep() -> Result<Vec<Row>> {
-    let groups = [changes_from_1999(), without_jumbo_frames(), with_defaults()];
+    let groups = [changes_from_1999(), without_jumbo_frames(), with_defaults(), other_bridges()];
     let rows = groups.into_iter().flat_map(|(group, scenarios)| {
         scenarios.into_iter().map(move |(name, scenario)| {
             let outcome = scenario.run().with_context(|| format!("{group}: {name}"))?;
@@ -92,6 +91,7 @@ fn with_defaults() -> Group {
     let fast = |mtu| Scenario::with_defaults(same_bridge(64, Bus::MHZ_66), mtu);
     let no_pause = |tuning: Tuning| tuning.with_send_pause(false);
     let busy_host = Scenario { receiver_period: Duration::from_millis(2), ..fast(9000) };
+    let late_host = Scenario { receiver_period: Duration::from_millis(5), ..fast(1500) };
     let rows = vec![
         ("1999 bus, jumbo", slow(9000)),
         ("1999 bus, jumbo, no pause frames", slow(9000).tune(no_pause)),
@@ -101,6 +101,19 @@ fn with_defaults() -> Group {
         ("64 bits, 66 MHz, MTU 1500", fast(1500)),
         ("64 bits, 66 MHz, jumbo, polled every 2 ms", busy_host),
         ("The same with 8 jumbo buffers", Scenario { buffers: Buffers::Few, ..busy_host }),
+        ("64 bits, 66 MHz, MTU 1500, polled every 5 ms", late_host),
     ];
     ("Our defaults, sending as fast as possible", rows)
+}
+
+/// How much hangs on the fitted parameter.
+fn other_bridges() -> Group {
+    let bridge = |share| Scenario::of_1999().on(bus_of_1999().write_efficiency(share, share));
+    let rows = vec![
+        ("Write efficiency 0.5", bridge(0.5)),
+        ("Write efficiency 0.7", bridge(0.7)),
+        ("Write efficiency 0.8", bridge(0.8)),
+        ("Write efficiency 0.9", bridge(0.9)),
+    ];
+    ("1999 settings, jumbo frames, other host bridges", rows)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use barewire_experiment::{Buffers, Scenario, bus_of_1999, same_bridge};
+use barewire_experiment::{Buffers, Row, Scenario, bus_of_1999, plot, same_bridge, table};
 use barewire_models::bus::Bus;
 use tigon2::Statistic::{DmaWriteRingFull, NoMoreRxBDs, NoMoreWrDMADescriptors};
 use tigon2::{Limit, Remedy};
@@ -42,11 +42,16 @@ fn the_defaults_send_faster_than_in_1999_if_the_receiver_does_not_pause() {
 
 #[test]
 fn the_defaults_lose_nothing_on_the_1999_bus_and_fill_it() {
-    for mtu in [9000, 1500] {
+    for (mtu, of_bare_writes) in [(9000, 0.95), (1500, 0.89)] {
         let scenario = Scenario::with_defaults(bus_of_1999(), mtu);
         let outcome = scenario.run().unwrap();
-        let share = outcome.delivered_rate() / scenario.bus_write_rate();
-        assert!(outcome.lost == 0 && share >= 0.95, "{} lost, {share} at MTU {mtu}", outcome.lost);
+        assert!(outcome.delivered_rate() >= of_bare_writes * scenario.bus_write_rate());
+        let share = outcome.delivered_rate() / scenario.bus_capacity();
+        assert!(
+            outcome.lost == 0 && (0.95..=1.0).contains(&share),
+            "{} lost, {share} at MTU {mtu}",
+            outcome.lost
+        );
         assert_eq!(outcome.receiver.limit, Limit::Bus, "at MTU {mtu}");
         assert_eq!(outcome.sender.remedies().next(), Some(Remedy::FasterPartner), "at MTU {mtu}");
     }
@@ -81,4 +86,13 @@ fn a_sender_on_a_slow_bus_blames_that() {
         let limits = (outcome.sender.limit, outcome.receiver.limit);
         assert_eq!((outcome.lost, limits), (0, (Limit::Bus, Limit::Nothing)), "at MTU {mtu}");
     }
+}
+
+#[test]
+fn the_table_and_the_plot_show_the_outcome_and_call_it_a_simulation() {
+    let rows = [Row { group: "Group", name: "Then", outcome: Scenario::of_1999().run().unwrap() }];
+    let (table, plot) = (table(&rows), plot(&rows));
+    let loss = format!("{:.1}%", rows[0].outcome.loss_percent());
+    assert!(table.contains("| Simulated |") && table.contains("| Then | 840 |"), "{table}");
+    assert!(table.contains(&loss) && plot.contains(&loss) && plot.contains("Simulation:"));
 }
