@@ -1,7 +1,7 @@
 //! The card as set-up code sees it.
 
 use barewire_common::platform::pci::Function;
-use barewire_common::platform::{Platform, Register, Width};
+use barewire_common::platform::{Platform, Register, Registers, Width};
 use barewire_common::time::Wait;
 use barewire_common::{Error, Fault, MacAddress};
 
@@ -30,6 +30,11 @@ impl<P: Platform> Bus<P> {
     /// Clears and then sets bits of a register.
     pub fn modify<T: Width>(&self, register: Register<T>, clear: T, set: T) {
         register.modify(&self.registers, clear, set);
+    }
+
+    /// The bytes of the register window.
+    pub fn window_size(&self) -> usize {
+        self.registers.size()
     }
 
     /// Waits for posted writes to land.

@@ -4,29 +4,21 @@ use barewire_common::platform::{PciId, Platform, Register};
 use barewire_common::transmit::{Mark, Offloads};
 use barewire_common::{Config, Error, Fault, Link, MacAddress};
 
-use crate::Bus;
+use crate::registers::WINDOW_SIZE;
+use crate::{Bus, Rings};
 
 /// A family of chips. A value is one chip of it, as identified.
-pub trait Family {
+pub trait Family: Sized {
     /// The cards that the family comes on.
     const PCI_IDS: &'static [PciId];
-    /// The longest receive ring.
-    const MAX_RX_RING: usize;
-    /// The longest transmit ring.
-    const MAX_TX_RING: usize;
-    /// The transmit doorbell.
-    const TPPOLL: Register<u8>;
-    /// How many places higher than on the 8139C+ a receive descriptor's status bits sit.
-    const RX_STATUS_SHIFT: u32;
+    /// The least that the register window may be.
+    const WINDOW_SIZE: usize = WINDOW_SIZE;
     /// The habits that every chip of the family has. They cost no test.
     const SURE_HABITS: Habits;
     /// The habits that some chip has. The code for the others is left out.
     const POSSIBLE_HABITS: Habits;
-    /// An array of [`MAX_TX_RING`](Self::MAX_TX_RING) marks.
-    type Marks: AsRef<[Mark]> + AsMut<[Mark]>;
-
-    /// An array to keep marks in.
-    fn marks() -> Self::Marks;
+    /// How its chips exchange frames with memory.
+    type Rings: Rings<Self>;
 
     /// What this chip can do, and how it is to be set, under `config`.
     ///
@@ -88,6 +80,23 @@ pub trait Family {
         let _ = (bus, address);
         Ok(())
     }
+}
+
+/// A family whose chips have descriptors.
+pub trait DescriptorFamily: Family {
+    /// The longest receive ring.
+    const MAX_RX_RING: usize;
+    /// The longest transmit ring.
+    const MAX_TX_RING: usize;
+    /// The transmit doorbell.
+    const TPPOLL: Register<u8>;
+    /// How many places higher than on the 8139C+ a receive descriptor's status bits sit.
+    const RX_STATUS_SHIFT: u32;
+    /// An array of [`MAX_TX_RING`](Self::MAX_TX_RING) marks.
+    type Marks: AsRef<[Mark]> + AsMut<[Mark]>;
+
+    /// An array to keep marks in.
+    fn marks() -> Self::Marks;
 }
 
 bitflags::bitflags! {

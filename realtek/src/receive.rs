@@ -10,7 +10,7 @@ use barewire_common::{Config, Counter, Vlan};
 
 use crate::descriptors::{Descriptor, Descriptors, EOR, FS, LS, OWN, RxStatus, stripped_tag};
 use crate::registers::{CR, Events, ISR};
-use crate::{Family, Habits, Profile, buffer_size};
+use crate::{DescriptorFamily, Habits, Intake, Profile, buffer_size};
 
 /// A Realtek chip's receive ring.
 pub struct ReceiveRing<P: Platform, F> {
@@ -19,23 +19,23 @@ pub struct ReceiveRing<P: Platform, F> {
     pub(crate) pool: Pool<P::Dma>,
     slots: usize,
     /// What the chip may write to each buffer.
-    pub(crate) buffer_size: usize,
+    buffer_size: usize,
     next: usize,
     /// Slots recycled since the ring was last seen empty.
     streak: usize,
     /// The ring may have filled since this was last taken.
-    pub(crate) may_have_overflowed: bool,
+    may_have_overflowed: bool,
     /// The slot before `next` began a frame, or went on with one, and did not end it.
     in_long_frame: bool,
     /// The same of the slot at `next`, once it has been looked at.
     continues: bool,
     habits: Habits,
-    pub(crate) stripping: bool,
+    stripping: bool,
     trust_checksums: bool,
     family: PhantomData<F>,
 }
 
-impl<P: Platform, F: Family> ReceiveRing<P, F> {
+impl<P: Platform, F: DescriptorFamily> ReceiveRing<P, F> {
     pub(crate) fn new(
         registers: P::Registers,
         dma: &P::Dma,
@@ -59,22 +59,6 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
             trust_checksums: config.checksum_offload,
             family: PhantomData,
         }
-    }
-
-    /// Gives every slot to a chip that has just been reset, and so starts from the first.
-    pub(crate) fn fill(&mut self) {
-        for slot in 0..self.slots {
-            if let Some(descriptor) = Descriptor::at(&self.descriptors, slot) {
-                descriptor.set_address(self.pool.bus_address(slot));
-            }
-            self.hand_over(slot, self.buffer_size);
-        }
-        (self.next, self.streak, self.in_long_frame) = (0, 0, false);
-    }
-
-    /// Whether every frame that the chip has stored has been dealt with.
-    pub(crate) fn is_empty(&self) -> bool {
-        Descriptor::at(&self.descriptors, self.next).is_none_or(|slot| slot.status() & OWN != 0)
     }
 
     /// The one place where a receive slot becomes the chip's.
@@ -118,7 +102,36 @@ impl<P: Platform, F: Family> ReceiveRing<P, F> {
     }
 }
 
-impl<P: Platform, F: Family> RxRing for ReceiveRing<P, F> {
+impl<P: Platform, F: DescriptorFamily> Intake for ReceiveRing<P, F> {
+    /// Gives every slot to a chip that has just been reset, and so starts from the first.
+    fn fill(&mut self) {
+        for slot in 0..self.slots {
+            if let Some(descriptor) = Descriptor::at(&self.descriptors, slot) {
+                descriptor.set_address(self.pool.bus_address(slot));
+            }
+            self.hand_over(slot, self.buffer_size);
+        }
+        (self.next, self.streak, self.in_long_frame) = (0, 0, false);
+    }
+
+    fn is_empty(&self) -> bool {
+        Descriptor::at(&self.descriptors, self.next).is_none_or(|slot| slot.status() & OWN != 0)
+    }
+
+    fn buffer_size(&self) -> usize {
+        self.buffer_size
+    }
+
+    fn may_have_overflowed(&mut self) -> &mut bool {
+        &mut self.may_have_overflowed
+    }
+
+    fn set_stripping(&mut self, on: bool) {
+        self.stripping = on;
+    }
+}
+
+impl<P: Platform, F: DescriptorFamily> RxRing for ReceiveRing<P, F> {
     fn capacity(&self) -> usize {
         self.slots
     }

@@ -89,14 +89,22 @@ pub const ETTHR: Register<u8> = Register::at(0xec);
 bitflags::bitflags! {
     /// The bits of [`ISR`] and [`IMR`].
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Events: u16 {
+    pub struct Events: u16 {
+        /// A frame was received.
         const RX_OK = 1 << 0;
+        /// A frame was received with an error.
         const RX_ERROR = 1 << 1;
+        /// A frame was sent.
         const TX_OK = 1 << 2;
+        /// A frame could not be sent.
         const TX_ERROR = 1 << 3;
+        /// The receive ring was full.
         const RX_NO_DESCRIPTOR = 1 << 4;
+        /// The link changed.
         const LINK_CHANGE = 1 << 5;
+        /// The receive FIFO was full.
         const RX_FIFO_OVERFLOW = 1 << 6;
+        /// A bus transfer failed.
         const SYSTEM_ERROR = 1 << 15;
     }
 

@@ -6,7 +6,7 @@ use barewire_common::ethernet::{FCS_LEN, HEADER_LEN, TAG_LEN};
 use barewire_common::memory::{Part, Region, Reserved};
 use barewire_common::transmit::Mark;
 
-use crate::Family;
+use crate::DescriptorFamily;
 use crate::descriptors::{DESCRIPTOR_BYTES, RING_ALIGN};
 use crate::tally::TALLY_BYTES;
 
@@ -68,7 +68,7 @@ pub struct Storage<
 }
 
 impl<
-    F: Family,
+    F: DescriptorFamily,
     const RX: usize,
     const TX: usize,
     const ARENA: usize,
@@ -140,12 +140,12 @@ impl<
     /// different sections. Descriptors must be uncached or coherent; buffers may be cached.
     /// Neither region needs aligning.
     pub const fn place(descriptors: Region, buffers: Region) -> Memory<F> {
-        Memory { regions: [descriptors, buffers], sizes: Self::SIZES, family: PhantomData }
+        Memory::new([descriptors, buffers], Self::SIZES)
     }
 }
 
 impl<
-    F: Family,
+    F: DescriptorFamily,
     const RX: usize,
     const TX: usize,
     const ARENA: usize,
@@ -158,16 +158,20 @@ impl<
     }
 }
 
-pub(crate) const PARTS: usize = 7;
-
+/// How a [`Memory`] is cut up.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub(crate) struct Sizes {
-    pub(crate) rx: usize,
-    pub(crate) tx: usize,
-    pub(crate) buffer: usize,
-    pub(crate) priority: usize,
-    pub(crate) parts: [Part; PARTS],
+pub struct Sizes {
+    /// The receive ring, in its own unit.
+    pub rx: usize,
+    /// The pieces in the normal transmit ring.
+    pub tx: usize,
+    /// The bytes that a received frame may take.
+    pub buffer: usize,
+    /// The pieces in the high-priority transmit ring.
+    pub priority: usize,
+    /// One for each of [`Rings::blocks`](crate::Rings::blocks). The rest are ignored.
+    pub parts: [Part; 7],
 }
 
 /// DMA memory that no driver is using, and the ring sizes that go with it.
@@ -176,10 +180,16 @@ pub(crate) struct Sizes {
 pub struct Memory<F> {
     pub(crate) regions: [Region; 2],
     pub(crate) sizes: &'static Sizes,
-    pub(crate) family: PhantomData<fn() -> F>,
+    family: PhantomData<fn() -> F>,
 }
 
 impl<F> Memory<F> {
+    /// For a family's own storage type.
+    #[doc(hidden)]
+    pub const fn new(regions: [Region; 2], sizes: &'static Sizes) -> Self {
+        Self { regions, sizes, family: PhantomData }
+    }
+
     /// The descriptors' region and the buffers', to give back to their allocator.
     pub fn into_regions(self) -> [Region; 2] {
         self.regions

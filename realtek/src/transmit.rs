@@ -5,12 +5,12 @@ use barewire_common::transmit::{Mark, Outgoing, Piece, TxRing};
 use barewire_common::{Counters, Ring};
 
 use crate::descriptors::{Descriptor, Descriptors, EOR, FS, LS, OWN, tx_error, tx_request};
-use crate::{Family, Habits, Profile};
+use crate::{DescriptorFamily, Habits, Profile};
 
 /// One of a Realtek chip's two transmit rings.
 // With the marks last, the other fields are within reach of short instructions.
 #[repr(C)]
-pub struct TransmitRing<P: Platform, F: Family> {
+pub struct TransmitRing<P: Platform, F: DescriptorFamily> {
     registers: P::Registers,
     pub(crate) descriptors: Descriptors<P::Dma>,
     ring: Ring,
@@ -19,7 +19,7 @@ pub struct TransmitRing<P: Platform, F: Family> {
     marks: F::Marks,
 }
 
-impl<P: Platform, F: Family> TransmitRing<P, F> {
+impl<P: Platform, F: DescriptorFamily> TransmitRing<P, F> {
     #[inline(never)]
     pub(crate) fn new(
         registers: P::Registers,
@@ -67,7 +67,7 @@ impl<P: Platform, F: Family> TransmitRing<P, F> {
     }
 }
 
-impl<P: Platform, F: Family> TxRing for TransmitRing<P, F> {
+impl<P: Platform, F: DescriptorFamily> TxRing for TransmitRing<P, F> {
     type Dma = P::Dma;
 
     fn capacity(&self) -> usize {

@@ -5,6 +5,19 @@
 #[macro_export]
 macro_rules! wrap_nic {
     ($driver:ident, $family:ty) => {
+        $crate::wrap_nic!($driver, $family, without_tally);
+
+        impl<P: $crate::common::platform::Platform> $driver<P> {
+            /// Asks the chip for its own counters. [`Driver::counters`] has the driver's.
+            ///
+            /// # Errors
+            /// [`Error::Stopped`], [`Error::Gone`] or a timeout.
+            pub fn tally(&mut self) -> Result<$crate::Tally, $crate::common::Error> {
+                self.0.tally()
+            }
+        }
+    };
+    ($driver:ident, $family:ty, without_tally) => {
         const _: () = {
             use $crate::common::platform::Platform;
             use $crate::common::{
@@ -13,14 +26,6 @@ macro_rules! wrap_nic {
             };
 
             impl<P: Platform> $driver<P> {
-                /// Asks the chip for its own counters. [`Driver::counters`] has the driver's.
-                ///
-                /// # Errors
-                /// [`Error::Stopped`], [`Error::Gone`] or a timeout.
-                pub fn tally(&mut self) -> Result<$crate::Tally, Error> {
-                    self.0.tally()
-                }
-
                 /// Stops the chip and gives its memory back, for another driver or the allocator.
                 ///
                 /// # Errors
@@ -31,8 +36,8 @@ macro_rules! wrap_nic {
             }
 
             impl<P: Platform> Driver for $driver<P> {
-                type RxRing = $crate::ReceiveRing<P, $family>;
-                type TxRing = $crate::TransmitRing<P, $family>;
+                type RxRing = <$crate::Nic<P, $family> as Driver>::RxRing;
+                type TxRing = <$crate::Nic<P, $family> as Driver>::TxRing;
 
                 $crate::wrap_nic! { @shared
                     chip -> &'static str, limits -> Limits, state -> State,

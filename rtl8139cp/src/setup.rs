@@ -7,7 +7,9 @@ use barewire_realtek::registers::{
     CONFIG3_LINK_UP, CONFIG3_MAGIC, CONFIG5_LANWAKE, CONFIG5_WAKE_FRAMES, CPCR, CPCR_DAC,
     CPCR_MULTIPLE, CR, ETTHR, INTR_MITIGATE, MULINT,
 };
-use barewire_realtek::{Bus, Family, Habits, Profile, eeprom, mii};
+use barewire_realtek::{
+    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, eeprom, mii,
+};
 
 use crate::link;
 use crate::registers::{
@@ -38,21 +40,25 @@ impl CPlus {
     }
 }
 
-impl Family for CPlus {
-    const PCI_IDS: &'static [PciId] = &[PciId::new(0x10ec, 0x8139), PciId::new(0x0357, 0x000a)];
+impl DescriptorFamily for CPlus {
     const MAX_RX_RING: usize = MAX_RING;
     const MAX_TX_RING: usize = MAX_RING;
     const TPPOLL: Register<u8> = TPPOLL;
     const RX_STATUS_SHIFT: u32 = 0;
-    // The lag was seen in QEMU's card, which writes word 0 first.
-    const SURE_HABITS: Habits =
-        Habits::REPORTS_BUS_ERRORS.union(Habits::REPORTS_TX_ERRORS).union(Habits::TAG_CAN_LAG);
-    const POSSIBLE_HABITS: Habits = Self::SURE_HABITS;
     type Marks = [Mark; MAX_RING];
 
     fn marks() -> Self::Marks {
         [Mark::default(); MAX_RING]
     }
+}
+
+impl Family for CPlus {
+    const PCI_IDS: &'static [PciId] = &[PciId::new(0x10ec, 0x8139), PciId::new(0x0357, 0x000a)];
+    // The lag was seen in QEMU's card, which writes word 0 first.
+    const SURE_HABITS: Habits =
+        Habits::REPORTS_BUS_ERRORS.union(Habits::REPORTS_TX_ERRORS).union(Habits::TAG_CAN_LAG);
+    const POSSIBLE_HABITS: Habits = Self::SURE_HABITS;
+    type Rings = DescriptorRings;
 
     fn profile(&self, config: &Config) -> Result<Profile, Error> {
         config.check(MAX_MTU)?;

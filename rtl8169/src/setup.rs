@@ -4,7 +4,7 @@ use barewire_common::platform::{PciId, Platform, Register};
 use barewire_common::transmit::{LargeSendLimits, Mark, Offloads};
 use barewire_common::{Config, Error, Fault, Link, MacAddress};
 use barewire_realtek::registers::{CPCR, CPCR_MULTIPLE, ETTHR, INTR_MITIGATE, MULINT};
-use barewire_realtek::{Bus, Family, Habits, Profile, mii};
+use barewire_realtek::{Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, mii};
 
 use crate::indirect::write_extended;
 use crate::registers::{
@@ -118,6 +118,18 @@ impl Gigabit {
     }
 }
 
+impl DescriptorFamily for Gigabit {
+    const MAX_RX_RING: usize = 1024;
+    const MAX_TX_RING: usize = MAX_TX_RING;
+    const TPPOLL: Register<u8> = TPPOLL;
+    const RX_STATUS_SHIFT: u32 = 1;
+    type Marks = [Mark; MAX_TX_RING];
+
+    fn marks() -> Self::Marks {
+        [Mark::default(); MAX_TX_RING]
+    }
+}
+
 impl Family for Gigabit {
     const PCI_IDS: &'static [PciId] = &[
         PciId::new(0x10ec, 0x8168),
@@ -133,18 +145,10 @@ impl Family for Gigabit {
         PciId::new(0x1259, 0xc107),
         PciId::new(0x16ec, 0x0116),
     ];
-    const MAX_RX_RING: usize = 1024;
-    const MAX_TX_RING: usize = MAX_TX_RING;
-    const TPPOLL: Register<u8> = TPPOLL;
-    const RX_STATUS_SHIFT: u32 = 1;
     const SURE_HABITS: Habits = Habits::LOSSES_IN_TALLY;
     const POSSIBLE_HABITS: Habits =
         Habits::REPORTS_TX_ERRORS.union(Habits::TAG_CAN_LAG).complement();
-    type Marks = [Mark; MAX_TX_RING];
-
-    fn marks() -> Self::Marks {
-        [Mark::default(); MAX_TX_RING]
-    }
+    type Rings = DescriptorRings;
 
     fn profile(&self, config: &Config) -> Result<Profile, Error> {
         let (chip, traits) = (self.revision, self.revision.traits());

@@ -1,15 +1,16 @@
 //! Starting and stopping the chip, and writing its settings.
 
 use barewire_common::platform::{Dma, Platform};
+use barewire_common::receive::RxRing;
 use barewire_common::time::Wait;
 use barewire_common::{Counter, Fault};
 
 use super::{Nic, Status};
 use crate::registers::{
     Accept, CPCR, CPCR_RX_CHECKSUM, CPCR_RX_VLAN, CR, CR_RE, CR_RST, CR_TE, Events, IMR, ISR, MAR,
-    RCR, RDSAR, TCR, THPDS, TNPDS,
+    RCR, TCR,
 };
-use crate::{Bus, Family, Habits, hash};
+use crate::{Bus, Family, Habits, Intake, Rings, hash};
 
 const RESET: Wait = Wait::new("the chip to reset", 10, 100_000);
 /// A full ring of 64 long frames takes 8 ms at 100 Mb/s.
@@ -33,7 +34,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         match result {
             Ok(()) => {
                 self.rx.start();
-                self.tx.start(self.sizes.rx);
+                self.tx.start(self.rx.ring().capacity());
             }
             Err(error) => self.state = Status::Failed(error),
         }
@@ -57,13 +58,13 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let rx = self.rx.ring();
         self.bus.unlocked(|bus| {
             // First, because enabling descriptor mode destroys the 8139C+'s ring addresses.
-            bus.write(CPCR, command);
+            if F::Rings::DESCRIPTORS {
+                bus.write(CPCR, command);
+            }
             bus.write_station_address(self.address);
             self.chip.address_changed(bus, self.address)?;
-            self.chip.configure(bus, &self.config, rx.buffer_size)?;
-            THPDS.write(&bus.registers, urgent.bus_address());
-            TNPDS.write(&bus.registers, normal.bus_address());
-            RDSAR.write(&bus.registers, rx.descriptors.bus_address());
+            self.chip.configure(bus, &self.config, rx.buffer_size())?;
+            F::Rings::write_addresses(bus, rx, [normal, urgent]);
             Ok::<(), Fault>(())
         })?;
 
@@ -116,6 +117,10 @@ impl<P: Platform, F: Family> Nic<P, F> {
         } else if let Some(pci) = &mut self.bus.pci {
             pci.wake(&mut self.bus.delay);
         }
+        if !F::Rings::DESCRIPTORS {
+            // Only registers say which frames have left, and a reset clears them.
+            self.tx.reclaim();
+        }
         let result = reset(&mut self.bus, &self.chip);
         self.leave_running(result.map_or_else(Status::Failed, |()| Status::Stopped));
         if let Some(pci) = &mut self.bus.pci {
@@ -129,6 +134,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.armed = Events::empty();
         self.tx.stop();
         self.tx.clear();
+        self.tx.count(Counter::RxAbandoned, self.rx.ring_mut().abandon());
         self.rx.stop();
     }
 
@@ -143,14 +149,14 @@ impl<P: Platform, F: Family> Nic<P, F> {
     fn command(&mut self) -> u16 {
         let strip = self.config.vlan.is_some_and(|vlan| vlan.id() != 0)
             || self.habits().contains(Habits::ALWAYS_STRIP);
-        self.rx.ring_mut().stripping = strip;
+        self.rx.ring_mut().set_stripping(strip);
         let vlan = if strip { CPCR_RX_VLAN } else { 0 };
         let checksum = if self.config.checksum_offload { CPCR_RX_CHECKSUM } else { 0 };
         self.profile.cpcr | vlan | checksum
     }
 
     pub(super) fn write_vlan(&mut self) {
-        if self.is_running() {
+        if F::Rings::DESCRIPTORS && self.is_running() {
             let command = self.command();
             self.bus.write(CPCR, command);
             self.bus.flush();
@@ -166,7 +172,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     /// RCR is written whole, since some of its bits power up as noise or outlive another driver.
-    pub(super) fn write_filter(&self) {
+    pub(super) fn write_filter(&mut self) {
         if !self.is_running() {
             return;
         }
@@ -176,7 +182,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
         // Damaged frames are taken too, so that each can be counted under its cause.
         let mut accept = Accept::all();
         accept.set(Accept::ALL_UNICAST, self.filter.is_promiscuous());
-        self.bus.write(RCR, self.profile.rcr | accept.bits());
+        let lost = F::Rings::write_rcr(&self.bus, &mut self.rx, self.profile.rcr | accept.bits());
+        self.tx.count(Counter::RxAbandoned, lost);
         self.bus.flush();
     }
 }

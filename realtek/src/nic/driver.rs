@@ -7,12 +7,12 @@ use barewire_common::{
     State, Vlan,
 };
 
-use super::{Nic, Status};
-use crate::{Family, ReceiveRing, TransmitRing, mii};
+use super::{Nic, Rx, Status, Tx};
+use crate::{Family, mii};
 
 impl<P: Platform, F: Family> Driver for Nic<P, F> {
-    type RxRing = ReceiveRing<P, F>;
-    type TxRing = TransmitRing<P, F>;
+    type RxRing = Rx<P, F>;
+    type TxRing = Tx<P, F>;
 
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())

@@ -7,7 +7,7 @@ use barewire_common::{Counter, Fault};
 
 use super::Nic;
 use crate::registers::MPC;
-use crate::{Family, Habits, Tally};
+use crate::{Family, Habits, Intake, Tally};
 
 const MPC_MASK: u32 = 0x00ff_ffff;
 

@@ -6,19 +6,19 @@ mod interrupts;
 mod losses;
 mod service;
 
-use core::marker::PhantomData;
-
 use barewire_common::memory::{Block, Grant};
+use barewire_common::platform::Platform;
 use barewire_common::platform::pci::Function;
-use barewire_common::platform::{Platform, Registers};
 use barewire_common::receive::RxQueue;
 use barewire_common::transmit::{TxQueue, Watchdog};
 use barewire_common::{Config, Driver, Error, Fault, Filter, Link, MacAddress, SetupError};
 
-use crate::registers::{Events, TPPOLL_HPQ, TPPOLL_NPQ, WINDOW_SIZE};
-use crate::storage::{PARTS, Sizes};
+use crate::registers::Events;
 use crate::tally::TallyBlock;
-use crate::{Bus, Family, Habits, Memory, Profile, ReceiveRing, Tally, TransmitRing, buffer_size};
+use crate::{Bus, Family, Habits, Memory, Profile, Rings, Sizes, Tally, buffer_size};
+
+type Rx<P, F> = <<F as Family>::Rings as Rings<F>>::Rx<P>;
+type Tx<P, F> = <<F as Family>::Rings as Rings<F>>::Tx<P>;
 
 /// [`State`](barewire_common::State), in one word.
 #[derive(Clone, Copy)]
@@ -53,8 +53,8 @@ pub struct Nic<P: Platform, F: Family> {
     grant: Option<Grant<P::Dma>>,
     sizes: &'static Sizes,
     filter: Filter,
-    rx: RxQueue<ReceiveRing<P, F>>,
-    tx: TxQueue<TransmitRing<P, F>>,
+    rx: RxQueue<Rx<P, F>>,
+    tx: TxQueue<Tx<P, F>>,
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
@@ -77,11 +77,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             Err(error) => return Err(SetupError::new(error, Some(memory))),
         };
 
-        let rx = ReceiveRing::new(bus.registers.clone(), &dma, sizes.rx, &profile, &config);
-        let tx = |slots, doorbell| {
-            TransmitRing::new(bus.registers.clone(), &dma, slots, doorbell, &profile)
-        };
-        let (normal, urgent) = (tx(sizes.tx, TPPOLL_NPQ), tx(sizes.priority, TPPOLL_HPQ));
+        let (rx, normal, urgent) = F::Rings::make(&bus.registers, &dma, sizes, &profile, &config);
         let mut nic = Self {
             rx: RxQueue::new(rx, &config),
             tx: TxQueue::new(normal, urgent, &dma, profile.offloads, &config),
@@ -112,7 +108,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     fn map_and_start(&mut self, mut grant: Grant<P::Dma>) -> Result<(), Error> {
         let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
-        let mapped = grant.map(reach, &self.sizes.parts, &mut self.blocks());
+        let mapped = grant.map(reach, &self.sizes.parts, self.blocks().as_mut());
         self.grant = Some(grant);
         mapped?;
         self.address = match self.config.mac_address {
@@ -126,19 +122,9 @@ impl<P: Platform, F: Family> Nic<P, F> {
         Ok(self.start()?)
     }
 
-    /// In the order of the storage's parts.
-    fn blocks(&mut self) -> [&mut Block<P::Dma>; PARTS] {
-        let rx = self.rx.ring_mut();
-        let [(tx, arena), (urgent, urgent_arena)] = self.tx.lanes();
-        [
-            self.tally.block(),
-            rx.descriptors.block(),
-            tx.descriptors.block(),
-            urgent.descriptors.block(),
-            rx.pool.block(),
-            arena.block(),
-            urgent_arena.block(),
-        ]
+    #[inline(never)]
+    fn blocks(&mut self) -> impl AsMut<[&mut Block<P::Dma>]> {
+        F::Rings::blocks(self.tally.block(), self.rx.ring_mut(), &mut self.tx)
     }
 
     const fn habits(&self) -> Habits {
@@ -158,8 +144,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
         sizes: &Sizes,
         identify: impl FnOnce(&mut Bus<P>, u16) -> Result<F, Error>,
     ) -> Result<(F, Profile), Error> {
-        if bus.registers.size() < WINDOW_SIZE {
-            return Err(Error::WindowTooSmall(WINDOW_SIZE));
+        if bus.window_size() < F::WINDOW_SIZE {
+            return Err(Error::WindowTooSmall(F::WINDOW_SIZE));
         }
         if let Some(pci) = &mut bus.pci {
             pci.identify(F::PCI_IDS)?;
@@ -191,15 +177,18 @@ impl<P: Platform, F: Family> Nic<P, F> {
     fn give_back(&mut self) -> Result<Memory<F>, Fault> {
         let grant = self.grant.take().ok_or(&Error::Stopped)?;
         self.finish_and_halt()?;
-        let regions = grant.release(&mut self.blocks()).ok_or(&Error::Stopped)?;
-        Ok(Memory { regions, sizes: self.sizes, family: PhantomData })
+        let regions = grant.release(self.blocks().as_mut()).ok_or(&Error::Stopped)?;
+        Ok(Memory::new(regions, self.sizes))
     }
 
     /// Asks the chip for its own counters.
     ///
     /// # Errors
     /// [`Error::Stopped`], [`Error::Gone`] or a timeout.
-    pub fn tally(&mut self) -> Result<Tally, Error> {
+    pub fn tally(&mut self) -> Result<Tally, Error>
+    where
+        F: crate::DescriptorFamily,
+    {
         if !self.is_running() {
             return Err(Error::Stopped);
         }

@@ -5,7 +5,7 @@ use barewire_common::{Counter, Fault, Instant, Link};
 
 use super::{Nic, Status};
 use crate::registers::{CR, CR_RE, Events, ISR};
-use crate::{Family, Habits};
+use crate::{Family, Habits, Intake};
 
 /// How often housekeeping runs.
 const TICK_US: u64 = 100_000;
@@ -56,8 +56,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
         // A ring that has been full may have stalled the receiver, however much came in before.
         let habits = self.habits();
-        let suspect =
-            habits.contains(Habits::RESTART_ON_OVERFLOW) && self.rx.ring().may_have_overflowed;
+        let suspect = habits.contains(Habits::RESTART_ON_OVERFLOW)
+            && *self.rx.ring_mut().may_have_overflowed();
         let routine = self.schedule.last_tick.is_some() && !stuck && !suspect;
         self.schedule.ticks_unread += 1;
         if routine && (receiving || sending) && self.schedule.ticks_unread < BUSY_TICKS {
@@ -68,8 +68,9 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.acknowledge()?;
         let events = core::mem::replace(&mut self.events, Events::empty());
         self.refresh_link(false)?;
+        self.rx.ring_mut().inspect();
         let overflowed = events.intersects(Events::RX_NO_DESCRIPTOR | Events::RX_FIFO_OVERFLOW);
-        if core::mem::take(&mut self.rx.ring_mut().may_have_overflowed) || overflowed {
+        if core::mem::take(self.rx.ring_mut().may_have_overflowed()) || overflowed {
             self.count_losses();
         }
 
