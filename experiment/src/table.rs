@@ -2,7 +2,7 @@
 
 use tigon2::Statistic;
 
-use crate::Row;
+use crate::{Row, Scenario, bus_of_1999};
 
 const COUNTERS: [Statistic; 4] = [
     Statistic::DmaWriteRingFull,
@@ -11,7 +11,7 @@ const COUNTERS: [Statistic; 4] = [
     Statistic::NoMoreRxBDs,
 ];
 
-/// One table for each group of rows.
+/// One table for each group of rows, and one of the rates that none can pass.
 pub fn table(rows: &[Row]) -> String {
     let head = "| Simulated | Sent, Mb/s | Delivered, Mb/s | Datagrams lost | Frames lost | \
                 Ring full | Overrun | No descriptors | No buffers | Receiver's diagnosis |\n\
@@ -19,7 +19,19 @@ pub fn table(rows: &[Row]) -> String {
     let groups = rows.chunk_by(|one, next| one.group == next.group).map(|group| {
         format!("### {}\n\n{head}{}", group[0].group, group.iter().map(line).collect::<String>())
     });
-    groups.collect::<Vec<_>>().join("\n")
+    groups.chain([ceilings()]).collect::<Vec<_>>().join("\n")
+}
+
+fn ceilings() -> String {
+    let head = "### Ceilings\n\n\
+                | Calculated, Mb/s | The wire | 1999 bus, frames alone | 1999 bus, from this chip |\n\
+                |---|--:|--:|--:|\n";
+    let lines = [9000, 1500].map(|mtu| {
+        let it = Scenario::with_defaults(bus_of_1999(), mtu);
+        let (wire, frames, chip) = (it.line_rate(), it.bus_write_rate(), it.bus_capacity());
+        format!("| MTU {mtu} | {wire:.0} | {frames:.0} | {chip:.0} |\n")
+    });
+    format!("{head}{}", lines.concat())
 }
 
 fn line(Row { name, outcome, .. }: &Row) -> String {
