@@ -138,6 +138,19 @@ impl Machine {
         writeln!(&self.monitor, "set_link wire {}", if up { "on" } else { "off" }).unwrap();
     }
 
+    /// A copy of `len` bytes of RAM.
+    pub(super) fn load(&self, offset: usize, len: usize) -> Vec<u8> {
+        assert!(offset + len <= RAM_BYTES);
+        // SAFETY: the bytes lie inside the mapping, and the card rests between our calls.
+        unsafe { std::slice::from_raw_parts(self.ram.as_ptr().add(offset), len) }.to_vec()
+    }
+
+    pub(super) fn store(&self, offset: usize, bytes: &[u8]) {
+        assert!(offset + bytes.len() <= RAM_BYTES);
+        // SAFETY: as for `load`.
+        unsafe { self.ram.as_mut_ptr().add(offset).copy_from(bytes.as_ptr(), bytes.len()) };
+    }
+
     /// `len` bytes of RAM at `offset` or later. They are not zero, and are aligned to only 4.
     pub(super) fn allocate(&self, offset: usize, len: usize) -> Region {
         let offset = offset.max(self.ram_used.get()).next_multiple_of(8) + 4;

@@ -1,4 +1,4 @@
-//! Drivers that run in this process against QEMU's devices, for what the apps never ask of them.
+//! QEMU's devices driven from this process, for what the apps never ask of them.
 //!
 //! Registers are reached through QEMU's qtest socket, and DMA memory is the machine's RAM, shared
 //! as a file.
@@ -6,3 +6,4 @@
 mod machine;
 mod pc;
 mod rtl8139cp;
+mod sonic;
