@@ -9,7 +9,7 @@ use barewire_models::host::Access;
 use crate::frames::{inbound, outbound};
 use crate::network::Tcp;
 use crate::packets::{End, Ip, Protocol, packet};
-use crate::{Chip, Network, Omission};
+use crate::{Chip, Network, Omission, Size};
 
 pub(super) fn sent_frames_are_read_where_they_were_lent(chip: &Chip) {
     let mut rig = chip.rig();
@@ -170,13 +170,23 @@ pub(super) fn each_barrier_of_a_send_matters(chip: &Chip) {
     rig.nic.send(&outbound(0, 100)).unwrap();
     let barriers = rig.take_counts().write_barriers;
     assert!(barriers > 0);
-    for omitted in 0..barriers {
-        let mut rig = chip.rig();
-        rig.omit(Omission::WriteBarrier(omitted));
+    // Some matter only as the frame before ends, on a chip that may then go on by itself.
+    let goes_wrong = |omitted: Option<u64>, step: u32| {
+        let mut rig = chip.setup().size(Size::Smallest).rig();
         rig.nic.send(&outbound(0, 100)).unwrap();
+        match step {
+            0 => rig.settle(),
+            _ => rig.advance(rig.wire_time(100) * step / 10),
+        }
+        omitted.into_iter().for_each(|after| rig.omit(Omission::WriteBarrier(after)));
+        rig.nic.send(&outbound(1, 100)).unwrap();
         rig.settle();
-        let left = rig.take_frames().iter().any(|frame| frame.bytes == outbound(0, 100));
-        assert!(!rig.take_violations().is_empty() || !left, "barrier {omitted} does nothing");
+        let left = rig.take_frames().iter().any(|frame| frame.bytes == outbound(1, 100));
+        !rig.take_violations().is_empty() || !left
+    };
+    for omitted in 0..barriers {
+        let matters = |step| goes_wrong(Some(omitted), step) && !goes_wrong(None, step);
+        assert!((0..10).any(matters), "barrier {omitted} does nothing");
     }
 }
 
