@@ -36,6 +36,8 @@ pub struct ReceiveRing<P: Platform, B: Board> {
     streak: usize,
     /// Buffers that the chip will be found to have passed over, for a cause already known.
     excused: usize,
+    /// The latest cause of lost buffers is a FIFO overrun, whose frames the chip counts itself.
+    overran: bool,
     /// Frames that were too long for a buffer.
     pub(crate) oversize: u64,
 }
@@ -54,6 +56,7 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
             running: false,
             streak: 0,
             excused: 0,
+            overran: false,
             oversize: 0,
         }
     }
@@ -93,9 +96,15 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
     }
 
     /// Has the chip's place among the buffers looked at, now or once the list is empty.
-    pub(crate) fn suspect(&mut self) {
+    pub(crate) fn suspect(&mut self, events: Events) {
+        self.note_cause(events);
         self.streak = self.resources.buffers;
         self.oldest();
+    }
+
+    const fn note_cause(&mut self, events: Events) {
+        self.overran |= events.contains(Events::FIFO_OVERRUN);
+        self.overran &= !events.contains(Events::BUFFER_EXCEEDED);
     }
 
     /// Judges the descriptor at `next`, which the chip is done with.
@@ -150,12 +159,17 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
 
     /// Returns `count` buffers that the chip has passed over.
     fn take_back(&mut self, count: usize) {
-        self.oversize += count.saturating_sub(core::mem::take(&mut self.excused)) as u64;
-        self.streak = self.streak.saturating_add(count);
-        if count != 0 {
-            (0..count).for_each(|_| self.resources.put_back(0));
-            self.resources.publish(&self.bus);
+        let unexplained = count.saturating_sub(core::mem::take(&mut self.excused));
+        if count == 0 {
+            return;
         }
+        self.note_cause(Events::from_bits_retain(self.bus.read(ISR)));
+        if !self.overran {
+            self.oversize += unexplained as u64;
+        }
+        self.streak = self.streak.saturating_add(count);
+        (0..count).for_each(|_| self.resources.put_back(0));
+        self.resources.publish(&self.bus);
     }
 
     /// Takes back the buffers that the chip has used up without a descriptor, and lets it fetch

@@ -75,6 +75,8 @@ bitflags! {
     /// The bits of ISR and IMR that the driver acts on.
     #[derive(Clone, Copy)]
     pub(crate) struct Events: u16 {
+        /// RFO: a frame was lost because the bus was too slow.
+        const FIFO_OVERRUN = 1 << 0;
         /// RBAE: a frame was too long. Its buffer is used up, and no descriptor says so.
         const BUFFER_EXCEEDED = 1 << 4;
         /// RBE: the last buffer has been fetched. Clearing it is a command to fetch another.

@@ -78,6 +78,8 @@ impl<const RX: usize, const TX: usize, const ARENA: usize> Storage<RX, TX, ARENA
         let buffers = RX + SPARE_BUFFERS;
         let resource_bytes = 2 * buffers * resource::FIELDS * SLOT;
         let parts = [
+            // This takes no room. Aligning it moves the others.
+            Part::descriptors(0, SLOT),
             Part::descriptors(resource_bytes, SLOT),
             // These share the resources' page, so that ring cannot end where the page does.
             Part::descriptors(cam::RECORDS * cam::FIELDS * SLOT, SLOT),
@@ -86,7 +88,7 @@ impl<const RX: usize, const TX: usize, const ARENA: usize> Storage<RX, TX, ARENA
             Part::buffers(buffers, BUFFER, SLOT),
             Part::buffers(1, ARENA, 8),
         ];
-        let aligned = Part::descriptors(resource_bytes, size_of::<Packed<RX, TX>>());
+        let aligned = Part::descriptors(0, size_of::<Packed<RX, TX>>());
         Sizes { buffers, tx: TX, roomy: Self::DESCRIPTOR_BYTES, aligned, parts }
     };
 
@@ -124,7 +126,7 @@ impl<const RX: usize, const TX: usize, const ARENA: usize> Default for Storage<R
     }
 }
 
-pub(crate) const PARTS: usize = 6;
+pub(crate) const PARTS: usize = 7;
 
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]

@@ -34,8 +34,8 @@ pub struct TransmitRing<P: Platform, B: Board> {
     tail: usize,
     /// The last that was filled.
     newest: usize,
-    /// The chip may have stopped on a frame that it gave up.
-    aborted: bool,
+    /// The chip may have stopped short of the tail, as it does on a frame that it gives up.
+    unsure: bool,
     /// The chip may be told to send.
     pub(crate) running: bool,
     /// Frames turn round before the cable, so a missing carrier means nothing.
@@ -54,7 +54,7 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
             ring: Ring::new(frames + 1),
             tail: frames,
             newest: frames,
-            aborted: false,
+            unsure: false,
             running: false,
             looped: false,
             marks: [Mark::default(); _],
@@ -97,18 +97,20 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
         let old_tail = core::mem::replace(&mut self.tail, self.newest);
         let dma = self.descriptors.dma();
         self.link(self.tail, EOL);
+        let was_sent = self.status(old_tail) & tx::SENT != 0;
         dma.write_barrier();
         self.link(old_tail, 0);
         // The chip stores a status and then loads the link, and we do the reverse, so at least one
         // of us sees the other's store.
         dma.write_barrier();
         fence(Ordering::SeqCst);
-        match self.status(old_tail) {
-            // It has yet to read that link, and will go on by itself.
-            0 if !self.aborted => {}
-            status if status & tx::SENT == 0 => self.resume(),
-            _ if self.status(self.ring.after(old_tail)) == 0 => self.bus.write(CR, CR_TXP),
-            _ => {}
+        if was_sent {
+            // It has stopped, unless it was just about to read that link.
+            if self.status(self.ring.after(old_tail)) == 0 {
+                self.bus.write(CR, CR_TXP);
+            }
+        } else if self.unsure || self.status(old_tail) != 0 {
+            self.resume();
         }
     }
 
@@ -116,11 +118,11 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
     /// it rests on the failed descriptor, whose memory may have another use by now.
     #[cold]
     fn resume(&mut self) {
-        self.aborted = true;
+        self.unsure = true;
         if !self.running || self.bus.read(CR) & CR_TXP != 0 {
             return;
         }
-        self.aborted = false;
+        self.unsure = false;
         self.descriptors.dma().read_barrier();
         let end = self.ring.after(self.tail);
         let mut slot = self.ring.oldest().unwrap_or(end);
@@ -163,8 +165,8 @@ impl<P: Platform, B: Board> TxRing for TransmitRing<P, B> {
             if status == 0 {
                 break;
             }
-            self.aborted = status & tx::SENT == 0;
-            if self.aborted {
+            self.unsure = status & tx::SENT == 0;
+            if self.unsure {
                 counters.add(abort_cause(status), 1);
             } else if status & tx::NO_CARRIER != 0 && !self.looped {
                 counters.add(Counter::TxCarrierLost, 1);
@@ -175,7 +177,7 @@ impl<P: Platform, B: Board> TxRing for TransmitRing<P, B> {
             // The arena may be written again only after we have seen the chip let go of it.
             self.descriptors.dma().read_barrier();
         }
-        if self.aborted {
+        if self.unsure {
             self.resume();
         }
     }
@@ -207,7 +209,7 @@ impl<P: Platform, B: Board> TxRing for TransmitRing<P, B> {
     fn clear(&mut self) -> usize {
         let unsent = self.ring.used();
         self.ring = Ring::new(self.slots());
-        (self.tail, self.newest, self.aborted) = (self.capacity(), self.capacity(), false);
+        (self.tail, self.newest, self.unsure) = (self.capacity(), self.capacity(), false);
         unsent
     }
 }

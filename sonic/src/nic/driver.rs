@@ -8,6 +8,7 @@ use barewire_common::{
 };
 
 use super::{Sonic, Status};
+use crate::registers::Events;
 use crate::{Board, Loopback, ReceiveRing, TransmitRing, link};
 
 impl<P: Platform, B: Board> Driver for Sonic<P, B> {
@@ -87,7 +88,7 @@ impl<P: Platform, B: Board> Driver for Sonic<P, B> {
     fn counters(&mut self) -> Counters {
         if self.is_running() && self.tallies.update(&self.bus).is_ok() {
             self.tx.reclaim();
-            self.rx.ring_mut().suspect();
+            self.rx.ring_mut().suspect(Events::empty());
         }
         let mut counters = self.tx.counters().clone();
         counters.merge(self.rx.counters());

@@ -6,10 +6,11 @@ use super::Sonic;
 use crate::Board;
 use crate::registers::{Events, IMR};
 
-/// RBE is not among these. It stays set while buffers are short, and one of the first two comes
+/// RBE is not among these. It stays set while buffers are short, and one of the first three comes
 /// with every buffer used.
 const ALWAYS: Events = Events::RECEIVED
     .union(Events::BUFFER_EXCEEDED)
+    .union(Events::FIFO_OVERRUN)
     .union(Events::DESCRIPTORS_EXHAUSTED)
     .union(Events::TX_ABORTED)
     .union(Events::BUS_RETRY);

@@ -8,7 +8,7 @@ mod timer;
 
 use barewire_common::memory::{Block, Grant, Part, Staging};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::receive::RxQueue;
+use barewire_common::receive::{RxQueue, RxRing};
 use barewire_common::transmit::{Offloads, TxQueue, Watchdog};
 use barewire_common::{Config, Driver, Error, Fault, Filter, MacAddress, SetupError};
 
@@ -99,6 +99,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         if let Some(staging) = memory.staging {
             [rx.staging, tx.staging] = staging.map(Staging::new);
         }
+        let rx_frames = rx.capacity();
         let mut nic = Self {
             rx: RxQueue::new(rx, &config),
             tx: TxQueue::new(tx, no_priority, &dma, Offloads::default(), &config),
@@ -113,7 +114,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             armed: Events::empty(),
             timer_running: false,
             mtu: config.mtu,
-            schedule: service::Schedule::default(),
+            schedule: service::Schedule::new(rx_frames),
             watchdog: Watchdog::default(),
             tallies: Tallies::default(),
             cam: cam::Records::new(dma.clone()),
@@ -170,8 +171,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     /// In the order of the storage's parts.
     #[inline(never)]
     fn blocks(&mut self) -> [&mut Block<P::Dma>; PARTS] {
-        let (rx, [(tx, arena), _]) = (self.rx.ring_mut(), self.tx.lanes());
+        let (rx, [(tx, arena), (empty, _)]) = (self.rx.ring_mut(), self.tx.lanes());
         [
+            empty.descriptors.block(),
             rx.resources.entries.block(),
             self.cam.block(),
             rx.descriptors.block(),

@@ -1,5 +1,7 @@
 //! Housekeeping: aborts, the chip's status, and its tallies.
 
+use core::mem::replace;
+
 use barewire_common::platform::Platform;
 use barewire_common::{Counter, Fault, Instant};
 
@@ -13,17 +15,36 @@ const TICK_US: u64 = 100_000;
 /// arrive the chip is plainly well, so the others then read no register at all.
 const SLOW_TICKS: u8 = 10;
 
+/// Half the time of a frame that is too long for a buffer.
+const HALF_FRAME_US: u64 = 600;
+
 /// Signs that the chip has used buffers up.
-const SHORTAGE: Events =
-    Events::BUFFER_EXCEEDED.union(Events::BUFFERS_EXHAUSTED).union(Events::DESCRIPTORS_EXHAUSTED);
+const SHORTAGE: Events = Events::BUFFER_EXCEEDED
+    .union(Events::FIFO_OVERRUN)
+    .union(Events::BUFFERS_EXHAUSTED)
+    .union(Events::DESCRIPTORS_EXHAUSTED);
 
 /// When housekeeping is due, and what it saw last time.
+///
+/// Frames that are too long use buffers up and leave no trace in memory. They wake a sleeper. For
+/// a caller who polls, a glance at the status finds them before the chip runs out.
 #[derive(Default)]
 pub(super) struct Schedule {
+    last_look: Instant,
+    /// For so long after that, nothing is due.
+    quiet_us: u64,
+    next_tick: Instant,
     /// `None` when a tick is due at once.
     last_tick: Option<Instant>,
+    glance_us: u64,
     ticks: u8,
     received: u64,
+}
+
+impl Schedule {
+    pub(super) fn new(rx_frames: usize) -> Self {
+        Self { glance_us: rx_frames as u64 * HALF_FRAME_US, ..Self::default() }
+    }
 }
 
 impl<P: Platform, B: Board> Sonic<P, B> {
@@ -33,33 +54,40 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         if self.tx.is_busy() {
             self.tx.reclaim();
         }
-        match self.schedule.last_tick {
-            Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
-            _ => self.tick(now),
+        if now.micros_since(self.schedule.last_look) >= self.schedule.quiet_us {
+            self.look(now);
         }
+        self.schedule.next_tick
     }
 
     #[cold]
-    fn tick(&mut self, now: Instant) -> Instant {
-        if self.is_running()
-            && let Err(error) = self.inspect(now)
-        {
+    fn look(&mut self, now: Instant) {
+        let received = self.rx.counters()[Counter::RxFrames];
+        let silent = replace(&mut self.schedule.received, received) == received;
+        let recent = self.schedule.last_tick.filter(|&last| now.micros_since(last) < TICK_US);
+        let outcome = match recent {
+            _ if !self.is_running() => Ok(()),
+            None => self.inspect(now, silent),
+            Some(_) if silent => self.acknowledge().map(drop),
+            Some(_) => Ok(()),
+        };
+        if let Err(error) = outcome {
             self.leave_running(Status::Failed(error));
         }
-        self.schedule.last_tick = Some(now);
-        now.plus_micros(TICK_US)
+        let (schedule, tick) = (&mut self.schedule, recent.unwrap_or(now));
+        (schedule.last_tick, schedule.next_tick) = (Some(tick), tick.plus_micros(TICK_US));
+        schedule.last_look = now;
+        schedule.quiet_us = schedule.glance_us.min(TICK_US - now.micros_since(tick));
     }
 
-    fn inspect(&mut self, now: Instant) -> Result<(), Fault> {
-        let received = self.rx.counters()[Counter::RxFrames];
-        let receiving = core::mem::replace(&mut self.schedule.received, received) != received;
+    fn inspect(&mut self, now: Instant, silent: bool) -> Result<(), Fault> {
         self.watchdog.observe(&mut self.tx, now, true);
         let stuck = self.watchdog.has_expired(now);
 
         self.schedule.ticks = (self.schedule.ticks + 1) % SLOW_TICKS;
         if self.schedule.ticks == 0 {
             self.tallies.update(&self.bus)?;
-        } else if receiving && !stuck && self.schedule.last_tick.is_some() {
+        } else if !silent && !stuck && self.schedule.last_tick.is_some() {
             return Ok(());
         }
 
@@ -84,7 +112,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             self.bus.write(ISR, clear.bits());
         }
         if events.intersects(SHORTAGE) {
-            self.rx.ring_mut().suspect();
+            self.rx.ring_mut().suspect(events);
         }
         // RTEMS expects a frame that is too long to turn the receiver off.
         if events.contains(Events::BUFFER_EXCEEDED) {
@@ -99,6 +127,6 @@ impl<P: Platform, B: Board> Sonic<P, B> {
 
     /// Makes the next call of `service` look at the chip.
     pub(super) const fn make_tick_due(&mut self) {
-        self.schedule.last_tick = None;
+        (self.schedule.last_tick, self.schedule.quiet_us) = (None, 0);
     }
 }
