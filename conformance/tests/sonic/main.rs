@@ -1,0 +1,23 @@
+//! The suite on the modelled SONIC in each width and byte order, and what only this chip has.
+
+mod bad_input;
+mod boards;
+mod copying;
+mod costs;
+mod features;
+mod platform;
+mod receive;
+mod set_up;
+mod subject;
+mod tables;
+mod transmit;
+
+use sonic::presets::{AppleLc, Jazz, NecPc98, Quadra};
+use subject::On;
+
+barewire_conformance::suite! {
+    little_16: On::<NecPc98>::new(),
+    big_16: On::<AppleLc>::new(),
+    little_32: On::<Jazz>::new(),
+    big_32: On::<Quadra>::new(),
+}

@@ -1,0 +1,69 @@
+//! The suite's platform as a SONIC has it: without PCI, and with two choices more.
+
+use std::ptr::NonNull;
+
+use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
+use barewire_conformance::{ForgetfulDma, Platform};
+use barewire_models::host::{HostDelay, HostRegisters};
+
+pub(crate) type Machine<const COPYING: bool> = (HostRegisters, Cpu<COPYING>, HostDelay);
+
+pub(crate) fn of<const COPYING: bool>((registers, dma, delay, _): Platform) -> Machine<COPYING> {
+    (registers, Cpu { dma, skewed: false }, delay)
+}
+
+#[derive(Clone)]
+pub(crate) struct Cpu<const COPYING: bool> {
+    dma: ForgetfulDma,
+    /// Bus addresses lie two bytes off the pointers.
+    pub(crate) skewed: bool,
+}
+
+// SAFETY: every promise is that of the platform inside. The card is a model, which reports a
+// false address and does not use it.
+unsafe impl<const COPYING: bool> Dma for Cpu<COPYING> {
+    const COPYING: bool = COPYING;
+
+    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+        let skewed = Mapping::coherent(memory.addr().get() as u64 % 4096 + 2);
+        self.dma.map(memory).map(|mapping| if self.skewed { skewed } else { mapping })
+    }
+
+    fn unmap(&self, memory: NonNull<[u8]>) {
+        self.dma.unmap(memory);
+    }
+
+    fn write_barrier(&self) {
+        self.dma.write_barrier();
+    }
+
+    fn read_barrier(&self) {
+        self.dma.read_barrier();
+    }
+
+    unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.dma.sync_for_device(memory, direction) }
+    }
+
+    unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.dma.sync_for_cpu(memory, direction) }
+    }
+
+    fn load32(&self, field: &RW<u32>) -> u32 {
+        self.dma.load32(field)
+    }
+
+    fn store32(&self, field: &RW<u32>, value: u32) {
+        self.dma.store32(field, value);
+    }
+
+    fn load16(&self, field: &RW<u16>) -> u16 {
+        self.dma.load16(field)
+    }
+
+    fn store16(&self, field: &RW<u16>, value: u16) {
+        self.dma.store16(field, value);
+    }
+}

@@ -1,0 +1,169 @@
+//! How the SONIC driver joins the suite.
+
+use std::marker::PhantomData;
+
+use barewire_common::{Config, Duplex, Error, SetupError, Speed};
+use barewire_conformance::{
+    Allocator, Bench, Chip, Claims, Fault, Platform, Refusal, Rig, Size, Subject,
+};
+use barewire_models::sonic::{Builder, ByteOrder, Faults, Garbage, Mishap, Part, Sonic as Model};
+use sonic::presets::{AppleLc, Jazz, NecPc98, Quadra};
+use sonic::{Board, Dcr, Memory, STAGING_BYTES, SmallStorage, Sonic, Station, Storage};
+
+use crate::platform;
+
+pub(crate) type Driver<B, const COPYING: bool = false> = Sonic<platform::Machine<COPYING>, B>;
+
+/// A board, and a model that is wired like it.
+pub(crate) trait Wired: Board + 'static {
+    fn model() -> Builder;
+}
+
+impl Wired for NecPc98 {
+    fn model() -> Builder {
+        Model::builder(Part::Dp83934, ByteOrder::Little).narrow().registers(2, 0)
+    }
+}
+
+impl Wired for AppleLc {
+    fn model() -> Builder {
+        Model::builder(Part::Dp83932C, ByteOrder::Big).narrow().registers(4, 0)
+    }
+}
+
+impl Wired for Jazz {
+    fn model() -> Builder {
+        Model::builder(Part::Dp83932B, ByteOrder::Little).registers(4, 0)
+    }
+}
+
+impl Wired for Quadra {
+    fn model() -> Builder {
+        Model::builder(Part::Dp83932C, ByteOrder::Big).registers(4, 2)
+    }
+}
+
+/// The driver on the board `B`, which may have it copy.
+pub(crate) struct On<B, const COPYING: bool = false> {
+    model: Builder,
+    dcr: Option<Dcr>,
+    board: PhantomData<B>,
+}
+
+impl<B: Wired, const COPYING: bool> On<B, COPYING> {
+    pub(crate) fn new() -> Self {
+        Self::with(|model| model)
+    }
+
+    pub(crate) fn with(choose: impl FnOnce(Builder) -> Builder) -> Self {
+        Self { model: choose(B::model()), dcr: None, board: PhantomData }
+    }
+
+    pub(crate) fn tuned(self, dcr: Dcr) -> Self {
+        Self { dcr: Some(dcr), ..self }
+    }
+}
+
+/// One chip for each width and byte order: 16 bits and then 32, little-endian first.
+pub(crate) fn modes_with(choose: impl Fn(Builder) -> Builder) -> [Chip; 4] {
+    [
+        Chip::new(On::<NecPc98>::with(&choose)),
+        Chip::new(On::<AppleLc>::with(&choose)),
+        Chip::new(On::<Jazz>::with(&choose)),
+        Chip::new(On::<Quadra>::with(&choose)),
+    ]
+}
+
+pub(crate) fn modes() -> [Chip; 4] {
+    modes_with(|model| model)
+}
+
+pub(crate) fn model<T>(bench: &Bench, act: impl FnOnce(&mut Model) -> T) -> T {
+    bench.card(act)
+}
+
+/// The Quadra's driver.
+pub(crate) fn driver(rig: &mut Rig) -> &mut Driver<Quadra> {
+    rig.driver()
+}
+
+pub(crate) fn quadra() -> Chip {
+    Chip::new(On::<Quadra>::new())
+}
+
+/// Calls the constructor, for a test that needs more than [`Subject::start`] gives.
+pub(crate) fn start<B: Board>(
+    bench: &Bench,
+    memory: Memory,
+    station: Station,
+) -> Result<Driver<B>, SetupError<Memory>> {
+    Sonic::new(platform::of(bench.platform()), memory, Config::new(), station)
+}
+
+pub(crate) fn memory(allocator: &Allocator, size: Size) -> Memory {
+    macro_rules! place {
+        ($storage:ty) => {{
+            let descriptors = allocator.descriptors(<$storage>::DESCRIPTOR_BYTES);
+            <$storage>::place(descriptors, allocator.buffers(<$storage>::BUFFER_BYTES))
+        }};
+    }
+    if size == Size::Smallest { place!(SmallStorage) } else { place!(Storage) }
+}
+
+impl<B: Wired, const COPYING: bool> Subject for On<B, COPYING> {
+    type Card = Model;
+    type Driver = Driver<B, COPYING>;
+
+    fn claims(&self) -> Claims {
+        let mut claims = Claims::plain(Speed::Mbps10);
+        claims.forced_modes = &[(Speed::Mbps10, Duplex::Half)];
+        claims.loopback = true;
+        claims.awaited = &["the first receive buffer", "the CAM"];
+        claims
+    }
+
+    fn card(&self, address: [u8; 6], seed: u64) -> Model {
+        let model = self.model.clone().cam_entry(0, address).seed(seed);
+        if seed.is_multiple_of(2) { model.left_running() } else { model }.build()
+    }
+
+    fn start(
+        &self,
+        platform: Platform,
+        allocator: &Allocator,
+        size: Size,
+        config: Config,
+    ) -> Result<Self::Driver, Refusal> {
+        let (platform, mut memory) = (platform::of(platform), memory(allocator, size));
+        if COPYING {
+            memory = memory.with_staging(Box::leak(Box::new([0xaa; STAGING_BYTES])));
+        }
+        Ok(match self.dcr {
+            None => Sonic::new(platform, memory, config, Station::LeftByFirmware)?,
+            Some(dcr) => Sonic::tuned(platform, memory, config, Station::LeftByFirmware, dcr)?,
+        })
+    }
+
+    fn release(driver: Self::Driver) -> Result<(), Error> {
+        driver.release().map(drop)
+    }
+
+    fn inject(card: &mut Model, fault: Fault) {
+        let faults = &mut card.faults;
+        match fault {
+            Fault::Cured => *faults = Faults::default(),
+            Fault::Gone => faults.gone = true,
+            Fault::Stuck("the first receive buffer") => faults.resource_read_stuck = true,
+            Fault::Stuck("the CAM") => faults.cam_load_stuck = true,
+            Fault::HungTransmitter => faults.transmitter_hung = true,
+            Fault::WillNotStop => faults.will_not_stop = true,
+            Fault::Garbage(bits) => faults.garbage.push_back(Garbage::from_bits(bits)),
+            Fault::Underrun => faults.mishaps.push_back(Mishap::Underrun),
+            Fault::Stuck(_) => panic!("the model has no {fault:?}"),
+        }
+    }
+
+    fn is_running(card: &Model) -> bool {
+        card.is_running()
+    }
+}
