@@ -23,9 +23,11 @@ macro_rules! tests {
     (core) => {
         tests!(services bad_frames);
     };
+    (modelled) => {
+        tests!(core largest_mtu vlan link interrupts);
+    };
     (full) => {
-        tests!(core crowds segment_sizes largest_mtu smallest_mtu overload vlan link interrupts);
-        tests!(dhcp status_page);
+        tests!(modelled crowds segment_sizes smallest_mtu overload dhcp status_page);
     };
     (sonic) => {
         tests!(core recovery interrupts);
@@ -42,7 +44,10 @@ macro_rules! tests {
 }
 
 targets! {
-    pc_rtl8139cp: Target::new("pc", "rtl8139cp", "RTL8139C+").ring(64).large_send() => full;
+    pc_rtl8139cp: Target::new("pc", "rtl8139cp", "RTL8139C+").ring(64).large_send(4096) => full;
+    pc_rtl8169: Target::new("pc", "rtl8169", "RTL8169S").ring(256) => core + largest_mtu + interrupts;
+    pc_rtl8168: Target::new("pc", "rtl8168", "RTL8168H").ring(256).large_send(1500) => modelled;
+    pc_tigon2: Target::new("pc", "tigon2", "Tigon 2").ring(256) => modelled;
     jazz_sonic: Target::new("jazz", "sonic", "DP83932B").ring(64).kib(512) => sonic;
     jazz_be_sonic: Target::new("jazz-be", "sonic", "DP83932B").ring(64).kib(512) => sonic + vlan;
     quadra800_sonic: Target::new("quadra800", "sonic", "DP83932B").ring(96).kib(512) => sonic + dhcp;

@@ -29,7 +29,6 @@ pub(crate) fn malformed_frames_are_counted(guest: &mut Guest) -> Result<()> {
     let cases = [
         ("version 6 as IPv4", patched(&udp, ETHERNET_LEN, &[0x65])),
         ("a header of 16 bytes", patched(&udp, ETHERNET_LEN, &[0x44])),
-        ("IPv4 cut short", udp[..80].to_vec()),
         (
             "a length inside the header",
             repacked(&udp, &udp[IPV4_PAYLOAD..], |ip| ip.total_len = 19),
@@ -50,6 +49,13 @@ pub(crate) fn malformed_frames_are_counted(guest: &mut Guest) -> Result<()> {
         });
         counted.map_err(|error| error.context(name))?;
     }
+
+    // A Tigon 2 fills a packet that is cut short up to its IP length, and then its sum is wrong.
+    let dropped = || guest.count(&["rx_malformed", "rx_bad_checksum"]);
+    let before = dropped()?;
+    station.send(&udp[..80])?;
+    catch_up(&station)?;
+    assert_eq!(dropped()? - before, 1);
     Ok(())
 }
 

@@ -35,7 +35,7 @@ pub(crate) fn the_peers_mss_is_kept(guest: &mut Guest) -> Result<()> {
             drop(stream);
             let longest = captured(&tap, port)?.into_iter().map(|(_, len)| len).max();
             assert_eq!(longest, Some(mss as usize), "the longest segment from {source}");
-            if guest.target.has_large_send && source.is_ipv4() {
+            if guest.mtu <= guest.target.large_send_mtu && source.is_ipv4() {
                 assert!(guest.count(&["tx_large_sends"])? > large_sends, "none at MSS {mss}");
             }
 

@@ -20,7 +20,8 @@ pub(crate) struct Target {
     pub(crate) ring: usize,
     /// The bytes of one bulk transfer. Floods and crowds scale with it.
     pub(crate) volume: usize,
-    pub(crate) has_large_send: bool,
+    /// The largest MTU at which there is large send, or 0.
+    pub(crate) large_send_mtu: usize,
 }
 
 impl Target {
@@ -30,7 +31,7 @@ impl Target {
         chip: &'static str,
         chip_name: &'static str,
     ) -> Self {
-        Self { board, chip, chip_name, ring: 16, volume: 0, has_large_send: false }.kib(2048)
+        Self { board, chip, chip_name, ring: 16, volume: 0, large_send_mtu: 0 }.kib(2048)
     }
 
     pub(crate) const fn ring(self, frames: usize) -> Self {
@@ -42,9 +43,9 @@ impl Target {
         Self { volume: volume * 1024, ..self }
     }
 
-    /// Expects long TCP writes to be handed to the driver whole.
-    pub(crate) const fn large_send(self) -> Self {
-        Self { has_large_send: true, ..self }
+    /// Expects long TCP writes to be handed to the driver whole, up to this MTU.
+    pub(crate) const fn large_send(self, mtu: usize) -> Self {
+        Self { large_send_mtu: mtu, ..self }
     }
 
     pub(crate) fn mtus(&self) -> Result<RangeInclusive<u16>> {
