@@ -52,7 +52,8 @@ counters! {
     RxMalformed "rx_malformed",
     /// Dropped: a wrong IPv4, TCP, UDP or ICMP checksum.
     RxBadChecksum "rx_bad_checksum",
-    /// Dropped: a fragment of a TCP segment that overlaps another, or is one too many.
+    /// Dropped: a fragment of a TCP segment that overlaps another, is one too many, or whose
+    /// segment was still incomplete when a fragment of the next came.
     RxBadFragment "rx_bad_fragment",
     /// Still unread in the ring when the driver stopped.
     RxAbandoned "rx_abandoned",
@@ -72,7 +73,7 @@ counters! {
     TxCarrierLost "tx_carrier_lost",
     /// Lost to an error that the chip did not name.
     TxError "tx_error",
-    /// Still unsent in the ring when the driver stopped.
+    /// Still unsent in the ring when the driver stopped. A large send counts as one.
     TxAbandoned "tx_abandoned",
     /// Times that the link went up or down, or changed speed.
     LinkChanges "link_changes",

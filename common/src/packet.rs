@@ -16,7 +16,7 @@ const IPV4_MORE_FRAGMENTS: u16 = 0x2000;
 const IPV4_OFFSET_MASK: u16 = 0x1fff;
 const IPV4_PROTOCOL: usize = 9;
 const IPV4_CHECKSUM: usize = 10;
-pub(crate) const IPV4_ADDRESSES: usize = 12;
+const IPV4_ADDRESSES: usize = 12;
 
 const IPV6_HEADER_LEN: usize = 40;
 const IPV6_PAYLOAD_LEN: usize = 4;

@@ -32,7 +32,7 @@ impl CPlus {
         const OLDER: [u16; 8] = [0x400, 0x600, 0x700, 0x780, 0x788, 0x7c0, 0x740, 0x744];
         match xid & 0x7cc {
             0x748 => Ok(Self),
-            kind if OLDER.iter().any(|&older| older == kind) => {
+            kind if OLDER.contains(&kind) => {
                 Err(Error::RefusedChip("an older RTL8139, which has no descriptor mode"))
             }
             _ => Err(Error::UnknownChip(xid.into())),

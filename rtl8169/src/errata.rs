@@ -37,7 +37,8 @@ macro_rules! quirks {
 quirks! { |chip, era|
     /// A frame above the size filter comes back with a garbage length and status
     /// (CVE-2009-4537), and one below it may overrun a smaller buffer (CVE-2009-1389). The filter
-    /// is set to the buffer's size, and every length is checked. (iPXE)
+    /// is set to the buffer's size, and every length is checked. Garbage that looks right gives a
+    /// raw user the start of the long frame; a stack never sees it, since its IP length is more. (iPXE)
     OversizeGarbage => era == Era::Pci,
     /// The ring registers power up as noise, and a reset keeps it. Both halves of each are written
     /// before the chip is enabled. (iPXE, U-Boot)
@@ -78,6 +79,11 @@ quirks! { |chip, era|
     BrokenLargeSend => chip == Rtl8168EVl,
     /// With jumbo frames, transmit checksums, large send and pause frames are turned off. (Linux)
     NoOffloadWithJumbo => era >= Era::Express,
+    /// A good frame above 8191 bytes is flagged as an error. The flag is ignored there. (FreeBSD)
+    LongFramesFlagged => era == Era::Pci || matches!(chip, Rtl8168BEarly | Rtl8168B),
+    /// DMA is faulty when a 32-bit card sits in a 64-bit slot. Nothing mends it, but
+    /// [`set_loopback`](crate::Driver::set_loopback) shows it. (FreeBSD)
+    WideSlot => chip == Rtl8169,
     /// Reception stalls for good after the FIFO overflows, so the chip is restarted. (Linux)
     StallOnOverflow => chip == Rtl8168BEarly,
     /// A warm boot leaves a gate shut in front of the receiver. It is opened. (U-Boot)

@@ -143,8 +143,9 @@ impl<P: Platform> Rtl8169<P> {
     ///
     /// # Errors
     /// As for [`stop`](Driver::stop). [`Error::Unsupported`] for a card without power management,
-    /// and for an 8168B without configuration space.
+    /// and for an 8168B without configuration space; the driver then goes on running.
     pub fn wake_on_lan(&mut self) -> Result<(), Error> {
+        wake::check(self.revision(), self.0.pci())?;
         let (chip, bus) = self.0.stop_and_lend()?;
         wake::arm(chip, bus)
     }

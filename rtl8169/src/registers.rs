@@ -18,6 +18,8 @@ pub(crate) const TCR_LOOPBACK: u32 = 1 << 17;
 pub(crate) const CONFIG2: Register<u8> = Register::at(0x53);
 /// The PCI clock: 0 for 33 MHz.
 pub(crate) const CONFIG2_BUS_CLOCK: u8 = 0b111;
+/// On the PCI chips. Later ones gave the bit to the next.
+pub(crate) const CONFIG2_MSI: u8 = 1 << 5;
 pub(crate) const CONFIG2_PME_SIGNAL: u8 = 1 << 5;
 pub(crate) const CONFIG2_CLKREQ: u8 = 1 << 7;
 pub(crate) const CONFIG3: Register<u8> = Register::at(0x54);

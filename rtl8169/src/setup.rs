@@ -8,9 +8,10 @@ use barewire_realtek::{Bus, DescriptorFamily, DescriptorRings, Family, Habits, P
 
 use crate::indirect::write_extended;
 use crate::registers::{
-    CONFIG2, CONFIG2_BUS_CLOCK, CONFIG2_CLKREQ, CONFIG3, CONFIG3_JUMBO, CONFIG3_READY_FOR_L23,
-    CONFIG4, CONFIG5, CONFIG5_ASPM, CPCR_ANALOGUE_PLL, CPCR_NORMAL_MODE, MISC, MISC_RX_GATE,
-    PCI_PHY_CONTROL, RMS, SC_TIMING, TCR_AUTO_FIFO, TCR_LOOPBACK, TCR_VALUE, TIMER_INT, TPPOLL,
+    CONFIG2, CONFIG2_BUS_CLOCK, CONFIG2_CLKREQ, CONFIG2_MSI, CONFIG3, CONFIG3_JUMBO,
+    CONFIG3_READY_FOR_L23, CONFIG4, CONFIG5, CONFIG5_ASPM, CPCR_ANALOGUE_PLL, CPCR_NORMAL_MODE,
+    MISC, MISC_RX_GATE, PCI_PHY_CONTROL, RMS, SC_TIMING, TCR_AUTO_FIFO, TCR_LOOPBACK, TCR_VALUE,
+    TIMER_INT, TPPOLL,
 };
 use crate::revision::{Era, Generation, Jumbo};
 use crate::{Quirk, Revision, link, stop, wake};
@@ -82,6 +83,8 @@ impl Gigabit {
 
     fn configure_pci<P: Platform>(&self, bus: &Bus<P>) {
         bus.write(MULINT, 0);
+        // Another system may have left the interrupt pin switched off.
+        bus.modify(CONFIG2, CONFIG2_MSI, 0);
         bus.write(PCI_PHY_CONTROL, 1);
         let timing = match self.revision {
             Revision::Rtl8169ScD => 0x000f_ff00,

@@ -1,6 +1,7 @@
 //! Wake-on-LAN by magic packet.
 
-use barewire_common::platform::Platform;
+use barewire_common::platform::pci::Function;
+use barewire_common::platform::{PciConfig, Platform};
 use barewire_common::{Error, Fault};
 use barewire_realtek::Bus;
 use barewire_realtek::registers::{
@@ -13,20 +14,34 @@ use crate::registers::{CONFIG2, CONFIG2_PME_SIGNAL, CONFIG3, CONFIG5, MISC, MISC
 use crate::revision::Era;
 use crate::{Gigabit, Quirk, Revision, link};
 
+/// These listen only with the receiver on, and so could write to a ring that is no longer theirs.
+const fn needs_receiver(chip: Revision) -> bool {
+    matches!(chip, Revision::Rtl8168BEarly | Revision::Rtl8168B)
+}
+
+/// Whether the card can be left listening. This changes nothing.
+pub(crate) fn check(
+    chip: Revision,
+    pci: Option<&mut Function<impl PciConfig>>,
+) -> Result<(), Error> {
+    match pci.map(Function::can_sleep) {
+        Some(false) => Err(Error::Unsupported("PCI power management")),
+        None if needs_receiver(chip) => {
+            Err(Error::Unsupported("wake-on-LAN without configuration space"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The chip has been stopped, and its bus mastering turned off if we can reach that.
 pub(crate) fn arm<P: Platform>(chip: &Gigabit, bus: &mut Bus<P>) -> Result<(), Error> {
     let chip = chip.revision;
-    // These listen only with the receiver on, and so could write to a ring that is no longer theirs.
-    let needs_receiver = matches!(chip, Revision::Rtl8168BEarly | Revision::Rtl8168B);
-    if needs_receiver && bus.pci.is_none() {
-        return Err(Error::Unsupported("wake-on-LAN without configuration space"));
-    }
     link::slow_down(chip, bus)?;
     bus.unlocked(|bus| {
         bus.modify(CONFIG1, 0, CONFIG1_PM_ENABLE);
         switch(chip, bus, true)
     })?;
-    if needs_receiver {
+    if needs_receiver(chip) {
         bus.write(CR, CR_RE);
     }
     let accept = Accept::OWN | Accept::MULTICAST | Accept::BROADCAST;

@@ -8,12 +8,15 @@
 use crate::Limits;
 use crate::packet::{TCP_FLAGS, TCP_HEADER_LEN, set_word, tcp_header_len, word};
 
-/// Connections that are remembered. One that has been silent while this many others spoke is
-/// forgotten, and its window is then treated as unscaled.
+/// Connections that are remembered, of those whose buffer is larger than the ring. One that has
+/// been silent while this many others opened is forgotten, and its window treated as unscaled.
 const CONNECTIONS: usize = 16;
+/// Received SYNs that are remembered until we answer.
+const OFFERS: usize = 8;
 
 const WINDOW: usize = 14;
 const SYN: u8 = 0x02;
+const ACK: u8 = 0x10;
 const OPTION_END: u8 = 0;
 const OPTION_PADDING: u8 = 1;
 const OPTION_MSS: u8 = 2;
@@ -23,26 +26,31 @@ const MAX_SHIFT: u8 = 14;
 
 /// All zeros is a connection that nothing is known of.
 #[derive(Clone, Copy, Default)]
+#[repr(C, align(8))]
 struct Connection {
     /// Ours, then the peer's.
     ports: u32,
     /// How much shorter than ours the peer's segments are.
     mss_shortfall: u16,
-    our_shift: u8,
-    /// Scaling holds only if both ends offer it.
-    peer_scales: bool,
+    /// Our window scale. In an offer, the most that ours can be: scaling needs both ends.
+    shift: u8,
+    /// We opened it, and have yet to hear the peer's offer.
+    opening: bool,
 }
 
 pub(crate) struct Windows {
     burst: u16,
     mss: u16,
+    /// Kept apart, so that a SYN that nobody answers displaces no connection.
+    offers: [Connection; OFFERS],
     /// The most recently used comes first.
     recent: [Connection; CONNECTIONS],
 }
 
 impl Windows {
     pub(crate) fn new() -> Self {
-        Self { burst: 0, mss: 0, recent: [Connection::default(); CONNECTIONS] }
+        let unknown = Connection::default();
+        Self { burst: 0, mss: 0, offers: [unknown; OFFERS], recent: [unknown; CONNECTIONS] }
     }
 
     pub(crate) const fn fit(&mut self, limits: &Limits) {
@@ -53,49 +61,49 @@ impl Windows {
     pub(crate) fn observe(&mut self, segment: &[u8]) {
         if segment.get(TCP_FLAGS).is_some_and(|flags| flags & SYN != 0) {
             let (mss, shift) = syn_options(segment);
-            let shortfall = self.mss.saturating_sub(mss);
-            let connection = self.recall(ports(segment).rotate_left(16));
-            (connection.mss_shortfall, connection.peer_scales) = (shortfall, shift.is_some());
+            let (ports, mss_shortfall) =
+                (ports(segment).rotate_left(16), self.mss.saturating_sub(mss));
+            let shift = shift.map_or(0, |_| MAX_SHIFT);
+            *self.offer(ports) = Connection { ports, mss_shortfall, shift, opening: false };
         }
     }
 
     /// Clamps the window of a segment that is about to be summed and sent.
     #[inline(never)]
     pub(crate) fn clamp(&mut self, segment: &mut [u8]) {
-        let (burst, mss) = (self.burst, self.mss);
-        let window = word(segment, WINDOW);
-        // Resets have no window, and a port scan should not push real connections out.
-        if window == 0 {
-            return;
+        let Some(header) = segment.first_chunk::<TCP_HEADER_LEN>() else { return };
+        let (ports, flags, window) = (ports(header), header[TCP_FLAGS], word(header, WINDOW));
+        let syn = flags & SYN != 0;
+        let known = self.recent.iter().position(|connection| connection.ports == ports);
+        let at = known.unwrap_or(CONNECTIONS - 1) % CONNECTIONS;
+        let mut connection = self.recent[at];
+        if syn || known.is_none() {
+            let shift = if syn { syn_options(segment).1.unwrap_or(0) } else { 0 };
+            connection = Connection { ports, shift, opening: syn, mss_shortfall: 0 };
         }
-        let connection = self.recall(ports(segment));
-        let mut shift = if connection.peer_scales { connection.our_shift } else { 0 };
-        if segment.get(TCP_FLAGS).is_some_and(|flags| flags & SYN != 0) {
-            connection.our_shift = syn_options(segment).1.unwrap_or(0);
-            // A SYN's own window is never scaled.
-            shift = 0;
+        let offer = *self.offer(ports);
+        if connection.opening && offer.ports == ports {
+            connection.mss_shortfall = offer.mss_shortfall;
+            connection.shift = connection.shift.min(offer.shift);
         }
-        let limit = ((u32::from(burst) * u32::from(mss.saturating_sub(connection.mss_shortfall)))
-            >> shift)
-            .max(1);
-        set_word(segment, WINDOW, u32::from(window).min(limit) as u16);
+        connection.opening = flags & ACK == 0;
+
+        let mss = self.mss.saturating_sub(connection.mss_shortfall);
+        let mut limit = u32::from(self.burst) * u32::from(mss);
+        // A SYN's window is never scaled, and shows the whole buffer. If that fits, all later ones do.
+        let fits = connection.shift == 0 && !connection.opening && u32::from(window) <= limit;
+        if known.is_some() || (syn && !fits) {
+            for to in (1..at + 1).rev() {
+                self.recent[to] = self.recent[to - 1];
+            }
+            self.recent[0] = connection;
+            limit >>= if syn { 0 } else { connection.shift };
+        }
+        set_word(segment, WINDOW, u32::from(window).min(limit.max(1)) as u16);
     }
 
-    /// Moves a connection to the front, in place of the least recently used if it is new.
-    #[inline(never)]
-    fn recall(&mut self, ports: u32) -> &mut Connection {
-        let at = self.recent.iter().position(|connection| connection.ports == ports);
-        let at = at.unwrap_or(CONNECTIONS - 1).min(CONNECTIONS - 1);
-        let found = self.recent[at];
-        for to in (1..at + 1).rev() {
-            self.recent[to] = self.recent[to - 1];
-        }
-        self.recent[0] = if found.ports == ports {
-            found
-        } else {
-            Connection { ports, ..Connection::default() }
-        };
-        &mut self.recent[0]
+    fn offer(&mut self, ports: u32) -> &mut Connection {
+        &mut self.offers[(ports ^ ports >> 16) as usize % OFFERS]
     }
 }
 

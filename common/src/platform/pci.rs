@@ -163,6 +163,11 @@ impl<C: PciConfig> Function<C> {
         }
     }
 
+    /// Whether the function has power management.
+    pub fn can_sleep(&mut self) -> bool {
+        self.capability(POWER_CAPABILITY).is_some()
+    }
+
     /// Puts the function into D3hot, able to wake the machine.
     ///
     /// # Errors

@@ -5,9 +5,9 @@
 //! The fragments are therefore summed as they pass, in any order, and the one that would complete
 //! a damaged segment is dropped.
 
-use crate::Counter;
 use crate::ethernet::HEADER_LEN;
-use crate::packet::{IPV4_ADDRESSES, IPV4_ID, Packet, TCP, VALID, set_word, word};
+use crate::packet::{IPV4_HEADER_LEN, IPV4_ID, Packet, TCP, VALID, set_word, word};
+use crate::{Counter, Counters};
 
 /// A 1500-byte packet on a path with the smallest MTU makes 3.
 const MAX_PIECES: usize = 8;
@@ -31,16 +31,22 @@ pub(super) struct Fragments {
 impl Fragments {
     /// Lets anything but a TCP fragment pass: the stack checks the rest after reassembly.
     #[inline(never)]
-    pub(super) fn admit(&mut self, frame: &mut [u8], packet: &Packet) -> Result<(), Counter> {
+    pub(super) fn admit(
+        &mut self,
+        frame: &mut [u8],
+        packet: &Packet,
+        counters: &mut Counters,
+    ) -> Result<(), Counter> {
         let (Some((offset, more)), TCP) = (packet.fragment(), packet.protocol) else {
             return Ok(());
         };
-        let addresses = frame.get(HEADER_LEN + IPV4_ADDRESSES..).and_then(<[u8]>::first_chunk);
-        let key = (
-            addresses.map_or(0, |both| u64::from_ne_bytes(*both)),
-            word(frame, HEADER_LEN + IPV4_ID),
-        );
+        let header = frame.first_chunk::<{ HEADER_LEN + IPV4_HEADER_LEN }>();
+        let header = header.ok_or(Counter::RxMalformed)?;
+        let addresses = header.last_chunk().map_or(0, |both| u64::from_ne_bytes(*both));
+        let key = (addresses, word(header, HEADER_LEN + IPV4_ID));
         if self.count == 0 || self.key != key {
+            // The stack has been given these, and can never complete them.
+            counters.add(Counter::RxBadFragment, self.count as u64);
             (self.key, self.alias) = (key, self.alias.wrapping_add(1));
             (self.sum, self.total, self.count) = (0, 0, 0);
         }

@@ -110,11 +110,12 @@ impl<R: RxRing> RxQueue<R> {
         }
     }
 
-    /// Whether a slot is waiting that the caller could deal with now.
-    pub fn has_work(&mut self) -> bool {
+    /// Whether a slot is waiting that the caller could deal with now. A stack that wants room for
+    /// a reply cannot while the transmit half is `starved`.
+    pub fn has_work(&mut self, starved: bool) -> bool {
         // Asking the ring again would drop the cache lines of a frame that was edited in place.
         let held = self.held.stage != Stage::Unseen;
-        self.running && !self.blocked && (held || self.ring.oldest().is_some())
+        self.running && !(self.blocked && starved) && (held || self.ring.oldest().is_some())
     }
 
     /// Drops and counts frames until the oldest is fit to lend, looking at one ring's worth at
@@ -234,7 +235,7 @@ impl<R: RxRing> RxQueue<R> {
             Checksums::GoodByChip => self.counters.add(Counter::RxVerifiedByChip, 1),
             Checksums::Good => {}
             Checksums::Bad => return Err(Counter::RxBadChecksum),
-            Checksums::Unknown => return self.fragments.admit(frame, packet),
+            Checksums::Unknown => return self.fragments.admit(frame, packet, &mut self.counters),
         }
         Ok(())
     }

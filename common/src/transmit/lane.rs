@@ -13,6 +13,8 @@ pub(crate) struct Need {
 }
 
 impl Need {
+    pub(super) const NONE: Self = Self { bytes: 0, pieces: 0 };
+
     pub(crate) fn frame(len: usize) -> Self {
         Self { bytes: len.max(MIN_FRAME_LEN), pieces: 1 }
     }
@@ -33,11 +35,19 @@ pub(super) struct Lane<T: TxRing> {
     pub(super) unannounced: bool,
     /// The pieces that the ring has finished, wrapping.
     pub(super) finished: u32,
+    /// The last request that found no room, until one as large is granted.
+    pub(super) refused: Need,
     pub(super) arena: Arena<T::Dma>,
     pub(super) ring: T,
 }
 
 impl<T: TxRing> Lane<T> {
+    #[inline(never)]
+    pub(super) fn new(ring: T, dma: &T::Dma) -> Self {
+        let arena = Arena::new(dma.clone());
+        Self { unannounced: false, finished: 0, refused: Need::NONE, arena, ring }
+    }
+
     pub(super) fn has_pieces(&self, pieces: usize) -> bool {
         self.ring.in_flight() + pieces <= self.ring.capacity()
     }

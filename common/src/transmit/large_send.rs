@@ -42,7 +42,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) const NONE: Self = Self { max_frame: 0, need: Need { bytes: 0, pieces: 0 } };
+    pub(super) const NONE: Self = Self { max_frame: 0, need: Need::NONE };
 }
 
 impl<T: TxRing> TxQueue<T> {

@@ -14,8 +14,6 @@ pub struct TxQueue<T: TxRing> {
     pub(super) vlan: Option<Vlan>,
     pub(super) offloads: Offloads,
     pub(crate) max_frame: usize,
-    /// The last request that found no room, until one is granted.
-    refused: Option<(Route, Need)>,
     pub(super) rule: Priority,
     #[cfg(feature = "large-send")]
     pub(super) large_send: super::large_send::Plan,
@@ -30,16 +28,13 @@ impl<T: TxRing> TxQueue<T> {
     /// The high-priority ring and its arena may be empty.
     #[inline(never)]
     pub fn new(normal: T, urgent: T, dma: &T::Dma, offloads: Offloads, config: &Config) -> Self {
-        let lane =
-            |ring| Lane { ring, arena: Arena::new(dma.clone()), unannounced: false, finished: 0 };
         Self {
-            lanes: [lane(normal), lane(urgent)],
+            lanes: [Lane::new(normal, dma), Lane::new(urgent, dma)],
             running: false,
             offloads,
             vlan: config.vlan,
             rule: Priority::Never,
             max_frame: config.mtu + HEADER_LEN,
-            refused: None,
             counters: Counters::new(),
             #[cfg(feature = "large-send")]
             large_send: super::large_send::Plan::NONE,
@@ -126,14 +121,19 @@ impl<T: TxRing> TxQueue<T> {
         self.lanes[0].ring.in_flight() | self.lanes[1].ring.in_flight() != 0
     }
 
-    /// Whether the last request for room was refused.
+    /// Whether somebody is waiting for room that was refused.
     pub const fn is_starved(&self) -> bool {
-        self.refused.is_some()
+        self.lanes[0].refused.bytes | self.lanes[1].refused.bytes != 0
     }
 
-    /// Whether the request that was refused would be granted now.
+    /// Whether a request that was refused would be granted now.
     pub fn has_work(&mut self) -> bool {
-        self.refused.is_some_and(|(route, need)| self.make_room(route, need))
+        self.would_grant(Route::Normal) || self.would_grant(Route::Urgent)
+    }
+
+    fn would_grant(&mut self, route: Route) -> bool {
+        let need = self.lane(route).refused;
+        need.bytes != 0 && self.reserve(route, need)
     }
 
     /// Rings the doorbell of each ring that holds frames.
@@ -157,20 +157,22 @@ impl<T: TxRing> TxQueue<T> {
 
     /// Whether there is room. If so it stays until a frame is pushed.
     pub(crate) fn reserve(&mut self, route: Route, need: Need) -> bool {
-        (self.running && self.refused.is_none() && self.lane(route).has(need))
-            || self.make_room(route, need)
+        let found = self.running && (self.lane(route).has(need) || self.make_room(route, need));
+        let refused = &mut self.lane(route).refused;
+        if found && need.bytes >= refused.bytes {
+            refused.bytes = 0;
+        }
+        found
     }
 
     fn make_room(&mut self, route: Route, need: Need) -> bool {
-        self.refused = None;
-        if !self.running || self.reclaim_for(route, need) {
-            return self.running;
+        if self.reclaim_for(route, need) {
+            return true;
         }
+        self.lane(route).refused = need;
         // The chip cannot finish frames that it has not been told of.
         self.flush();
-        let found = self.reclaim_for(route, need);
-        self.refused = (!found).then_some((route, need));
-        found
+        self.reclaim_for(route, need)
     }
 
     fn reclaim_for(&mut self, route: Route, need: Need) -> bool {

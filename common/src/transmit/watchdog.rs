@@ -13,18 +13,13 @@ const LAST_CHASE_US: u64 = 100_000;
 /// Watches a [`TxQueue`] for a driver's `service`.
 #[derive(Default)]
 pub struct Watchdog {
-    rings: [Seen; 2],
-    chase: Option<Chase>,
-}
-
-/// A ring at the last tick.
-#[derive(Default)]
-struct Seen {
+    /// The progress at the last tick.
     finished: u32,
-    /// It held frames and had finished none.
+    /// There were frames then, and no progress.
     stuck: bool,
     /// Since when it has been stuck with a link to send on.
     since: Instant,
+    chase: Option<Chase>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,12 +27,19 @@ struct Chase {
     since: Instant,
     wait_us: u64,
     finished: [u32; 2],
+    pushed: [u32; 2],
+}
+
+impl Chase {
+    fn new<T: TxRing>(tx: &TxQueue<T>, since: Instant, wait_us: u64) -> Self {
+        Self { since, wait_us, finished: finished(tx), pushed: pushed(tx) }
+    }
 }
 
 impl Watchdog {
     /// Starts afresh, for a chip that has just been started.
     pub const fn forget(&mut self) {
-        (self.rings[0].stuck, self.rings[1].stuck) = (false, false);
+        self.stuck = false;
     }
 
     /// Looks at the rings, once a tick. Returns whether any frame has left since the last look.
@@ -48,16 +50,15 @@ impl Watchdog {
         can_send: bool,
     ) -> bool {
         tx.reclaim();
-        let (mut moved, mut stuck_before) = (false, false);
-        // From the high-priority ring down: the normal ring rightly waits for it.
-        for (lane, seen) in tx.lanes.iter().zip(&mut self.rings).rev() {
-            moved |= core::mem::replace(&mut seen.finished, lane.finished) != lane.finished;
-            let stuck = !moved && lane.ring.in_flight() != 0;
-            stuck_before |= stuck && seen.stuck;
-            if !(stuck && seen.stuck && can_send) || now < seen.since {
-                seen.since = now;
-            }
-            seen.stuck = stuck;
+        let [normal, urgent] = &tx.lanes;
+        // The normal ring rightly waits for the other, and its progress must not hide that one's hang.
+        let behind = if urgent.ring.in_flight() == 0 { normal.finished } else { 0 };
+        let finished = urgent.finished.wrapping_add(behind);
+        let moved = core::mem::replace(&mut self.finished, finished) != finished;
+        let stuck = !moved && tx.is_busy();
+        let stuck_before = core::mem::replace(&mut self.stuck, stuck) && stuck;
+        if !(stuck_before && can_send) || now < self.since {
+            self.since = now;
         }
         // The doorbell may never have rung: a batch guard can be forgotten.
         if stuck_before {
@@ -68,7 +69,7 @@ impl Watchdog {
 
     /// Whether a ring has held frames for 4 s, with a link to send them on, and finished none.
     pub fn has_expired(&self, now: Instant) -> bool {
-        self.rings.iter().any(|seen| seen.stuck && now.micros_since(seen.since) >= TIMEOUT_US)
+        self.stuck && now.micros_since(self.since) >= TIMEOUT_US
     }
 
     /// For chips that lose a doorbell that comes while they are sending. Returns when to look
@@ -76,9 +77,13 @@ impl Watchdog {
     pub fn chase<T: TxRing>(&mut self, tx: &mut TxQueue<T>, now: Instant) -> Option<Instant> {
         self.chase = match self.chase {
             _ if !tx.is_busy() => None,
+            // A new frame does not inherit the patience that an old one has earned.
+            Some(chase) if chase.wait_us > FIRST_CHASE_US && chase.pushed != pushed(tx) => {
+                Some(Chase::new(tx, now, FIRST_CHASE_US))
+            }
             Some(chase) if now.micros_since(chase.since) < chase.wait_us => Some(chase),
             Some(chase) => Self::look_again(chase, tx, now),
-            None => Some(Chase { since: now, wait_us: FIRST_CHASE_US, finished: finished(tx) }),
+            None => Some(Chase::new(tx, now, FIRST_CHASE_US)),
         };
         self.chase.map(|chase| chase.since.plus_micros(chase.wait_us))
     }
@@ -86,16 +91,19 @@ impl Watchdog {
     fn look_again<T: TxRing>(last: Chase, tx: &mut TxQueue<T>, now: Instant) -> Option<Chase> {
         // Reclaiming rings again by itself when it finds some frames done and others not.
         tx.reclaim();
-        let finished = finished(tx);
         let mut wait_us = FIRST_CHASE_US;
-        if finished == last.finished {
+        if finished(tx) == last.finished {
             tx.ring_again();
             wait_us = (last.wait_us * 2).min(LAST_CHASE_US);
         }
-        tx.is_busy().then_some(Chase { since: now, wait_us, finished })
+        tx.is_busy().then(|| Chase::new(tx, now, wait_us))
     }
 }
 
 fn finished<T: TxRing>(tx: &TxQueue<T>) -> [u32; 2] {
     tx.lanes.each_ref().map(|lane| lane.finished)
+}
+
+fn pushed<T: TxRing>(tx: &TxQueue<T>) -> [u32; 2] {
+    tx.lanes.each_ref().map(|lane| lane.finished.wrapping_add(lane.ring.in_flight() as u32))
 }

@@ -83,7 +83,16 @@ pub(super) fn a_damaged_fragment_spoils_its_segment_and_no_other(chip: &Chip) {
         assert!(!relay.reaches_socket([&good[order[2]]]));
         assert!(relay.reaches_socket([&whole]));
     }
-    assert_eq!(relay.net.rig.losses(), [(Counter::RxBadChecksum, 6)]);
+    assert_eq!(relay.net.rig.losses(), [(Counter::RxBadChecksum, 6), (Counter::RxBadFragment, 5)]);
+}
+
+pub(super) fn fragments_of_interleaved_segments_are_counted(chip: &Chip) {
+    let mut relay = Relay::new(chip);
+    let (whole, parts) = relay.next_segment();
+    let other = fragment(&whole, relay.id + 1, 0..304);
+    assert!(!relay.reaches_socket([&parts[0], &parts[1], &other, &parts[2]]));
+    assert_eq!(relay.net.rig.losses(), [(Counter::RxBadFragment, 3)]);
+    assert!(relay.reaches_socket([&whole]));
 }
 
 pub(super) fn a_repeated_fragment_cannot_replace_the_first(chip: &Chip) {

@@ -6,7 +6,7 @@ use barewire_common::{Counter, Vlan};
 
 use crate::frames::{inbound, outbound, tagged};
 use crate::rig::A_WHILE;
-use crate::{Chip, Rig};
+use crate::{Chip, How, Rig, Size};
 
 /// Arms until the driver says that it is safe to sleep.
 #[track_caller]
@@ -98,6 +98,20 @@ pub(super) fn room_that_was_refused_wakes_a_sleeper(chip: &Chip) {
         return fall_asleep(&mut rig);
     }
     assert!(!rig.interrupt(), "nobody was waiting for room");
+}
+
+pub(super) fn a_smaller_or_urgent_frame_does_not_cancel_a_wait_for_room(chip: &Chip) {
+    let mut rig = chip.setup().coherent().size(Size::TwoRings).rig();
+    for how in [How::Plain, How::Urgent] {
+        rig.fill_transmit_ring(1514);
+        // Whether it fits depends on the chip and on what filled up first.
+        let _ = rig.nic.send_as(&outbound(0, 60), how);
+        match rig.nic.arm_interrupts() {
+            true => assert_woken(&mut rig, "a sent frame"),
+            false => drop(rig.nic.disarm_interrupts()),
+        }
+        rig.sent();
+    }
 }
 
 pub(super) fn a_link_change_wakes_a_sleeper(chip: &Chip) {

@@ -138,6 +138,7 @@ macro_rules! __with_cases {
                 a_repeated_fragment_cannot_replace_the_first
                 an_overlapping_fragment_cannot_change_what_was_summed
                 a_datagram_with_a_damaged_fragment_reaches_no_socket
+                fragments_of_interleaved_segments_are_counted
             }
             large_send {
                 a_long_write_leaves_in_segments_of_any_size
@@ -151,6 +152,7 @@ macro_rules! __with_cases {
             windows {
                 windows_stay_within_the_ring_whatever_the_buffer
                 windows_of_several_connections_are_scaled_each_by_its_own
+                stray_syns_change_no_window
                 bulk_tcp_over_a_delayed_link_fills_its_window_and_drops_nothing
                 tcp_gets_through_a_lossy_wire
             }
@@ -187,6 +189,7 @@ macro_rules! __with_cases {
                 every_frame_wakes_a_sleeper
                 no_frame_is_lost_between_any_two_steps_of_sleeping
                 room_that_was_refused_wakes_a_sleeper
+                a_smaller_or_urgent_frame_does_not_cancel_a_wait_for_room
                 a_link_change_wakes_a_sleeper
                 arming_leaves_a_frame_that_was_looked_at_as_it_is
             }

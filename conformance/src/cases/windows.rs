@@ -83,6 +83,25 @@ pub(super) fn windows_of_several_connections_are_scaled_each_by_its_own(chip: &C
     assert_eq!(net.rig.losses(), []);
 }
 
+pub(super) fn stray_syns_change_no_window(chip: &Chip) {
+    let mut net = Network::new(chip.setup().coherent().size(Size::Smallest).rig());
+    let connection = net.connect(Tcp { buffer: 1 << 20, ..Tcp::PLAIN });
+    let ours = net.sent.iter().find_map(|it| tcp_of(it)).unwrap().0;
+    // A scan, and last a SYN with the connection's own ports.
+    for port in (1..40).chain([ours.source_port]) {
+        let mut syn = TcpHeader::new(ours.destination_port, port, 1, 1000);
+        syn.syn = true;
+        syn.set_options(&[TcpOptionElement::MaximumSegmentSize(1)]).unwrap();
+        net.rig.send(segment(End::Peer, Ip::V4, syn, &[]));
+        net.run_for(Duration::from_millis(1));
+    }
+    net.sent.retain(|it| tcp_of(it).is_some_and(|(header, _)| header.syn));
+    net.transfer(connection, End::Peer, 20_000);
+    let shift = scale(&ours).unwrap();
+    let last = tcp_of(net.sent.last().unwrap()).unwrap().0;
+    assert_eq!(usize::from(last.window_size), net.rig.nic.receive_window() >> shift);
+}
+
 pub(super) fn bulk_tcp_over_a_delayed_link_fills_its_window_and_drops_nothing(chip: &Chip) {
     const DELAY: Duration = Duration::from_millis(2);
     for (size, buffer) in [(Size::Smallest, 1 << 20), (Size::Usual, 16_384), (Size::Usual, 1 << 20)]

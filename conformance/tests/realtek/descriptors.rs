@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use barewire_common::platform::Registers;
 use barewire_common::{Checksums, Config, Counter, Error, MacAddress};
 use barewire_conformance::frames::{VLAN, addressed_to, inbound, outbound, tagged};
 use barewire_conformance::packets::{End, Ip, Protocol, corrupted, packet};
@@ -154,4 +155,31 @@ fn missed_frames_are_counted_from_zero_and_past_the_tallys_16_bits() {
     miss(&rig, 200_000);
     rig.idle(Duration::from_secs(1));
     assert_eq!(rig.losses(), [(Counter::RxMissed, 200_000)]);
+}
+
+#[test]
+fn garbage_that_looks_right_gets_no_part_of_a_packet_to_a_stack() {
+    const GOOD_UDP: u32 = 2 << 17;
+    let mut rig = chip(Rtl8169S).rig();
+    rig.inject(Fault::Garbage(FS | LS | GOOD_UDP | 204));
+    rig.deliver(packet(End::Peer, Ip::V4, Protocol::Udp, &[7; 1400]));
+    assert!(rig.stack_received().is_empty());
+    assert_eq!(rig.losses(), [(Counter::RxMalformed, 1)]);
+}
+
+#[test]
+fn a_reset_behind_our_back_is_mended_and_counts_no_loss() {
+    for (revision, chip) in every_chip() {
+        let mut rig = chip.setup().size(Size::Smallest).rig();
+        (0..200).for_each(|n| rig.send(inbound(n, 1514)));
+        rig.settle();
+        rig.received();
+        rig.idle(Duration::from_secs(2));
+        let (losses, restarts) = (rig.losses(), rig.count(Counter::Restarts));
+        rig.registers().write8(0x37, 0x10);
+        rig.idle(Duration::from_secs(2));
+        assert_eq!(rig.count(Counter::Restarts), restarts + 1, "{revision}");
+        assert_eq!(rig.losses(), losses, "{revision}");
+        rig.assert_traffic_flows(3);
+    }
 }

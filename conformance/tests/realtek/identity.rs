@@ -238,3 +238,21 @@ fn a_card_without_a_usable_address_is_refused() {
     let found = address_found(&chip(Rtl8168H), |card| card.preset(0, Width::Dword, 0x0403_0207));
     assert_eq!(found, Err(Error::BadStationAddress(MacAddress([7, 2, 3, 4, 5, 6]))));
 }
+
+#[test]
+fn storage_has_the_sizes_that_the_chips_pages_give() {
+    use rtl8139cp::buffer_size;
+    macro_rules! kib {
+        ($($storage:ty),*) => {
+            [$((<$storage>::DESCRIPTOR_BYTES + <$storage>::BUFFER_BYTES + 512) / 1024),*]
+        };
+    }
+    let sizes = kib![
+        rtl8139cp::Storage,
+        rtl8139cp::Storage<64, 64, 98304, { buffer_size(4096) }>,
+        rtl8139cp::Storage<4, 4, 6144>,
+        rtl8169::Storage,
+        rtl8169::Storage<256, 256, 1048576, { buffer_size(9194) }>
+    ];
+    assert_eq!(sizes, [195, 363, 13, 661, 3409]);
+}

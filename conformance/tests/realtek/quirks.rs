@@ -23,7 +23,7 @@ const CR: usize = 0x37;
 const ISR: usize = 0x3e;
 
 /// The quirks whose errata happen in the models, where the whole suite meets them.
-const MODELLED: [(Quirk, Errata); 14] = [
+const MODELLED: [(Quirk, Errata); 15] = [
     (Quirk::OversizeGarbage, Errata::GARBAGE_ABOVE_RMS),
     (Quirk::StaleConfiguration, Errata::RCR_BIT_24_CORRUPTS),
     (Quirk::EarlyConfigurationLost, Errata::CONFIG_WRITES_LOST),
@@ -33,6 +33,7 @@ const MODELLED: [(Quirk, Errata); 14] = [
     (Quirk::FaultyPadding, Errata::FAULTY_PADDING),
     (Quirk::ChecksumWithIpOptions, Errata::IP_OPTIONS_CHECKSUM),
     (Quirk::BrokenLargeSend, Errata::LARGE_SEND_HANGS),
+    (Quirk::LongFramesFlagged, Errata::LONG_FRAMES_FLAGGED),
     (Quirk::StallOnOverflow, Errata::OVERFLOW_NEEDS_RESET),
     (Quirk::ReceiveGate, Errata::RX_GATE_CLOSED),
     (Quirk::SleepingPhy, Errata::PHY_POWERED_DOWN.union(Errata::PHY_ON_OTHER_PAGE)),
@@ -41,7 +42,7 @@ const MODELLED: [(Quirk, Errata); 14] = [
 ];
 
 /// The others, each with its test.
-const BY_NAME: [(Quirk, fn()); 15] = [
+const BY_NAME: [(Quirk, fn()); 16] = [
     (Quirk::NoisyRingAddresses, rings_are_addressed_high_half_first_before_the_chip_is_enabled),
     (Quirk::DoubtfulWideAddresses, dual_address_cycles_are_on_only_for_an_8139_that_asks),
     (Quirk::MissingEeprom, the_eeprom_pins_of_a_gigabit_chip_are_never_driven),
@@ -56,6 +57,7 @@ const BY_NAME: [(Quirk, fn()); 15] = [
     (Quirk::SpuriousBusError, a_system_error_restarts_only_pci_chips),
     (Quirk::TruncationAfterSleep, rcr_is_rewritten_before_the_8168h_is_enabled),
     (Quirk::SpeedTuning, extended_registers_follow_the_speed),
+    (Quirk::WideSlot, loopback_works_on_the_first_8169),
     (Quirk::SharedCacheLines, descriptors_in_cached_memory_are_refused),
 ];
 
@@ -342,4 +344,21 @@ fn frames_that_wait_for_a_link_set_off_no_watchdog() {
         rig.await_link();
         assert!(rig.sent() == queued && rig.count(Counter::Restarts) == 0, "{model}");
     }
+}
+
+#[test]
+fn loopback_works_on_the_first_8169() {
+    let mut rig = posing(Rtl8169S, 0x000).rig();
+    assert!(rtl8169(&mut rig).revision().has(Quirk::WideSlot));
+    rig.nic.set_loopback(true).unwrap();
+    rig.nic.send(&inbound(0, 1514)).unwrap();
+    assert_eq!(rig.received(), [inbound(0, 1514)]);
+}
+
+#[test]
+fn the_interrupt_pin_is_taken_back_from_msi() {
+    const CONFIG2: usize = 0x53;
+    let bench = chip(Rtl8169Sb).setup().bench();
+    bench.card(|card: &mut Realtek| card.preset(CONFIG2, Width::Byte, 0x20));
+    assert_eq!(peek(&bench.rig(), CONFIG2, Width::Byte) & 0x20, 0);
 }

@@ -82,7 +82,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.write_loopback();
         self.write_filter();
         // The reset has undone whatever was done for a link that is still up.
-        self.refresh_link(true).map(drop)
+        self.refresh_link(true)
     }
 
     pub(super) fn start_link(&mut self) -> Result<(), Fault> {
@@ -112,10 +112,12 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     /// Resets the chip, and counts what was left in the rings.
     pub(super) fn halt(&mut self) -> Result<(), Fault> {
+        // Whatever we believe, the machine may have slept since.
+        if let Some(pci) = &mut self.bus.pci {
+            pci.wake(&mut self.bus.delay);
+        }
         if self.is_running() {
             self.count_losses();
-        } else if let Some(pci) = &mut self.bus.pci {
-            pci.wake(&mut self.bus.delay);
         }
         if !F::Rings::DESCRIPTORS {
             // Only registers say which frames have left, and a reset clears them.
@@ -146,6 +148,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     /// CPCR, written whole: another driver may have left tag stripping on.
+    #[inline(never)]
     fn command(&mut self) -> u16 {
         let strip = self.config.vlan.is_some_and(|vlan| vlan.id() != 0)
             || self.habits().contains(Habits::ALWAYS_STRIP);

@@ -55,7 +55,8 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     }
 
     fn link(&mut self) -> Result<Option<Link>, Error> {
-        Ok(self.refresh_link(false)?)
+        self.refresh_link(false)?;
+        Ok(self.link)
     }
 
     fn set_link_mode(&mut self, mode: LinkMode) -> Result<(), Error> {

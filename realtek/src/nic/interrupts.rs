@@ -36,7 +36,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         // A posted acknowledgement could otherwise land later, and wipe out a newer event.
         self.bus.flush();
         self.tally.dma().read_barrier();
-        !self.rx.has_work() && !self.tx.has_work()
+        !self.rx.has_work(self.tx.is_starved()) && !self.tx.has_work()
     }
 
     pub(super) fn disarm(&mut self) -> bool {

@@ -6,7 +6,7 @@ use barewire_common::platform::Platform;
 use barewire_common::{Counter, Fault};
 
 use super::Nic;
-use crate::registers::MPC;
+use crate::registers::{CR, CR_RE, MPC};
 use crate::{Family, Habits, Intake, Tally};
 
 const MPC_MASK: u32 = 0x00ff_ffff;
@@ -15,7 +15,8 @@ const MPC_MASK: u32 = 0x00ff_ffff;
 #[derive(Default)]
 pub(super) struct Losses {
     missed: u32,
-    rx_errors: u32,
+    /// Receive errors, less the damaged frames that have been counted.
+    undamaged: u32,
     /// Receive errors, less those that have been counted under another cause.
     unexplained: u32,
     tx_errors: u32,
@@ -36,7 +37,12 @@ impl<P: Platform, F: Family> Nic<P, F> {
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn count_losses(&mut self) {
+        // A chip that was reset behind our back has forgotten its counts.
+        if self.bus.read(CR) & CR_RE == 0 {
+            return;
+        }
         if self.habits().contains(Habits::LOSSES_IN_TALLY) {
             if let Ok(tally) = Tally::dump(&mut self.bus, &self.tally) {
                 self.count_from(&tally);
@@ -54,7 +60,9 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let old = &self.losses;
         // The count of missed frames has only 16 bits. That of all errors says how often it wrapped.
         let mut missed = u32::from(tally.rx_missed.wrapping_sub(old.missed as u16));
-        missed += tally.rx_errors.wrapping_sub(old.rx_errors).saturating_sub(missed) & !0xffff;
+        let undamaged = tally.rx_errors.wrapping_sub(self.damaged());
+        let more = undamaged.wrapping_sub(old.undamaged).cast_signed().max(0).cast_unsigned();
+        missed += more.saturating_sub(missed) & !0xffff;
         let underruns = u32::from(tally.tx_underruns.wrapping_sub(old.underruns));
         let aborted = u32::from(tally.tx_aborted.wrapping_sub(old.aborted));
         let failed = (tally.tx_errors as u32).wrapping_sub(old.tx_errors);
@@ -74,16 +82,19 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     fn unexplained(&self, tally: &Tally) -> u32 {
-        let rx = self.rx.counters();
-        let damaged = [Counter::RxCrcError, Counter::RxFrameError, Counter::RxRunt];
-        let errors = tally.rx_errors.wrapping_sub(self.tx.counters()[Counter::RxMissed] as u32);
-        damaged.into_iter().fold(errors, |left, cause| left.wrapping_sub(rx[cause] as u32))
+        let missed = self.tx.counters()[Counter::RxMissed] as u32;
+        tally.rx_errors.wrapping_sub(missed).wrapping_sub(self.damaged())
+    }
+
+    fn damaged(&self) -> u32 {
+        let causes = [Counter::RxCrcError, Counter::RxFrameError, Counter::RxRunt];
+        causes.into_iter().fold(0, |sum, cause| sum.wrapping_add(self.rx.counters()[cause] as u32))
     }
 
     fn remember(&mut self, tally: &Tally, unexplained: u32) {
         self.losses = Losses {
             missed: tally.rx_missed.into(),
-            rx_errors: tally.rx_errors,
+            undamaged: tally.rx_errors.wrapping_sub(self.damaged()),
             unexplained,
             tx_errors: tally.tx_errors as u32,
             underruns: tally.tx_underruns,

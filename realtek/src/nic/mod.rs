@@ -200,6 +200,11 @@ impl<P: Platform, F: Family> Nic<P, F> {
         &self.chip
     }
 
+    /// The card's configuration space, if the platform has it.
+    pub const fn pci(&mut self) -> Option<&mut Function<P::Pci>> {
+        self.bus.pci.as_mut()
+    }
+
     /// Stops the chip and lends it to the family's own code, which must start no DMA. The next
     /// restart sets the PHY up again.
     ///

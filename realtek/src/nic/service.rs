@@ -1,7 +1,7 @@
 //! Housekeeping: the link and the chip's status.
 
 use barewire_common::platform::Platform;
-use barewire_common::{Counter, Fault, Instant, Link};
+use barewire_common::{Counter, Fault, Instant};
 
 use super::{Nic, Status};
 use crate::registers::{CR, CR_RE, Events, ISR};
@@ -112,7 +112,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     /// Reads the link, and does what a change calls for, or `restarted` does.
-    pub(super) fn refresh_link(&mut self, restarted: bool) -> Result<Option<Link>, Fault> {
+    pub(super) fn refresh_link(&mut self, restarted: bool) -> Result<(), Fault> {
         let link = self.chip.link(&self.bus);
         self.bus.xid()?;
         let changed = core::mem::replace(&mut self.link, link) != link;
@@ -123,6 +123,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         {
             self.chip.link_came_up(&mut self.bus, link)?;
         }
-        Ok(link)
+        Ok(())
     }
 }

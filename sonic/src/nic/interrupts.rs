@@ -34,7 +34,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         let _ = self.bus.commands();
         self.cam.dma().read_barrier();
         self.tx.reclaim();
-        !self.rx.has_work() && !self.tx.has_work() && !self.events.contains(Events::TIMER)
+        !self.rx.has_work(self.tx.is_starved())
+            && !self.tx.has_work()
+            && !self.events.contains(Events::TIMER)
     }
 
     pub(super) fn disarm(&mut self) -> bool {

@@ -20,7 +20,7 @@ impl<P: Platform> Tigon2<P> {
             return false;
         }
         self.information.0.dma().read_barrier();
-        !self.events.has_work() && !self.rx.has_work() && !self.tx.has_work()
+        !self.events.has_work() && !self.rx.has_work(self.tx.is_starved()) && !self.tx.has_work()
     }
 
     pub(super) fn disarm(&mut self) -> bool {
