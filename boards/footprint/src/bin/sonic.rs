@@ -1,14 +1,36 @@
-//! The whole SONIC driver, on a 32-bit little-endian bus.
+//! The whole SONIC driver. `SONIC_MODE` chooses its width and byte order when it is compiled.
 #![cfg_attr(target_os = "none", no_std, no_main)]
 
+use core::marker::PhantomData;
+
 use barewire_footprint::{Usual, keep, keep_interface, program};
+use sonic::{Be16, Be32, Board, Dcr, Layout, Le16, Le32, Mmio, NativeOrder, Sonic};
 
-type Nic = sonic::Sonic<Usual<sonic::NativeOrder<sonic::Mmio>>, sonic::presets::Jazz>;
+type Nic<L> = Sonic<Usual<NativeOrder<Mmio>>, Wiring<L>>;
 
-fn driver() {
-    keep!(Nic::tuned, Nic::release, Nic::tally, Nic::set_loopback_point);
-    keep!(Nic::start_timer, Nic::stop_timer, Nic::timer_expired);
-    keep_interface::<Nic>();
+struct Wiring<L>(PhantomData<L>);
+
+impl<L: Layout> Board for Wiring<L> {
+    type Layout = L;
+    const STRIDE: usize = 4;
+    const DCR: Dcr = Dcr::new();
 }
 
-program!(driver);
+fn driver<L: Layout>() {
+    keep!(Nic::<L>::tuned, Nic::<L>::release, Nic::<L>::tally, Nic::<L>::set_loopback_point);
+    keep!(Nic::<L>::start_timer, Nic::<L>::stop_timer, Nic::<L>::timer_expired);
+    keep_interface::<Nic<L>>();
+}
+
+const DRIVER: fn() = match option_env!("SONIC_MODE") {
+    None => driver::<Le32>,
+    Some(mode) => match mode.as_bytes() {
+        b"le16" => driver::<Le16>,
+        b"be16" => driver::<Be16>,
+        b"le32" => driver::<Le32>,
+        b"be32" => driver::<Be32>,
+        _ => panic!("SONIC_MODE is le16, be16, le32 or be32"),
+    },
+};
+
+program!(DRIVER);
