@@ -109,7 +109,8 @@ impl Dcr {
         with_tx_threshold(TxThreshold) = 3 << 0;
     }
 
-    /// The thresholds that [`Sonic::new`](crate::Sonic::new) uses on every board.
+    /// The thresholds that [`Sonic::new`](crate::Sonic::new) uses on every board: 8 bytes to
+    /// receive and 24 to send, which lose the fewest frames on the model's slow buses.
     pub const fn with_default_thresholds(self) -> Self {
         self.with_rx_threshold(RxThreshold::Bytes8).with_tx_threshold(TxThreshold::Bytes24)
     }

@@ -51,6 +51,10 @@ impl<T: TxRing> TxQueue<T> {
     /// that leaves fewer than two segments.
     pub(super) fn plan_large_sends(&mut self, mss: usize) {
         self.large_send = Plan { max_frame: 0, need: Need::frame(self.max_frame) };
+        // A chip that needs headroom has no offloads, and this drops their code.
+        if T::HEADROOM != 0 {
+            return;
+        }
         let Some(limits) = self.offloads.large_send else { return };
         let lane = self.lane(Route::Normal);
         let least_chunk = (usize::from(limits.segments) * MIN_MSS).min(limits.mss.into()).max(1);
@@ -72,6 +76,9 @@ impl<T: TxRing> TxQueue<T> {
     /// Sends the write of `len` bytes at the head of the normal arena, and returns the ring that
     /// took it. `None` unless it is plain TCP over IPv4, in segments that suit the MTU and the plan.
     pub(super) fn send_large(&mut self, packet: &Packet, len: usize, mss: u16) -> Option<Route> {
+        if T::HEADROOM != 0 {
+            return None;
+        }
         let (limits, max_frame) = (self.offloads.large_send?, self.max_frame);
         let write = self.lane(Route::Normal).arena.next_bytes(len);
         let (headers, size) = (TCP + tcp_header_len(write.get(TCP..)?), usize::from(mss));

@@ -97,7 +97,7 @@ fn activity(rig: &mut Rig, way: Way, bus: Bus, frames: usize) -> Activity {
 }
 
 fn lost(activity: Activity) -> u64 {
-    activity.overruns + activity.underruns
+    activity.overruns + activity.missed + activity.underruns
 }
 
 /// A row's cells, and how the setting ranks: by frames lost, and then by time on the bus.

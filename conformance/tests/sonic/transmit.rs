@@ -5,9 +5,10 @@ use std::time::Duration;
 use barewire_common::{Counter, MacAddress};
 use barewire_conformance::Size;
 use barewire_conformance::frames::{addressed_to, outbound};
+use barewire_models::host::{Costs, Options};
 use barewire_models::sonic::{Assumptions, Mishap};
 
-use crate::subject::{model, modes, modes_with};
+use crate::subject::{model, modes, modes_with, quadra};
 
 const ABORTS: [(Mishap, Counter); 4] = [
     (Mishap::ExcessCollisions, Counter::TxCollision),
@@ -111,7 +112,11 @@ fn a_frame_appended_around_the_status_and_the_link_leaves_once() {
 
 #[test]
 fn a_caller_held_up_at_any_step_of_an_append_sends_nothing_twice() {
-    let mut rig = crate::subject::quadra().setup().size(Size::Smallest).coherent().rig();
+    // On a slow bus a frame can end while the doorbell is on its way.
+    let mut costs = Costs::default();
+    costs.register_write = Duration::from_micros(2);
+    let setup = quadra().setup().size(Size::Smallest).options(Options::new().costs(costs));
+    let mut rig = setup.coherent().rig();
     // Until the first frame ends, until the second does, and until long after.
     let second_frame = Duration::from_nanos(67_200);
     let holds = moments_of_the_end().flat_map(|end| [end, end + second_frame]);
