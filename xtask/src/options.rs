@@ -15,6 +15,8 @@ pub enum App {
     Server,
     /// 60-byte frames as fast as it can, for ten seconds.
     Blast,
+    /// One transfer, received or, with --set transmit=HOST, sent.
+    Ttcp,
 }
 
 /// Whose driver runs the card.
@@ -153,7 +155,7 @@ pub struct Options {
     /// Put this Tigon 2 firmware into the image: Linux's acenic/tg2.bin or OpenBSD's tigon2
     #[arg(long, value_name = "FILE")]
     pub firmware: Option<PathBuf>,
-    /// A further setting for the guest: seconds=, gateway=, vlan= or mac=
+    /// A further setting for the guest: seconds=, gateway=, vlan=, mac=, or one of ttcp's
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub settings: Vec<String>,
     /// Give up if the guest is not ready after this long

@@ -10,7 +10,6 @@ use crate::{Board, Error};
 const ETHER_TYPE: u16 = 0x88b5;
 /// Frames for each doorbell, reading of the clock and round of the server.
 const BATCH: u64 = 64;
-const DRAIN_MICROS: u64 = 1_000_000;
 
 pub(crate) fn run<D: Driver, B: Board>(
     host: &mut Host<'_, '_, D, B>,
@@ -23,12 +22,8 @@ pub(crate) fn run<D: Driver, B: Board>(
         sent = send_batch(host.driver, sent)?;
     }
 
-    // Only what has left counts, and stopping would abandon the rest.
-    while !host.driver.transmitter().is_idle() {
-        if host.poll()? >= end.plus_micros(DRAIN_MICROS) {
-            return Err(barewire_common::Error::Timeout("the last frames to leave").into());
-        }
-    }
+    // Only what has left counts.
+    host.drain()?;
     let millis = (host.board.now().micros() - start.micros()) / 1000;
     host.board.print(format_args!(
         "blast: {sent} frames of {MIN_FRAME_LEN} bytes in {}.{:03} seconds = {} frames/s",
@@ -36,7 +31,7 @@ pub(crate) fn run<D: Driver, B: Board>(
         millis % 1000,
         sent * 1000 / millis,
     ));
-    Ok(host.driver.stop()?)
+    Ok(())
 }
 
 /// Addressed to its own sender, so a switch passes it to nobody.

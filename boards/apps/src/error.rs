@@ -16,6 +16,8 @@ pub enum Error {
     MemoryTooSmall(usize),
     /// `blast` could not send.
     Blast(SendError),
+    /// `ttcp` could not finish its transfer.
+    Ttcp(crate::ttcp::Failure),
 }
 
 impl From<barewire_common::Error> for Error {
@@ -31,6 +33,7 @@ impl fmt::Display for Error {
             Self::MemoryTooSmall(given) => {
                 write!(f, "socket memory of {given} bytes is too small: {LEAST_MEMORY} are enough")
             }
+            Self::Ttcp(failure) => failure.fmt(f),
             Self::Blast(error) => write!(f, "cannot blast: {error}"),
         }
     }

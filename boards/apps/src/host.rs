@@ -3,12 +3,13 @@
 use barewire_common::{Driver, Instant, Link, State};
 
 use crate::server::{Identity, Server, Tables};
-use crate::{App, Board, Error, Mode, Settings, blast};
+use crate::{Board, Error, Mode, Settings, blast};
 
 /// Asking about the link reads a register, so it is not done in every round.
 const LINK_CHECK_MICROS: u64 = 100_000;
+const DRAIN_MICROS: u64 = 1_000_000;
 
-/// Runs the app that `settings` name. Only `blast` ends without an error.
+/// Runs the app that `settings` name. `server` ends only with an error.
 ///
 /// The sockets' buffers come from `memory`: see [`LEAST_MEMORY`](crate::LEAST_MEMORY) and
 /// [`FULL_MEMORY`](crate::FULL_MEMORY). smoltcp's tables and reassembly buffers are on the stack.
@@ -34,13 +35,17 @@ pub fn run<D: Driver, B: Board>(
     let server = Server::new(now, &mut driver.batch(), identity, settings, &mut tables, memory)?;
     let mut host = Host { board, driver, server, link: None, next_link_check: Instant::ZERO };
 
-    while settings.app == App::Server || !host.server.has_been_ready() {
+    while !host.server.has_done_its_part(settings.app) {
         let now = host.poll()?;
         if mode == Mode::Irq {
             host.sleep(now);
         }
     }
-    blast::run(&mut host, settings.seconds)
+    match host.server.ttcp_ending() {
+        Some(ending) => ending.map_err(Error::Ttcp).and_then(|()| host.drain())?,
+        None => blast::run(&mut host, settings.seconds)?,
+    }
+    Ok(host.driver.stop()?)
 }
 
 pub(crate) struct Host<'a, 'sockets, D, B> {
@@ -61,6 +66,17 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
             self.work(now)?;
         }
         Ok(now)
+    }
+
+    /// Waits until every frame has left, since stopping would abandon the rest.
+    pub(crate) fn drain(&mut self) -> Result<(), Error> {
+        let deadline = self.board.now().plus_micros(DRAIN_MICROS);
+        while !self.driver.transmitter().is_idle() {
+            if self.poll()? >= deadline {
+                return Err(barewire_common::Error::Timeout("the last frames to leave").into());
+            }
+        }
+        Ok(())
     }
 
     #[inline(never)]

@@ -1,4 +1,4 @@
-//! The `server` and `blast` apps, written once for every driver and every board.
+//! The `server`, `blast` and `ttcp` apps, written once for every driver and every board.
 //!
 //! A board reads its [`Settings`], makes a driver from them, and calls [`run`] with that driver,
 //! itself as a [`Board`], and memory for the sockets. `docs/server.md` says what the apps do.
@@ -13,6 +13,7 @@ mod host;
 mod line;
 mod server;
 mod settings;
+pub mod ttcp;
 
 pub use board::Board;
 pub use error::Error;

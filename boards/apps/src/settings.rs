@@ -8,6 +8,9 @@ use smoltcp::wire::Ipv4Cidr;
 
 use crate::address::is_host;
 
+const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, vlan, mac and seconds, or of \
+    ttcp's: transmit, port, protocol, buflen, nbuf, nodelay, sockbufsize and format";
+
 /// Which app runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,6 +19,8 @@ pub enum App {
     Server,
     /// Sends small frames as fast as it can, reports and ends.
     Blast,
+    /// Sends or receives one transfer, reports and ends.
+    Ttcp,
 }
 
 /// What the server does when there is no work.
@@ -51,6 +56,8 @@ pub struct Settings {
     pub mode: Mode,
     /// `seconds=`: how long `blast` sends.
     pub seconds: u32,
+    /// The settings of `ttcp`.
+    pub ttcp: crate::ttcp::Options,
     /// `mtu=`, `vlan=` and `mac=`, for the driver's constructor, which knows the chip's limits.
     pub driver: Config,
 }
@@ -63,6 +70,7 @@ impl Default for Settings {
             gateway: None,
             mode: Mode::Poll,
             seconds: 10,
+            ttcp: crate::ttcp::Options::default(),
             driver: Config::new(),
         }
     }
@@ -109,7 +117,8 @@ impl Settings {
         match pair.ok_or("key=value")? {
             ("app", "server") => self.app = App::Server,
             ("app", "blast") => self.app = App::Blast,
-            ("app", _) => return Err("server or blast"),
+            ("app", "ttcp") => self.app = App::Ttcp,
+            ("app", _) => return Err("server, blast or ttcp"),
             ("mode", "poll") => self.mode = Mode::Poll,
             ("mode", "irq") => self.mode = Mode::Irq,
             ("mode", _) => return Err("poll or irq"),
@@ -131,11 +140,10 @@ impl Settings {
                 self.driver.mac_address =
                     Some(mac.ok_or("a unicast address such as 02:00:00:00:00:01")?);
             }
-            ("seconds", value) => {
-                let seconds = value.parse().ok().filter(|&seconds| seconds > 0);
-                self.seconds = seconds.ok_or("a whole number of seconds, at least 1")?;
+            (key, value) if self.ttcp.apply(key, value)? => {
+                self.seconds = self.ttcp.seconds.unwrap_or(self.seconds);
             }
-            _ => return Err("one of the keys app, ip, gateway, mtu, mode, vlan, mac and seconds"),
+            _ => return Err(KEYS),
         }
         Ok(())
     }

@@ -1,5 +1,5 @@
 //! The only program of the Linux guest: it sets up the network and offers the services of our
-//! own `server` and `blast` apps.
+//! own `server`, `blast` and `ttcp` apps.
 //!
 //! It is built for the bare `x86_64-unknown-none` target and makes its own system calls, so any
 //! host that can build our image can build it, with no C library or cross linker.

@@ -12,7 +12,7 @@ use crate::board::{PC, Peer};
 use crate::image::INIT_PACKAGE;
 use crate::options::name_of;
 use crate::setup::toolchain::{cargo_for, require_component};
-use crate::setup::{self, CHROMIUM, FONTS, IPROUTE2};
+use crate::setup::{self, CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP};
 use crate::workspace::cargo;
 use crate::{BOARDS, CHIPS, Image, private_network, step};
 
@@ -44,7 +44,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
     stages.retain(|stage| options.stages.is_empty() || options.stages.contains(stage));
     // Any question comes now, before the user has walked away.
     if stages.contains(&Stage::Booted) {
-        let mut tools = vec![&IPROUTE2, &CHROMIUM, &FONTS];
+        let mut tools = vec![&IPROUTE2, &CHROMIUM, &FONTS, &NUTTCP, &IPERF, &IPERF3];
         tools.extend(BOARDS.iter().flat_map(|board| board.tools()));
         setup::require(&tools)?;
     }

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
-use crate::{App, Image, Options};
+use crate::{Image, Options};
 use qemu::{NETDEV, Qemu};
 use user_network::UserNetwork;
 
@@ -83,7 +83,7 @@ impl Machine {
 
         let mut qemu = Qemu::start(&program, options, &image, qemu_args)?;
         let mut user_network = None;
-        if options.tap.is_none() && options.app == App::Server {
+        if options.tap.is_none() && !Service::offered(options).is_empty() {
             let forwarding = UserNetwork::forward(options, &mut qemu);
             user_network = Some(forwarding.map_err(|error| qemu.explain(error))?);
         }

@@ -46,7 +46,8 @@ impl Service {
         const ALL: &[Service] =
             &[Service::Page, Service::TcpEcho, Service::UdpEcho, Service::Source, Service::Sink];
         match (options.app, options.guest) {
-            (App::Blast, _) => &[],
+            (App::Ttcp, _) if is_plain_ttcp_receiver(options) => &[Self::Sink],
+            (App::Blast | App::Ttcp, _) => &[],
             (App::Server, Guest::Barewire) => ALL,
             (App::Server, Guest::Linux) => &ALL[1..],
         }
@@ -64,8 +65,21 @@ impl Service {
     }
 }
 
+fn is_plain_ttcp_receiver(options: &Options) -> bool {
+    options.settings.iter().all(|word| match word.split_once('=') {
+        Some(("transmit", _)) => false,
+        Some(("protocol", protocol)) => protocol != "udp",
+        Some(("port", port)) => port.parse() == Ok(Service::Sink.port()),
+        _ => true,
+    })
+}
+
 /// Refuses what the user network cannot do.
 pub(super) fn check(options: &Options) -> Result<()> {
+    ensure!(
+        options.app != App::Ttcp || is_plain_ttcp_receiver(options),
+        "on the user network ttcp can only receive TCP on port 5001; use --tap"
+    );
     if let Ip::Static(cidr) = options.ip {
         ensure!(
             cidr.prefix() <= Cidr::LONGEST_BROADCAST_PREFIX,

@@ -13,7 +13,8 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 
 pub use packages::{
-    CHROMIUM, FONTS, IPROUTE2, QEMU_M68K, QEMU_MIPS_BIG, QEMU_MIPS_LITTLE, QEMU_X86, Tool, require,
+    CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP, QEMU_M68K, QEMU_MIPS_BIG, QEMU_MIPS_LITTLE,
+    QEMU_X86, Tool, require,
 };
 
 fn on_terminal() -> bool {

@@ -84,6 +84,13 @@ pub(super) static FLEX: Tool = namesake(&["flex"]);
 pub(super) static BISON: Tool = namesake(&["bison"]);
 pub(super) static BC: Tool = namesake(&["bc"]);
 
+/// A peer for the `ttcp` app.
+pub static NUTTCP: Tool = namesake(&["nuttcp"]);
+/// iperf 2, another peer for the `ttcp` app.
+pub static IPERF: Tool = namesake(&["iperf"]);
+/// The client of the iperf3 server.
+pub static IPERF3: Tool = namesake(&["iperf3"]);
+
 /// A program whose package has its name.
 const fn namesake(program: &'static [&'static str]) -> Tool {
     Tool { sign: Sign::Program(program), packages: [program[0]; MANAGERS.len()] }

@@ -18,6 +18,7 @@ use smoltcp::wire::{IpAddress, IpCidr, IpProtocol, IpVersion};
 use super::memory::{DatagramTables, take};
 use super::ping;
 use super::tcp::Service;
+use super::udp_port::UdpPort;
 
 /// The size of smoltcp's fragmentation buffer, as this crate's features set it.
 pub(super) const MAX_PACKET: usize = 16 * 1024;
@@ -29,6 +30,7 @@ const UNANSWERED_PORTS: [u16; 3] = [0, ECHO_PORT, Service::Source.port()];
 
 pub(super) struct Datagrams<'a> {
     pub(super) sockets: SocketSet<'a>,
+    pub(super) measured: UdpPort<'a>,
     queues: [Queue; 3],
     reply: &'a mut [u8],
 }
@@ -40,7 +42,8 @@ struct Queue {
 }
 
 /// What became of the oldest request.
-enum Outcome {
+#[derive(PartialEq, Eq)]
+pub(super) enum Outcome {
     Answered,
     Ignored,
     /// The client's Ethernet address is not known. smoltcp has asked for it.
@@ -54,6 +57,8 @@ impl<'a> Datagrams<'a> {
         bytes: &mut &'a mut [u8],
     ) -> Self {
         let mut sockets = SocketSet::new(&mut tables.sockets[..]);
+        // It comes first, so that ttcp can have the echo's port.
+        let measured = UdpPort::new(&mut sockets, &mut tables.measured, bytes);
         let queue = |socket, is_udp| Queue { socket, is_udp, patience: Patience::new() };
 
         let requests = PacketBuffer::new(&mut tables.udp[..], take(bytes, queue_bytes));
@@ -67,7 +72,7 @@ impl<'a> Datagrams<'a> {
         let [ipv4, ipv6] = &mut tables.pings;
         let ipv4 = pings(IpVersion::Ipv4, IpProtocol::Icmp, ipv4);
         let ipv6 = pings(IpVersion::Ipv6, IpProtocol::Icmpv6, ipv6);
-        Self { sockets, queues: [echo, ipv4, ipv6], reply: take(bytes, MAX_PACKET) }
+        Self { sockets, measured, queues: [echo, ipv4, ipv6], reply: take(bytes, MAX_PACKET) }
     }
 
     /// Answers what it can. If something is left, says when to try again.
@@ -151,19 +156,19 @@ impl Patience {
     }
 }
 
-struct Sender<'a, D> {
-    now: Instant,
-    interface: &'a mut Interface,
-    device: &'a mut D,
+pub(super) struct Sender<'a, D> {
+    pub(super) now: Instant,
+    pub(super) interface: &'a mut Interface,
+    pub(super) device: &'a mut D,
 }
 
 impl<D: Device> Sender<'_, D> {
-    fn has_room(&mut self) -> bool {
+    pub(super) fn has_room(&mut self) -> bool {
         self.device.transmit(self.now).is_some()
     }
 
     /// Sends what is in the fragmentation buffer, and returns whether that is now free.
-    fn finish_fragments(&mut self) -> bool {
+    pub(super) fn finish_fragments(&mut self) -> bool {
         let mut no_sockets = SocketSet::new(&mut [][..]);
         // Without sockets, only fragments can make a poll due. Each poll sends one.
         while self.interface.poll_at(self.now, &no_sockets).is_some() {
@@ -206,7 +211,7 @@ impl<D: Device> Sender<'_, D> {
         self.send(&mut [SocketStorage::EMPTY], socket)
     }
 
-    fn send<'s>(
+    pub(super) fn send<'s>(
         &mut self,
         storage: &'s mut [SocketStorage<'s>],
         socket: impl AnySocket<'s>,
@@ -243,6 +248,6 @@ fn echo_socket<'a>(rx: udp::PacketBuffer<'a>, tx: udp::PacketBuffer<'a>) -> udp:
     socket
 }
 
-fn no_buffer<'a, H>() -> PacketBuffer<'a, H> {
+pub(super) fn no_buffer<'a, H>() -> PacketBuffer<'a, H> {
     PacketBuffer::new(&mut [][..], &mut [][..])
 }

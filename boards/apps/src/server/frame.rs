@@ -29,6 +29,15 @@ pub(super) enum Kind {
     Ignored,
 }
 
+impl Kind {
+    pub(super) const fn tcp_port(&self) -> Option<u16> {
+        match self {
+            Self::Tcp(port) | Self::Syn { server: IpEndpoint { port, .. }, .. } => Some(*port),
+            _ => None,
+        }
+    }
+}
+
 pub(super) struct Sorter {
     has_ipv6: bool,
     /// Source, id and port of recent fragmented segments: only a first fragment names the port.

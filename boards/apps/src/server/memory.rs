@@ -5,7 +5,7 @@ use smoltcp::socket::{raw, udp};
 
 use super::datagrams::{MAX_PACKET, QUEUE_LEN};
 use super::tcp::{MAX_SOCKETS, Service};
-use super::{chargen, http};
+use super::{chargen, http, udp_port};
 
 const KIB: usize = 1024;
 /// The source throws away what it receives.
@@ -26,6 +26,8 @@ pub(super) struct Plan {
     window: usize,
     send_buffer: usize,
     pub(super) datagram_queue: usize,
+    /// Whether ttcp has the memory of the services that measure.
+    pub(super) is_for_ttcp: bool,
 }
 
 impl Plan {
@@ -38,7 +40,7 @@ impl Plan {
     ];
 
     const fn new(clients: usize, window: usize, send_buffer: usize, datagram_queue: usize) -> Self {
-        Self { clients, window, send_buffer, datagram_queue }
+        Self { clients, window, send_buffer, datagram_queue, is_for_ttcp: false }
     }
 
     /// The largest plan that fits in `bytes`, with no TCP window above `ring_window`.
@@ -53,8 +55,14 @@ impl Plan {
     pub(super) const fn sockets(&self, service: Service) -> usize {
         match service {
             Service::Http => 2 * self.clients + 1,
+            Service::Sink if self.is_for_ttcp => 1,
             _ => self.clients + 1,
         }
+    }
+
+    /// What is left for ttcp, when the sink has no clients.
+    pub(super) const fn ttcp_bytes(&self) -> usize {
+        self.clients * self.window
     }
 
     /// The receive and send buffers of one socket.
@@ -68,7 +76,7 @@ impl Plan {
     }
 
     const fn bytes(&self) -> usize {
-        let mut total = DATAGRAM_QUEUES * self.datagram_queue + MAX_PACKET;
+        let mut total = DATAGRAM_QUEUES * self.datagram_queue + MAX_PACKET + udp_port::MEMORY;
         let mut index = 0;
         while index < Service::ALL.len() {
             let (receive, send) = self.buffers(Service::ALL[index]);
@@ -88,11 +96,13 @@ pub(super) fn take<'a>(bytes: &mut &'a mut [u8], len: usize) -> &'a mut [u8] {
 pub(crate) struct Tables<'a> {
     pub(super) tcp: [[SocketStorage<'a>; MAX_SOCKETS]; Service::ALL.len()],
     pub(super) dhcp: [SocketStorage<'a>; 1],
+    pub(super) ttcp: [SocketStorage<'a>; 1],
     pub(super) datagrams: DatagramTables<'a>,
 }
 
 pub(super) struct DatagramTables<'a> {
-    pub(super) sockets: [SocketStorage<'a>; DATAGRAM_QUEUES],
+    pub(super) sockets: [SocketStorage<'a>; DATAGRAM_QUEUES + 1],
+    pub(super) measured: [udp::PacketMetadata; 1],
     pub(super) udp: [udp::PacketMetadata; QUEUE_LEN],
     pub(super) pings: [[raw::PacketMetadata; QUEUE_LEN]; 2],
 }
@@ -102,7 +112,9 @@ impl Tables<'_> {
         Self {
             tcp: [const { [SocketStorage::EMPTY; _] }; _],
             dhcp: [SocketStorage::EMPTY],
+            ttcp: [SocketStorage::EMPTY],
             datagrams: DatagramTables {
+                measured: [udp::PacketMetadata::EMPTY],
                 sockets: [SocketStorage::EMPTY; _],
                 udp: [udp::PacketMetadata::EMPTY; _],
                 pings: [[raw::PacketMetadata::EMPTY; _]; _],

@@ -4,6 +4,7 @@
 //! [`serve`](Server::serve) and [`transmit`](Server::transmit). Each step is bounded, so no flood
 //! can starve the others.
 
+mod bulk;
 mod chargen;
 mod datagrams;
 mod echo;
@@ -18,6 +19,8 @@ mod stats;
 mod tcp;
 #[cfg(test)]
 mod tests;
+mod ttcp;
+mod udp_port;
 mod window;
 
 use core::fmt;
@@ -29,8 +32,8 @@ use smoltcp::time::{Duration, Instant};
 use smoltcp::wire::{EthernetAddress, IPV6_MIN_MTU};
 
 use crate::address::link_local;
-use crate::{Error, Mode, Settings};
-use datagrams::Datagrams;
+use crate::{App, Error, Mode, Settings};
+use datagrams::{Datagrams, Sender};
 use frame::{Kind, Sorter};
 use memory::Plan;
 pub(crate) use memory::Tables;
@@ -39,6 +42,7 @@ use network::Network;
 use one_frame::OneFrame;
 use stats::Stats;
 use tcp::{Context, Pool, Service};
+use ttcp::{Ending, Ttcp};
 use window::{Limited, Outlet};
 
 /// The frames received in one round.
@@ -73,6 +77,7 @@ pub(crate) struct Server<'a> {
     network: Network<'a>,
     datagrams: Datagrams<'a>,
     pools: [Pool<'a>; Service::ALL.len()],
+    ttcp: Option<Ttcp<'a>>,
     /// The receive buffer of a bulk sender's socket.
     window: usize,
     window_limit: window::Limit,
@@ -91,7 +96,14 @@ impl<'a> Server<'a> {
         mut bytes: &'a mut [u8],
     ) -> Result<Self, Error> {
         let plan = Plan::fit(bytes.len(), identity.ring_window);
-        let plan = plan.ok_or(Error::MemoryTooSmall(bytes.len()))?;
+        let mut plan = plan.ok_or(Error::MemoryTooSmall(bytes.len()))?;
+        plan.is_for_ttcp = settings.app == App::Ttcp;
+        let window = plan.buffers(Service::Sink).0;
+        let ttcp = plan.is_for_ttcp.then(|| {
+            let bytes = memory::take(&mut bytes, plan.ttcp_bytes());
+            Ttcp::new(settings.ttcp, &identity, window, &mut tables.ttcp, bytes)
+        });
+        let ttcp = ttcp.transpose().map_err(Error::Ttcp)?;
 
         let mut config = Config::new(EthernetAddress(identity.mac.0).into());
         config.random_seed = identity.seed;
@@ -111,7 +123,8 @@ impl<'a> Server<'a> {
             interface,
             datagrams: Datagrams::new(&mut tables.datagrams, plan.datagram_queue, &mut bytes),
             pools,
-            window: plan.buffers(Service::Sink).0,
+            ttcp,
+            window,
             window_limit: None,
             has_received: false,
             is_backlogged: false,
@@ -119,9 +132,18 @@ impl<'a> Server<'a> {
         })
     }
 
-    /// Whether `ready` has been printed.
-    pub(crate) const fn has_been_ready(&self) -> bool {
-        self.network.has_been_ready
+    /// Whether the main loop may end.
+    #[inline]
+    pub(crate) fn has_done_its_part(&self, app: App) -> bool {
+        match app {
+            App::Server => false,
+            App::Blast => self.network.has_been_ready,
+            App::Ttcp => self.ttcp_ending().is_some(),
+        }
+    }
+
+    pub(crate) fn ttcp_ending(&self) -> Ending {
+        self.ttcp.as_ref()?.ending
     }
 
     /// When there will be work even if no frame comes.
@@ -148,10 +170,14 @@ impl<'a> Server<'a> {
     /// Returns whether more frames may follow in this round.
     fn take_frame(&mut self, now: Instant, frame: &[u8], reply: impl TxToken) -> bool {
         let mut may_go_on = true;
-        let pool = |port| Service::ALL.iter().position(|service| service.port() == port);
-        let sockets = match self.sorter.sort(frame) {
+        let pool = |port| self.pools.iter().position(|pool| pool.serves(port));
+        let kind = self.sorter.sort(frame);
+        let ttcp = self.ttcp.as_mut().and_then(Ttcp::tcp);
+        let ttcp = ttcp.filter(|&(port, _)| kind.tcp_port() == Some(port));
+        let sockets = match kind {
             Kind::Ignored => return true,
             Kind::Syn { server, .. } if !self.interface.has_ip_addr(server.addr) => return true,
+            _ if ttcp.is_some() => ttcp.expect("the guard has looked").1,
             Kind::Syn { client, server } => match pool(server.port) {
                 Some(index) => {
                     let pool = &mut self.pools[index];
@@ -174,6 +200,11 @@ impl<'a> Server<'a> {
         let reply = Limited(reply, self.window_limit);
         let mut device = OneFrame::new(frame, reply, &self.capabilities);
         self.interface.poll_ingress_single(now, &mut device, sockets);
+        if self.datagrams.measured.is_open()
+            && let Some(flow) = self.ttcp.as_mut().and_then(Ttcp::udp)
+        {
+            self.datagrams.measured.deliver(now, &mut self.datagrams.sockets, flow);
+        }
         may_go_on
     }
 
@@ -186,6 +217,10 @@ impl<'a> Server<'a> {
         console: Console<'_>,
     ) {
         self.network.update(now, &mut self.interface, link, console);
+        if let Some(ttcp) = self.ttcp.as_mut().filter(|_| self.network.has_been_ready) {
+            let limit = (!self.is_backlogged).then_some(self.identity.ring_window * 3 / 2);
+            ttcp.serve(now, &mut self.interface, limit, console);
+        }
         if self.pools.iter().all(Pool::is_unused) {
             return;
         }
@@ -223,7 +258,8 @@ impl<'a> Server<'a> {
         let mut next_round = retry_at.map_or(self.next_round, |at| at.min(self.next_round));
         let pools = self.pools.iter_mut().filter(|pool| !pool.is_unused());
         let dhcp = self.network.uses_dhcp().then_some(&mut self.network.sockets);
-        for sockets in dhcp.into_iter().chain(pools.map(|pool| &mut pool.sockets)) {
+        let ttcp = self.ttcp.as_mut().and_then(Ttcp::tcp).map(|(_, sockets)| sockets);
+        for sockets in dhcp.into_iter().chain(pools.map(|pool| &mut pool.sockets)).chain(ttcp) {
             for _ in 0..TRANSMIT_BUDGET {
                 if self.interface.poll_egress(now, &mut outlet, sockets) == PollResult::None {
                     break;
@@ -236,6 +272,14 @@ impl<'a> Server<'a> {
             }
         }
         self.is_backlogged = outlet.was_full;
+        // Last, since a UDP sender takes all the room that there is.
+        if let Some(flow) = self.ttcp.as_mut().and_then(Ttcp::udp) {
+            let Datagrams { measured, sockets, .. } = &mut self.datagrams;
+            measured.follow(sockets, flow);
+            let due =
+                measured.transmit(Sender { now, interface: &mut self.interface, device }, flow);
+            next_round = due.map_or(next_round, |due| due.min(next_round));
+        }
         self.next_round = if is_busy { now } else { next_round };
     }
 }

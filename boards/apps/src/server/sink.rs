@@ -1,12 +1,11 @@
 //! The sink for ttcp and iperf 2, and its report.
 
-use core::fmt;
-
 use smoltcp::socket::tcp::Socket;
-use smoltcp::time::{Duration, Instant};
+use smoltcp::time::Instant;
 use smoltcp::wire::IpEndpoint;
 
 use super::Console;
+use crate::ttcp::{Format, Tally};
 
 /// Throws away what has been received, and says how many bytes that was.
 pub(super) fn discard(socket: &mut Socket<'_>) -> usize {
@@ -37,53 +36,12 @@ impl Sink {
         let received = discard(socket);
         self.bytes += received as u64;
         if !socket.may_recv() && !core::mem::replace(&mut self.has_reported, true) {
-            let report = Report { bytes: self.bytes, elapsed: now - self.started };
+            let micros = (now - self.started).total_micros();
+            let report = Tally { bytes: self.bytes, calls: 0, micros }.summary(Format::default());
             let ending = if socket.is_open() { "" } else { ", cut short" };
-            console(format_args!("{report} (from {}{ending})", self.client));
+            console(format_args!("ttcp-r: {report} (from {}{ending})", self.client));
             socket.close();
         }
         received > 0
-    }
-}
-
-/// ttcp's summary line. Its KB is 1024 bytes.
-struct Report {
-    bytes: u64,
-    elapsed: Duration,
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let micros = u128::from(self.elapsed.total_micros());
-        let seconds = Hundredths((micros + 5000) / 10_000);
-        let rate = Hundredths(u128::from(self.bytes) * 100_000_000 / (1024 * micros.max(1)));
-        write!(f, "ttcp-r: {} bytes in {seconds} real seconds = {rate} KB/sec +++", self.bytes)
-    }
-}
-
-struct Hundredths(u128);
-
-impl fmt::Display for Hundredths {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{:02}", self.0 / 100, self.0 % 100)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_report_reads_like_ttcps() {
-        let report = |bytes, micros| Report { bytes, elapsed: Duration::from_micros(micros) };
-        assert_eq!(
-            report(16 << 20, 1_496_000).to_string(),
-            "ttcp-r: 16777216 bytes in 1.50 real seconds = 10951.87 KB/sec +++"
-        );
-        assert_eq!(
-            report(0, 0).to_string(),
-            "ttcp-r: 0 bytes in 0.00 real seconds = 0.00 KB/sec +++"
-        );
-        assert!(report(1 << 50, 1 << 40).to_string().ends_with("= 1000000.00 KB/sec +++"));
     }
 }

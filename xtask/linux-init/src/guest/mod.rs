@@ -9,6 +9,7 @@ mod server;
 mod settings;
 mod socket;
 mod system;
+mod ttcp;
 
 use core::net::Ipv4Addr;
 
@@ -30,6 +31,7 @@ extern "C" fn start() -> ! {
     let address = configure_address(&interface, &settings);
     match settings.app {
         App::Server => server::run(address),
+        App::Ttcp => ttcp::run(&interface, address, &settings.ttcp),
         App::Blast => blast::run(&interface, address, settings.seconds),
     }
 }

@@ -2,11 +2,13 @@
 
 use core::net::Ipv4Addr;
 
+use barewire_apps::ttcp;
 use smoltcp::wire::{EthernetAddress, Ipv4Cidr};
 
 pub(super) enum App {
     Server,
     Blast,
+    Ttcp,
 }
 
 pub(super) struct Settings {
@@ -18,6 +20,7 @@ pub(super) struct Settings {
     pub(super) vlan: Option<u16>,
     pub(super) mtu: u32,
     pub(super) seconds: u64,
+    pub(super) ttcp: ttcp::Options,
 }
 
 impl Settings {
@@ -31,6 +34,7 @@ impl Settings {
             vlan: None,
             mtu: 1500,
             seconds: 10,
+            ttcp: ttcp::Options::default(),
         };
         for word in words.split_whitespace() {
             settings.apply(word).ok_or(word)?;
@@ -42,13 +46,16 @@ impl Settings {
         match word.split_once('=')? {
             ("app", "server") => self.app = App::Server,
             ("app", "blast") => self.app = App::Blast,
+            ("app", "ttcp") => self.app = App::Ttcp,
             ("ip", "dhcp") => self.address = None,
             ("ip", value) => self.address = Some(value.parse().ok()?),
             ("gateway", value) => self.gateway = Some(value.parse().ok()?),
             ("mac", value) => self.mac = Some(value.parse().ok()?),
             ("vlan", value) => self.vlan = Some(value.parse().ok()?),
             ("mtu", value) => self.mtu = value.parse().ok()?,
-            ("seconds", value) => self.seconds = value.parse().ok()?,
+            (key, value) if self.ttcp.apply(key, value).ok()? => {
+                self.seconds = self.ttcp.seconds.map_or(self.seconds, u64::from);
+            }
             _ => return None,
         }
         Some(())

@@ -1,8 +1,8 @@
 //! Linux's system calls for sockets.
 
-use core::net::Ipv4Addr;
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use linux_raw_sys::net::{AF_INET, AF_INET6, SOL_SOCKET};
+use linux_raw_sys::net::{AF_INET, AF_INET6, IPPROTO_TCP, SHUT_WR, SOL_SOCKET, TCP_NODELAY};
 use syscalls::{Sysno, syscall};
 
 use super::system::{File, Result};
@@ -30,6 +30,22 @@ impl Address {
         this
     }
 
+    /// A host of either IP version, for a socket that was bound to [`any`](Self::any).
+    pub(super) fn of(host: IpAddr, port: u16) -> Self {
+        let host = match host {
+            IpAddr::V4(host) => host.to_ipv6_mapped(),
+            IpAddr::V6(host) => host,
+        };
+        let mut this = Self::any(port);
+        this.0[8..24].copy_from_slice(&host.octets());
+        this
+    }
+
+    /// The host of such a socket's peer.
+    pub(super) fn host(&self) -> IpAddr {
+        Ipv6Addr::from_octets(*self.0[8..].first_chunk().expect("20 bytes hold 16")).to_canonical()
+    }
+
     /// An IPv4 address as the plain `sockaddr` that interface requests hold.
     pub(super) fn plain(&self) -> [u8; 16] {
         *self.0.first_chunk().expect("28 bytes hold 16")
@@ -50,11 +66,35 @@ impl File {
     }
 
     pub(super) fn set_option(&self, option: u32, value: &[u8]) -> Result<()> {
+        self.set_option_at(SOL_SOCKET, option, value)
+    }
+
+    pub(super) fn set_no_delay(&self, is_on: bool) -> Result<()> {
+        self.set_option_at(IPPROTO_TCP as u32, TCP_NODELAY, &u32::from(is_on).to_ne_bytes())
+    }
+
+    fn set_option_at(&self, level: u32, option: u32, value: &[u8]) -> Result<()> {
         // SAFETY: the kernel reads within the value.
-        unsafe {
-            syscall!(Sysno::setsockopt, self.0, SOL_SOCKET, option, value.as_ptr(), value.len())
-        }
-        .map(drop)
+        unsafe { syscall!(Sysno::setsockopt, self.0, level, option, value.as_ptr(), value.len()) }
+            .map(drop)
+    }
+
+    pub(super) fn connect(&self, Address(to): Address) -> Result<()> {
+        // SAFETY: the kernel reads within the address.
+        unsafe { syscall!(Sysno::connect, self.0, to.as_ptr(), to.len()) }.map(drop)
+    }
+
+    pub(super) fn peer(&self) -> Result<Address> {
+        let mut peer = Address::any(0);
+        let mut room = peer.0.len() as u32;
+        // SAFETY: the kernel writes within the address and its length.
+        unsafe { syscall!(Sysno::getpeername, self.0, peer.0.as_mut_ptr(), &raw mut room) }?;
+        Ok(peer)
+    }
+
+    pub(super) fn end_writing(&self) -> Result<()> {
+        // SAFETY: the call takes no pointer.
+        unsafe { syscall!(Sysno::shutdown, self.0, SHUT_WR) }.map(drop)
     }
 
     pub(super) fn listen(&self, backlog: usize) -> Result<()> {

@@ -4,6 +4,7 @@ mod checks;
 mod lab;
 mod pc;
 mod sessions;
+mod ttcp;
 
 use lab::Target;
 

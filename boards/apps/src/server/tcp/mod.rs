@@ -4,7 +4,7 @@ mod connection;
 mod pool;
 
 pub(super) use connection::Context;
-pub(super) use pool::{Pool, Usage};
+pub(super) use pool::{Pool, Usage, new_socket};
 
 /// The most sockets that one service can have.
 pub(super) const MAX_SOCKETS: usize = 33;

@@ -14,6 +14,16 @@ const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// How long a client may go without sending a single segment, probes notwithstanding.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
 
+pub(in crate::server) fn new_socket<'a>(receive: &'a mut [u8], send: &'a mut [u8]) -> Socket<'a> {
+    let mut socket = Socket::new(SocketBuffer::new(receive), SocketBuffer::new(send));
+    socket.set_keep_alive(Some(KEEP_ALIVE));
+    socket.set_timeout(Some(SILENCE_TIMEOUT));
+    socket.set_congestion_control(CongestionControl::None);
+    // One acknowledgement already covers all the frames of a poll.
+    socket.set_ack_delay(None);
+    socket
+}
+
 /// A service's figures in `/stats.json`.
 #[derive(Clone, Copy)]
 pub(in crate::server) struct Usage {
@@ -47,13 +57,7 @@ impl<'a> Pool<'a> {
         let (receive, send) = plan.buffers(service);
         let mut sockets = SocketSet::new(&mut storage[..count]);
         let free = (0..count).map(|_| {
-            let mut buffer = |len| SocketBuffer::new(take(bytes, len));
-            let mut socket = Socket::new(buffer(receive), buffer(send));
-            socket.set_keep_alive(Some(KEEP_ALIVE));
-            socket.set_timeout(Some(SILENCE_TIMEOUT));
-            socket.set_congestion_control(CongestionControl::None);
-            // One acknowledgement already covers all the frames of a poll.
-            socket.set_ack_delay(None);
+            let mut socket = new_socket(take(bytes, receive), take(bytes, send));
             socket.set_nagle_enabled(service == Service::Source);
             sockets.add(socket)
         });
@@ -61,6 +65,11 @@ impl<'a> Pool<'a> {
         let limit = count - 1;
         let usage = Usage { service, open: 0, limit, accepted: 0, evicted: 0, deferred: 0 };
         Self { sockets, usage, free, taken: Vec::new() }
+    }
+
+    #[inline]
+    pub(in crate::server) fn serves(&self, port: u16) -> bool {
+        self.usage.service.port() == port && self.usage.limit > 0
     }
 
     /// Whether no socket has anything to do, or a timer.
