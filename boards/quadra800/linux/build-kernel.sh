@@ -3,6 +3,8 @@
 set -eu
 config=$(dirname "$0")/kernel.config
 export ARCH=m68k CROSS_COMPILE=m68k-linux-gnu-
+# After a failure, the last line should be about that.
+export MAKEFLAGS=--silent
 
 mkdir source
 dpkg-deb --fsys-tarfile "$1" | tar -xO --wildcards './usr/src/linux-source-*.tar.xz' |
