@@ -71,7 +71,8 @@ fn build(options: &Options) -> Result<()> {
     let image = Image::build(options)?;
     // A later `run` with another log format compiles other crates, perhaps without a network.
     let mut fetch = workspace::cargo("fetch");
-    fetch.args(["--target", board.target, "--target", &Rustc::detect()?.host]);
+    let target = board.derived.as_ref().map_or(board.target, |derived| derived.base);
+    fetch.args(["--target", target, "--target", &Rustc::detect()?.host]);
     step::shown(&mut fetch).context("cannot fetch the crates that other options need")?;
     if options.guest == Guest::Barewire
         && let Some(line) = firmware::describe(&firmware::for_image(options)?)
