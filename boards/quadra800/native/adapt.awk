@@ -4,7 +4,7 @@
 
 { print }
 
-# If the compiler has inlined or reshaped this function, the portable one stays: slower, but right.
-/^static u64 w2c__ZN15barewire_common8checksum3Sum2of[0-9a-zA-Z]*\([^,]*, u32 w2c_p0, u32 w2c_p1\) \{$/ {
-    print "  return native_sum(w2c_p0, w2c_p1);"
+# If the compiler has reshaped this function, the portable one stays: slower, but right.
+/^static u32 w2c__ZN15barewire_common6packet3sum17h[0-9a-f]*E\([^,]*, u32 w2c_p0, u32 w2c_p1, u32 w2c_p2, u32 w2c_p3, u32 w2c_p4\) \{$/ {
+    print "  return native_sum(w2c_p0, w2c_p1, w2c_p2, w2c_p3, w2c_p4);"
 }

@@ -1,4 +1,4 @@
-/* memcpy, memmove and memset, a long word at a time. The 68040 takes any alignment. */
+/* memcpy, memmove and memset, by long words. The 68040 takes any alignment. */
 
 #include <stdint.h>
 #include <string.h>
@@ -6,15 +6,24 @@
 #define RUN_WORDS 16
 #define RUN (RUN_WORDS * 4)
 
+/* Copies whole runs of `size` bytes, eight registers at a time. */
+#define COPY_RUNS(size)                                                                  \
+    for (size_t runs = len / size; runs > 0; runs--, to += size)                         \
+        __asm__ volatile(".set .Lat, 0\n .rept %c2\n"                                    \
+                         "movem.l (%0)+, %%d2-%%d7/%%a2-%%a3\n"                          \
+                         "movem.l %%d2-%%d7/%%a2-%%a3, .Lat(%1)\n"                       \
+                         ".set .Lat, .Lat + 32\n .endr"                                  \
+                         : "+&a"(from)                                                   \
+                         : "a"(to), "i"(size / 32)                                       \
+                         : "d2", "d3", "d4", "d5", "d6", "d7", "a2", "a3", "memory");    \
+    len %= size;
+
 void *memcpy(void *destination, const void *source, size_t len) {
     uint8_t *to = destination;
     const uint8_t *from = source;
-    for (size_t runs = len / RUN; runs > 0; runs--)
-        __asm__ volatile(".rept %c2\n move.l (%1)+, (%0)+\n .endr"
-                         : "+a"(to), "+a"(from)
-                         : "i"(RUN_WORDS)
-                         : "memory", "cc");
-    for (len %= RUN; len >= 4; len -= 4, to += 4, from += 4)
+    COPY_RUNS(256)
+    COPY_RUNS(32)
+    for (; len >= 4; len -= 4, to += 4, from += 4)
         *(uint32_t *)to = *(const uint32_t *)from;
     while (len-- > 0)
         *to++ = *from++;

@@ -2,8 +2,12 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
+
+use object::{Object, ObjectSection};
+use xtask::{Image, Options};
 
 use crate::harness::{assert_failed, mock, xtask};
 use crate::running::{Running, signal};
@@ -48,6 +52,16 @@ fn blast_ends_with_success_and_a_bad_setting_with_its_cause() {
 }
 
 #[test]
+fn build_names_a_rom_for_the_jazz_with_its_elf_file_beside_it() {
+    let printed = Running::start(xtask("build --board jazz-be")).succeed();
+    let rom = Path::new(printed.lines().last().unwrap());
+    let elf = fs::read(rom.with_extension("elf")).unwrap();
+    let code =
+        object::File::parse(&*elf).unwrap().section_by_name(".text").unwrap().data().unwrap();
+    assert!(fs::read(rom).unwrap().starts_with(code));
+}
+
+#[test]
 fn what_cannot_work_is_refused() {
     for (words, fact) in [
         ("run --board jazz --guest linux", "pc, quadra800"),
@@ -58,6 +72,15 @@ fn what_cannot_work_is_refused() {
     ] {
         assert_failed(&xtask(words).output().unwrap(), &[fact]);
     }
+}
+
+/// Without it the image is right but slow, so no other test would notice.
+#[test]
+fn the_quadra_gets_its_own_checksum_routine() {
+    let image = Image::build(&Options::from_words("--board quadra800").unwrap()).unwrap();
+    let elf = fs::read(image.path()).unwrap();
+    let elf = object::File::parse(&*elf).unwrap();
+    assert!(elf.symbol_by_name("native_sum").is_some(), "adapt.awk no longer finds the function");
 }
 
 #[test]
