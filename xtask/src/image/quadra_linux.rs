@@ -2,13 +2,13 @@
 
 use std::net::Ipv4Addr;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{Image, linux};
 use crate::options::name_of;
 use crate::setup::kernel::Kernel;
 use crate::setup::quadra;
-use crate::{Ip, Options};
+use crate::{App, Ip, Options};
 
 /// Init turns IPv6 on, once it has turned duplicate address detection off.
 const COMMAND_LINE: &str = "console=ttyS0 quiet panic=-1 ipv6.disable_ipv6=1";
@@ -21,6 +21,11 @@ pub(super) fn build(options: &Options) -> Result<Image> {
 
 /// The kernel sets the address, and passes the other words on to init.
 fn command_line(options: &Options) -> Result<String> {
+    ensure!(
+        matches!(options.app, App::Server | App::Blast),
+        "Linux on the Quadra has no {}; it has server and blast",
+        name_of(options.app)
+    );
     let mut line =
         format!("{COMMAND_LINE} app={} mtu={}", name_of(options.app), options.hardware.mtu);
     let mut gateway = String::new();

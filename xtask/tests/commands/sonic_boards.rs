@@ -69,6 +69,7 @@ fn what_cannot_work_is_refused() {
         ("run --board jazz --mtu 1501", "576 to 1500"),
         ("run --board quadra800 --chip rtl8139cp", "it takes sonic"),
         ("build --board quadra800 --guest linux --set vlan=5", "seconds= and gateway="),
+        ("build --board quadra800 --guest linux --app ttcp", "it has server and blast"),
     ] {
         assert_failed(&xtask(words).output().unwrap(), &[fact]);
     }
