@@ -11,7 +11,7 @@ use crate::{Attachment, BOARDS, Board, CHIPS, Chip, Ip};
 /// What the guest does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum App {
-    /// Echo, a source, a sink and the status page.
+    /// Echo, a source, a sink, an iperf3 server and the status page.
     Server,
     /// 60-byte frames as fast as it can, for ten seconds.
     Blast,

@@ -57,6 +57,7 @@ fn describe(service: Service, address: SocketAddr) -> String {
         Service::UdpEcho => ("echo", "udp", ""),
         Service::Source => ("source", "tcp", ""),
         Service::Sink => ("sink", "tcp", ""),
+        Service::Iperf3 => ("iperf3", "tcp", ""),
     };
     format!("{name:<7}{scheme}://{address}{path}  (the guest's port {})", service.port())
 }

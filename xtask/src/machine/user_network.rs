@@ -28,6 +28,8 @@ pub enum Service {
     Source,
     /// Takes a stream and reports on it.
     Sink,
+    /// The iperf3 server, which Linux's guest lacks. Only its TCP is forwarded.
+    Iperf3,
 }
 
 impl Service {
@@ -38,18 +40,25 @@ impl Service {
             Self::TcpEcho | Self::UdpEcho => 7,
             Self::Source => 19,
             Self::Sink => 5001,
+            Self::Iperf3 => 5201,
         }
     }
 
     /// Those that the guest of `options` offers.
     pub(crate) fn offered(options: &Options) -> &'static [Self] {
-        const ALL: &[Service] =
-            &[Service::Page, Service::TcpEcho, Service::UdpEcho, Service::Source, Service::Sink];
+        const ALL: &[Service] = &[
+            Service::Page,
+            Service::TcpEcho,
+            Service::UdpEcho,
+            Service::Source,
+            Service::Sink,
+            Service::Iperf3,
+        ];
         match (options.app, options.guest) {
             (App::Ttcp, _) if is_plain_ttcp_receiver(options) => &[Self::Sink],
             (App::Blast | App::Ttcp, _) => &[],
             (App::Server, Guest::Barewire) => ALL,
-            (App::Server, Guest::Linux) => &ALL[1..],
+            (App::Server, Guest::Linux) => &ALL[1..ALL.len() - 1],
         }
     }
 
@@ -61,6 +70,7 @@ impl Service {
             Self::TcpEcho | Self::UdpEcho => 8007,
             Self::Source => 8019,
             Self::Sink => 8501,
+            Self::Iperf3 => 8201,
         }
     }
 }

@@ -5,11 +5,15 @@ use smoltcp::socket::{raw, udp};
 
 use super::datagrams::{MAX_PACKET, QUEUE_LEN};
 use super::tcp::{MAX_SOCKETS, Service};
-use super::{chargen, http, udp_port};
+use super::{chargen, http, iperf3, udp_port};
 
 const KIB: usize = 1024;
 /// The source throws away what it receives.
 const SOURCE_RECEIVE_BUFFER: usize = KIB;
+/// The most that an iperf3 socket gets, so that the full plan fits boards with 16 MiB. Each plan's
+/// window keeps its scale, which the [window limit](super::window) relies on.
+const IPERF3_WINDOW: usize = 96 * KIB;
+const IPERF3_SEND_BUFFER: usize = 64 * KIB;
 /// UDP, and ping over each IP version.
 const DATAGRAM_QUEUES: usize = 3;
 
@@ -55,9 +59,15 @@ impl Plan {
     pub(super) const fn sockets(&self, service: Service) -> usize {
         match service {
             Service::Http => 2 * self.clients + 1,
-            Service::Sink if self.is_for_ttcp => 1,
+            Service::Sink | Service::Iperf3 if self.is_for_ttcp => 1,
+            // Also a control connection, and a second client that is to be refused.
+            Service::Iperf3 => self.iperf3_streams() + 3,
             _ => self.clients + 1,
         }
+    }
+
+    pub(super) const fn iperf3_streams(&self) -> usize {
+        least(self.clients, iperf3::MAX_STREAMS)
     }
 
     /// What is left for ttcp, when the sink has no clients.
@@ -71,6 +81,9 @@ impl Plan {
             Service::Echo => (self.window, self.window),
             Service::Source => (SOURCE_RECEIVE_BUFFER, chargen::whole_periods(self.send_buffer)),
             Service::Sink => (self.window, 0),
+            Service::Iperf3 => {
+                (least(self.window, IPERF3_WINDOW), least(self.send_buffer / 2, IPERF3_SEND_BUFFER))
+            }
             Service::Http => (http::MAX_REQUEST, http::SEND_BUFFER),
         }
     }
@@ -85,6 +98,10 @@ impl Plan {
         }
         total
     }
+}
+
+const fn least(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
 }
 
 /// Takes `len` bytes off the front of `bytes`, which a [`Plan`] has found long enough.

@@ -10,6 +10,7 @@ mod datagrams;
 mod echo;
 mod frame;
 mod http;
+mod iperf3;
 mod memory;
 mod network;
 mod one_frame;
@@ -35,6 +36,7 @@ use crate::address::link_local;
 use crate::{App, Error, Mode, Settings};
 use datagrams::{Datagrams, Sender};
 use frame::{Kind, Sorter};
+use iperf3::Iperf3;
 use memory::Plan;
 pub(crate) use memory::Tables;
 pub use memory::{FULL_MEMORY, LEAST_MEMORY};
@@ -43,6 +45,7 @@ use one_frame::OneFrame;
 use stats::Stats;
 use tcp::{Context, Pool, Service};
 use ttcp::{Ending, Ttcp};
+use udp_port::Flow;
 use window::{Limited, Outlet};
 
 /// The frames received in one round.
@@ -51,6 +54,8 @@ const RECEIVE_BUDGET: usize = 32;
 const TRANSMIT_BUDGET: usize = 32;
 /// The longest time between rounds, and so the precision of the server's own timeouts.
 const TICK: Duration = Duration::from_millis(100);
+/// The time between rounds while iperf3 sends TCP at a set rate.
+const PACING_STEP: Duration = Duration::from_millis(1);
 /// A datagram that lacks a fragment holds one of only four buffers for this long.
 const REASSEMBLY_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -78,6 +83,7 @@ pub(crate) struct Server<'a> {
     datagrams: Datagrams<'a>,
     pools: [Pool<'a>; Service::ALL.len()],
     ttcp: Option<Ttcp<'a>>,
+    iperf3: Iperf3,
     /// The receive buffer of a bulk sender's socket.
     window: usize,
     window_limit: window::Limit,
@@ -116,6 +122,7 @@ impl<'a> Server<'a> {
             Pool::new(service, &plan, storage.next().expect("each service has a table"), &mut bytes)
         });
         Ok(Self {
+            iperf3: Iperf3::new(plan.iperf3_streams(), identity.mtu),
             identity,
             capabilities: device.capabilities(),
             sorter: Sorter::new(ipv6.is_some()),
@@ -200,9 +207,8 @@ impl<'a> Server<'a> {
         let reply = Limited(reply, self.window_limit);
         let mut device = OneFrame::new(frame, reply, &self.capabilities);
         self.interface.poll_ingress_single(now, &mut device, sockets);
-        if self.datagrams.measured.is_open()
-            && let Some(flow) = self.ttcp.as_mut().and_then(Ttcp::udp)
-        {
+        if self.datagrams.measured.is_open() {
+            let flow = udp_flow(&mut self.ttcp, &mut self.iperf3);
             self.datagrams.measured.deliver(now, &mut self.datagrams.sockets, flow);
         }
         may_go_on
@@ -232,15 +238,17 @@ impl<'a> Server<'a> {
             Stats { now, identity, network, services, counters, advice: advice.as_ref() }.write(out)
         };
         let busy = |service: Service| self.pools[service as usize].busy_clients(now);
+        let (incoming, outgoing) = self.iperf3.tcp_streams();
         // An echo client also sends acknowledgements, which take room in the ring.
-        let senders = busy(Service::Sink) + 2 * busy(Service::Echo);
+        let senders =
+            busy(Service::Sink) + 2 * busy(Service::Echo) + incoming + incoming.min(outgoing);
         self.window_limit =
             window::share(&self.capabilities, identity.ring_window, self.window, senders);
         // Every second segment of a source brings an acknowledgement, and those must fit too.
-        let source_limit = identity.ring_window * 3 / 2 / busy(Service::Source).max(1);
+        let source_limit = identity.ring_window * 3 / 2 / (busy(Service::Source) + outgoing).max(1);
         let source_limit = (!self.is_backlogged).then_some(source_limit);
 
-        let mut context = Context { now, console, stats, source_limit };
+        let mut context = Context { now, console, stats, iperf3: &mut self.iperf3, source_limit };
         for pool in self.pools.iter_mut().filter(|pool| !pool.is_unused()) {
             pool.serve(&mut context);
         }
@@ -273,13 +281,18 @@ impl<'a> Server<'a> {
         }
         self.is_backlogged = outlet.was_full;
         // Last, since a UDP sender takes all the room that there is.
-        if let Some(flow) = self.ttcp.as_mut().and_then(Ttcp::udp) {
-            let Datagrams { measured, sockets, .. } = &mut self.datagrams;
-            measured.follow(sockets, flow);
-            let due =
-                measured.transmit(Sender { now, interface: &mut self.interface, device }, flow);
-            next_round = due.map_or(next_round, |due| due.min(next_round));
-        }
+        let flow = udp_flow(&mut self.ttcp, &mut self.iperf3);
+        let Datagrams { measured, sockets, .. } = &mut self.datagrams;
+        measured.follow(sockets, flow);
+        let due = measured.transmit(Sender { now, interface: &mut self.interface, device }, flow);
+        let due = due.or(self.iperf3.is_pacing().then_some(now + PACING_STEP));
+        let next_round = due.map_or(next_round, |due| due.min(next_round));
         self.next_round = if is_busy { now } else { next_round };
     }
+}
+
+/// Whose datagrams the measured port carries.
+#[inline]
+fn udp_flow<'f>(ttcp: &'f mut Option<Ttcp<'_>>, iperf3: &'f mut Iperf3) -> &'f mut dyn Flow {
+    ttcp.as_mut().and_then(Ttcp::udp).unwrap_or(iperf3)
 }

@@ -1,6 +1,7 @@
 //! Booted images, judged from a tap device by the host's own TCP/IP stack and by etherparse.
 
 mod checks;
+mod iperf3;
 mod lab;
 mod pc;
 mod sessions;

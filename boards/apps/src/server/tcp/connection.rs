@@ -6,6 +6,7 @@ use smoltcp::wire::IpEndpoint;
 
 use super::Service;
 use crate::server::chargen::Source;
+use crate::server::iperf3::{self, Iperf3};
 use crate::server::sink::{self, Sink};
 use crate::server::{Console, echo, http};
 
@@ -23,6 +24,7 @@ pub(in crate::server) struct Context<'a> {
     pub(in crate::server) now: Instant,
     pub(in crate::server) console: Console<'a>,
     pub(in crate::server) stats: http::Stats<'a>,
+    pub(in crate::server) iperf3: &'a mut Iperf3,
     /// The bytes that each source may have queued. `None` while the transmit ring is full:
     /// smoltcp favours its first socket, which must run dry for the next to get a turn.
     pub(in crate::server) source_limit: Option<usize>,
@@ -34,6 +36,7 @@ enum Session {
     Sink(Sink),
     Echo,
     Source(Source),
+    Iperf3(iperf3::Client),
     /// The service has seen the socket close.
     Ended,
 }
@@ -87,6 +90,7 @@ impl Connection {
             Session::Handshake | Session::Ended => false,
             Session::Http(exchange) => exchange.serve(now, socket, cx.stats),
             Session::Sink(sink) => sink.serve(now, socket, cx.console),
+            Session::Iperf3(client) => client.serve(socket, cx),
             Session::Echo => echo::serve(socket),
             Session::Source(source) => {
                 sink::discard(socket);
@@ -107,6 +111,7 @@ impl Connection {
         self.session = match service {
             Service::Http => Session::Http(http::Exchange::new(now)),
             Service::Sink => Session::Sink(Sink::new(self.client, now)),
+            Service::Iperf3 => Session::Iperf3(iperf3::Client::new(self.client.addr, now)),
             Service::Echo => Session::Echo,
             Service::Source => Session::Source(Source::default()),
         };

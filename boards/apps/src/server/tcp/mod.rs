@@ -15,11 +15,13 @@ pub(super) enum Service {
     Sink,
     Echo,
     Source,
+    Iperf3,
 }
 
 impl Service {
     /// In the order that they get to send: those that send least go first.
-    pub(super) const ALL: [Self; 4] = [Self::Http, Self::Sink, Self::Echo, Self::Source];
+    pub(super) const ALL: [Self; 5] =
+        [Self::Http, Self::Sink, Self::Echo, Self::Source, Self::Iperf3];
 
     pub(super) const fn port(self) -> u16 {
         match self {
@@ -27,6 +29,7 @@ impl Service {
             Self::Sink => 5001,
             Self::Echo => 7,
             Self::Source => 19,
+            Self::Iperf3 => super::iperf3::PORT,
         }
     }
 
@@ -36,6 +39,7 @@ impl Service {
             Self::Sink => "sink",
             Self::Echo => "echo",
             Self::Source => "source",
+            Self::Iperf3 => "iperf3",
         }
     }
 }

@@ -31,7 +31,7 @@ pub(super) struct Lab {
     pub(super) deepest_inbox: usize,
     pub(super) client_is_plugged_in: bool,
     pub(super) port: Port,
-    server: Box<Server<'static>>,
+    pub(super) server: Box<Server<'static>>,
     client_port: Port,
     client: Box<Interface>,
     sockets: SocketSet<'static>,
@@ -129,7 +129,7 @@ impl Lab {
     pub(super) fn dial(&mut self, address: impl Into<IpAddress>, port: u16) -> SocketHandle {
         let buffer = || SocketBuffer::new(vec![0; 60_000].leak());
         let mut socket = Socket::new(buffer(), buffer());
-        self.next_port += 1;
+        self.next_port = self.next_port.checked_add(1).unwrap_or(40000);
         socket.connect(self.client.context(), (address.into(), port), self.next_port).unwrap();
         self.sockets.add(socket)
     }

@@ -2,7 +2,9 @@
 
 mod datagrams;
 mod http;
+mod iperf3;
 mod lab;
 mod network;
 mod tcp;
+mod ttcp;
 mod wire;
