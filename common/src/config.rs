@@ -1,6 +1,6 @@
 //! The settings that every driver takes.
 
-use crate::{Error, LinkMode, MacAddress, Vlan};
+use crate::{Error, LinkMode, MacAddress, Speed, Vlan};
 
 /// How a driver starts. The defaults work on every chip.
 ///
@@ -34,6 +34,10 @@ pub struct Config {
     /// Whether to allow DMA memory above 4 GiB on chips that can reach it, but not dependably.
     /// Default off. Chips that do it dependably need no asking.
     pub wide_addresses: bool,
+    /// The least time between two interrupts for frames, received or sent, in microseconds. A lone
+    /// frame is never delayed. Default 200, and 0 turns moderation off. A driver takes less where
+    /// half of its receive ring could fill sooner.
+    pub moderation_us: u16,
 }
 
 macro_rules! setter {
@@ -62,6 +66,7 @@ impl Config {
             checksum_offload: true,
             large_send: None,
             wide_addresses: false,
+            moderation_us: 200,
         }
     }
 
@@ -73,6 +78,15 @@ impl Config {
     setter!(with_checksum_offload, checksum_offload: bool);
     setter!(with_large_send, large_send: bool, Some);
     setter!(with_wide_addresses, wide_addresses: bool);
+    setter!(with_moderation_us, moderation_us: u16);
+
+    /// Limits the moderation to what a receive ring of `rx_frames` can bear at `speed`.
+    pub fn fit_moderation(&mut self, rx_frames: usize, speed: Speed) {
+        /// Half of the shortest frame, with its preamble and gap.
+        const BITS: u32 = 336;
+        let limit = (rx_frames as u32).saturating_mul(BITS) / u32::from(speed.mbps());
+        self.moderation_us = limit.min(self.moderation_us.into()) as u16;
+    }
 
     /// Checks the settings against a chip whose largest MTU is `max_mtu`.
     ///

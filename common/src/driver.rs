@@ -1,6 +1,7 @@
 //! The interface that every chip offers.
 
 use crate::ethernet::HEADER_LEN;
+use crate::interrupt::{Handle, Line, Signal};
 use crate::receive::{Receiver, RxRing};
 use crate::transmit::{Transmitter, TxRing};
 use crate::{Advice, Batch, Counters, Error, Filter, Instant, Link, LinkMode, MacAddress, Vlan};
@@ -17,6 +18,8 @@ pub trait Driver {
     type RxRing: RxRing;
     /// The chip's transmit ring.
     type TxRing: TxRing;
+    /// The part of the chip that an interrupt handler touches.
+    type Line: Line;
 
     /// Both halves, for sending while a received frame is held.
     fn split(&mut self) -> Halves<'_, Self>;
@@ -82,11 +85,16 @@ pub trait Driver {
     /// Everything counted so far, including what only the chip knew. This reads a register.
     fn counters(&mut self) -> Counters;
 
-    /// Lets the card interrupt when a frame arrives, the link changes, or room that was refused
-    /// becomes free. Returns whether it is safe to sleep: `false` means that work is waiting.
+    /// Makes the handle for the card's interrupt handler, and any earlier one useless. The card is
+    /// left disarmed. See [`interrupt`](crate::interrupt).
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line>;
+
+    /// Lets the card interrupt once, when a frame arrives, the link changes, or room that was
+    /// refused becomes free. Returns whether it is safe to sleep: `false` means that a frame, room
+    /// or work for [`service`](Self::service) is waiting.
     ///
-    /// Call it with the CPU's interrupts off and [`disarm_interrupts`](Self::disarm_interrupts)
-    /// afterwards, whatever it returned. The handler only masks the line and wakes the CPU.
+    /// Call [`disarm_interrupts`](Self::disarm_interrupts) afterwards, whatever it returned. A
+    /// [`Pacer`](crate::interrupt::Pacer) does both. Stopping and restarting also disarm.
     #[must_use = "sleeping on `false` loses an event"]
     fn arm_interrupts(&mut self) -> bool;
 

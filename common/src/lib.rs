@@ -7,6 +7,7 @@
 //! |---|---|
 //! | configure and control any chip | [`Config`], [`Driver`], [`Counters`] |
 //! | port to a machine | [`platform`], [`memory::Region`] |
+//! | sleep when idle and poll under load | [`interrupt`] |
 //! | send and receive raw frames | [`Transmitter`], [`Receiver`], [`Batch`] |
 //! | write a driver | [`receive`], [`transmit`], [`memory`], [`Ring`], [`time::Wait`] |
 //!
@@ -32,6 +33,7 @@ mod driver;
 mod error;
 pub mod ethernet;
 mod filter;
+pub mod interrupt;
 mod link;
 pub mod memory;
 mod packet;

@@ -13,6 +13,9 @@ impl Instant {
     /// The start of time. As a deadline it means "at once".
     pub const ZERO: Self = Self(0);
 
+    /// The end of time. As a deadline it means "none".
+    pub const NEVER: Self = Self(u64::MAX);
+
     /// The moment `micros` microseconds after the start.
     pub const fn from_micros(micros: u64) -> Self {
         Self(micros)

@@ -29,7 +29,7 @@ mod subject;
 
 pub use bench::{Bench, Chip, Setup};
 pub use network::Network;
-pub use nic::{How, Nic, Path, Received};
+pub use nic::{Handler, How, Nic, Path, Received};
 pub use platform::{Allocator, ForgetfulDma, Omission, Platform};
 pub use rig::Rig;
 pub use subject::{Claims, Exceptions, Fault, Reach, Refusal, Size, Subject};

@@ -2,7 +2,10 @@
 
 use std::any::Any;
 use std::num::NonZero;
+use std::rc::Rc;
 
+use barewire_common::adapter::poll_within_budget;
+use barewire_common::interrupt::{Handle, Line, Pacer, Signal};
 use barewire_common::{
     Batch, Checksums, Counters, Driver, Error, Instant, Limits, Link, LinkMode, MacAddress,
     Priority, SendError, State, Vlan,
@@ -37,6 +40,27 @@ pub struct Received {
     /// Where it was lent.
     pub address: usize,
 }
+
+/// Any driver's interrupt [`Handle`].
+pub trait Handler {
+    /// [`Handle::on_level`].
+    fn on_level(&self) -> bool;
+    /// [`Handle::on_edge`].
+    fn on_edge(&self);
+}
+
+impl<L: Line> Handler for Handle<L> {
+    fn on_level(&self) -> bool {
+        self.on_level()
+    }
+
+    fn on_edge(&self) {
+        self.on_edge();
+    }
+}
+
+/// Sleeps until a deadline at most, and returns the time.
+type Sleep<'a> = &'a mut dyn FnMut(Instant) -> Instant;
 
 /// The data path of a driver or of its batching guard. Senders return where the buffer was lent.
 pub trait Path {
@@ -156,6 +180,17 @@ macro_rules! nic {
                 #[doc = concat!("[`Driver::", stringify!($method), "`].")]
                 fn $method(&mut self $(, $argument: $type)?) -> $result;
             )*
+            /// [`Driver::interrupt_handle`].
+            fn interrupt_handle(&mut self, signal: &'static Signal) -> Rc<dyn Handler>;
+            /// [`Pacer::wait`].
+            fn wait(&mut self, pacer: &mut Pacer, now: Instant, due: Instant, sleep: Sleep<'_>);
+            /// [`poll_within_budget`].
+            fn poll_within_budget(
+                &mut self,
+                now: Instant,
+                iface: &mut Interface,
+                sockets: &mut SocketSet<'_>,
+            ) -> Instant;
             /// What smoltcp is told.
             fn capabilities(&self) -> DeviceCapabilities;
             /// A new smoltcp interface on this driver.
@@ -178,6 +213,23 @@ macro_rules! nic {
             $(fn $method(&mut self $(, $argument: $type)?) -> $result {
                 self.0.$method($($argument)?)
             })*
+
+            fn interrupt_handle(&mut self, signal: &'static Signal) -> Rc<dyn Handler> {
+                Rc::new(self.0.interrupt_handle(signal))
+            }
+
+            fn wait(&mut self, pacer: &mut Pacer, now: Instant, due: Instant, sleep: Sleep<'_>) {
+                pacer.wait(&mut self.0, now, due, sleep);
+            }
+
+            fn poll_within_budget(
+                &mut self,
+                now: Instant,
+                iface: &mut Interface,
+                sockets: &mut SocketSet<'_>,
+            ) -> Instant {
+                poll_within_budget(iface, now, &mut self.0, sockets)
+            }
 
             fn capabilities(&self) -> DeviceCapabilities {
                 self.0.capabilities()

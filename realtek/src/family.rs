@@ -2,7 +2,7 @@
 
 use barewire_common::platform::{PciId, Platform, Register};
 use barewire_common::transmit::{Mark, Offloads};
-use barewire_common::{Config, Error, Fault, Link, MacAddress};
+use barewire_common::{Config, Error, Fault, Link, MacAddress, Speed};
 
 use crate::registers::WINDOW_SIZE;
 use crate::{Bus, Rings};
@@ -13,6 +13,8 @@ pub trait Family: Sized {
     const PCI_IDS: &'static [PciId];
     /// The least that the register window may be.
     const WINDOW_SIZE: usize = WINDOW_SIZE;
+    /// The fastest link of any chip.
+    const SPEED: Speed = Speed::Mbps100;
     /// The habits that every chip of the family has. They cost no test.
     const SURE_HABITS: Habits;
     /// The habits that some chip has. The code for the others is left out.
@@ -39,7 +41,8 @@ pub trait Family: Sized {
     fn factory_address<P: Platform>(&self, bus: &mut Bus<P>) -> MacAddress;
 
     /// The family's own step in starting: unlocked, after CPCR and the station address, and
-    /// before the rings. Receive buffers have `buffer_size` bytes.
+    /// before the rings. Receive buffers have `buffer_size` bytes. It sets the timer's mark to
+    /// the moderation.
     ///
     /// # Errors
     /// A timeout that names the step.

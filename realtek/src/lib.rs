@@ -25,7 +25,7 @@ mod wrapper;
 pub use barewire_common as common;
 pub use bus::Bus;
 pub use family::{DescriptorFamily, Family, Habits, Profile};
-pub use nic::Nic;
+pub use nic::{InterruptLine, Nic};
 pub use receive::ReceiveRing;
 pub use rings::{DescriptorRings, Intake, Rings};
 pub use storage::{Memory, Sizes, Storage, buffer_size};

@@ -45,6 +45,8 @@ pub const ISR: Register<u16> = Register::at(0x3e);
 pub const TCR: Register<u32> = Register::at(0x40);
 /// Receive configuration.
 pub const RCR: Register<u32> = Register::at(0x44);
+/// The timer, which counts bus clocks. Any write starts it from zero.
+pub const TCTR: Register<u32> = Register::at(0x48);
 /// Missed frames, in 24 bits. Any write clears it.
 pub const MPC: Register<u32> = Register::at(0x4c);
 
@@ -104,6 +106,8 @@ bitflags::bitflags! {
         const LINK_CHANGE = 1 << 5;
         /// The receive FIFO was full.
         const RX_FIFO_OVERFLOW = 1 << 6;
+        /// The timer has reached its mark.
+        const TIMER = 1 << 14;
         /// A bus transfer failed.
         const SYSTEM_ERROR = 1 << 15;
     }

@@ -19,6 +19,7 @@ macro_rules! wrap_nic {
     };
     ($driver:ident, $family:ty, without_tally) => {
         const _: () = {
+            use $crate::common::interrupt::{Handle, Signal};
             use $crate::common::platform::Platform;
             use $crate::common::{
                 Counters, Driver, Error, Filter, Halves, Instant, Limits, Link, LinkMode,
@@ -38,6 +39,7 @@ macro_rules! wrap_nic {
             impl<P: Platform> Driver for $driver<P> {
                 type RxRing = <$crate::Nic<P, $family> as Driver>::RxRing;
                 type TxRing = <$crate::Nic<P, $family> as Driver>::TxRing;
+                type Line = $crate::InterruptLine<P::Registers>;
 
                 $crate::wrap_nic! { @shared
                     chip -> &'static str, limits -> Limits, state -> State,
@@ -53,6 +55,7 @@ macro_rules! wrap_nic {
                     set_vlan(vlan: Option<Vlan>) -> Result<(), Error>,
                     set_loopback(on: bool) -> Result<(), Error>,
                     counters() -> Counters,
+                    interrupt_handle(signal: &'static Signal) -> Handle<Self::Line>,
                     arm_interrupts() -> bool,
                     disarm_interrupts() -> bool,
                     stop() -> Result<(), Error>,

@@ -17,6 +17,8 @@ use crate::registers::{
     TIMER_INT, TPPOLL,
 };
 
+/// The timer counts bus clocks.
+const PCI_MHZ: u32 = 33;
 const MAX_MTU: usize = 4096;
 const MAX_RING: usize = 64;
 
@@ -91,10 +93,15 @@ impl Family for CPlus {
         eeprom::station_address(bus).unwrap_or_else(|| bus.station_address())
     }
 
-    fn configure<P: Platform>(&self, bus: &mut Bus<P>, _: &Config, _: usize) -> Result<(), Fault> {
+    fn configure<P: Platform>(
+        &self,
+        bus: &mut Bus<P>,
+        config: &Config,
+        _: usize,
+    ) -> Result<(), Fault> {
         bus.write(ETTHR, ETTHR_VALUE);
         bus.write(INTR_MITIGATE, 0);
-        bus.write(TIMER_INT, 0);
+        bus.write(TIMER_INT, u32::from(config.moderation_us) * PCI_MHZ);
         bus.write(MULINT, 0);
         // Wake settings that were left on disturb the address filter.
         bus.modify(CONFIG3, CONFIG3_MAGIC | CONFIG3_LINK_UP, 0);

@@ -50,6 +50,7 @@
 mod errata;
 mod indirect;
 mod link;
+mod moderation;
 mod registers;
 mod revision;
 mod setup;

@@ -2,16 +2,17 @@
 
 use barewire_common::platform::{PciId, Platform, Register};
 use barewire_common::transmit::{LargeSendLimits, Mark, Offloads};
-use barewire_common::{Config, Error, Fault, Link, MacAddress};
-use barewire_realtek::registers::{CPCR, CPCR_MULTIPLE, ETTHR, INTR_MITIGATE, MULINT};
+use barewire_common::{Config, Error, Fault, Link, MacAddress, Speed};
+use barewire_realtek::registers::{CPCR, CPCR_MULTIPLE, ETTHR, MULINT};
 use barewire_realtek::{Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, mii};
 
 use crate::indirect::write_extended;
+use crate::moderation::write_moderation;
 use crate::registers::{
     CONFIG2, CONFIG2_BUS_CLOCK, CONFIG2_CLKREQ, CONFIG2_MSI, CONFIG3, CONFIG3_JUMBO,
     CONFIG3_READY_FOR_L23, CONFIG4, CONFIG5, CONFIG5_ASPM, CPCR_ANALOGUE_PLL, CPCR_NORMAL_MODE,
     MISC, MISC_RX_GATE, PCI_PHY_CONTROL, RMS, SC_TIMING, TCR_AUTO_FIFO, TCR_LOOPBACK, TCR_VALUE,
-    TIMER_INT, TPPOLL,
+    TPPOLL,
 };
 use crate::revision::{Era, Generation, Jumbo};
 use crate::{Quirk, Revision, link, stop, wake};
@@ -149,6 +150,7 @@ impl Family for Gigabit {
         PciId::new(0x16ec, 0x0116),
     ];
     const SURE_HABITS: Habits = Habits::LOSSES_IN_TALLY;
+    const SPEED: Speed = Speed::Mbps1000;
     const POSSIBLE_HABITS: Habits =
         Habits::REPORTS_TX_ERRORS.union(Habits::TAG_CAN_LAG).complement();
     type Rings = DescriptorRings;
@@ -205,8 +207,7 @@ impl Family for Gigabit {
                 _ => 0x3f,
             },
         );
-        bus.write(INTR_MITIGATE, 0);
-        bus.write(TIMER_INT, 0);
+        write_moderation(bus, traits.era, config.moderation_us);
         bus.write(RMS, buffer_size as u16);
         match traits.era {
             Era::Pci => self.configure_pci(bus),

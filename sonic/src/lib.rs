@@ -77,7 +77,7 @@ pub use board::{Be16, Be32, Board, Layout, Le16, Le32};
 pub use bus::NativeOrder;
 pub use dcr::{Dcr, RxThreshold, TxThreshold, WaitStates};
 pub use link::Loopback;
-pub use nic::Sonic;
+pub use nic::{InterruptLine, Sonic};
 pub use receive::ReceiveRing;
 pub use station::Station;
 pub use storage::{Memory, STAGING_BYTES, SmallStorage, Storage};

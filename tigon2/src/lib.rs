@@ -87,6 +87,8 @@ pub use barewire_common::{Config, Counter, Driver, Error, SetupError};
 pub use diagnosis::{Diagnosis, Limit, Remedy};
 pub use eeprom::Eeprom;
 pub use firmware::{Firmware, FirmwareError, Form};
+#[doc(hidden)]
+pub use nic::InterruptLine;
 pub use nic::{Incidents, Tigon2};
 #[doc(hidden)]
 pub use receive::ReceiveRing;

@@ -31,8 +31,10 @@ pub enum Guest {
 /// How our guest waits for frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Mode {
-    /// Watch the rings without pause.
+    /// Poll while frames flow, and sleep once they have stopped.
     #[default]
+    Adaptive,
+    /// Watch the rings without pause.
     Poll,
     /// Sleep until an interrupt.
     Irq,
@@ -190,8 +192,8 @@ impl Options {
                 "--guest linux takes only --log text; --guest barewire takes text or defmt"
             );
             ensure!(
-                self.hardware.mode != Some(Mode::Poll),
-                "--guest linux takes only --mode irq; --guest barewire takes poll or irq"
+                matches!(self.hardware.mode, None | Some(Mode::Irq)),
+                "--guest linux takes only --mode irq; --guest barewire takes adaptive, poll or irq"
             );
             ensure!(
                 self.firmware.is_none(),

@@ -3,6 +3,7 @@
 use core::fmt;
 
 use barewire_common::Instant;
+use barewire_common::interrupt::{Handle, Line};
 
 /// A machine's clock, console and sleep.
 pub trait Board {
@@ -16,7 +17,9 @@ pub trait Board {
     fn print(&mut self, line: fmt::Arguments<'_>);
 
     /// Sleeps until the card interrupts or `deadline` comes. Returning early is harmless.
-    fn sleep_until(&mut self, deadline: Instant);
+    ///
+    /// `card` is for the handler of the card's line.
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>);
 
     /// A number that differs from boot to boot, for TCP's sequence numbers and DHCP's ids.
     fn seed(&mut self) -> u64;

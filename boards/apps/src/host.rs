@@ -1,13 +1,16 @@
 //! The main loop: a server on a driver and a board.
 
+use barewire_common::interrupt::{Pacer, Signal};
 use barewire_common::{Driver, Instant, Link, State};
 
 use crate::server::{Identity, Server, Tables};
-use crate::{Board, Error, Mode, Settings, blast};
+use crate::{Board, Error, Settings, blast};
 
 /// Asking about the link reads a register, so it is not done in every round.
 const LINK_CHECK_MICROS: u64 = 100_000;
 const DRAIN_MICROS: u64 = 1_000_000;
+
+static SIGNAL: Signal = Signal::new();
 
 /// Runs the app that `settings` name. `server` ends only with an error.
 ///
@@ -35,12 +38,15 @@ pub fn run<D: Driver, B: Board>(
     let server = Server::new(now, &mut driver.batch(), identity, settings, &mut tables, memory)?;
     let mut host = Host { board, driver, server, link: None, next_link_check: Instant::ZERO };
 
+    let (handle, mut pacer) = (host.driver.interrupt_handle(&SIGNAL), Pacer::new(mode, &SIGNAL));
     while !host.server.has_done_its_part(settings.app) {
         let now = host.poll()?;
-        if mode == Mode::Irq {
-            host.sleep(now);
-        }
+        pacer.wait(host.driver, now, host.server.next_round().into(), |deadline| {
+            host.board.sleep_until(deadline, &handle);
+            host.board.now()
+        });
     }
+    host.driver.disarm_interrupts();
     match host.server.ttcp_ending() {
         Some(ending) => ending.map_err(Error::Ttcp).and_then(|()| host.drain())?,
         None => blast::run(&mut host, settings.seconds)?,
@@ -84,7 +90,7 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
         if now >= self.next_link_check {
             self.check_card(now)?;
         }
-        let report = &mut || (self.driver.counters(), self.driver.advice());
+        let report = &mut || (self.driver.counters(), SIGNAL.counts(), self.driver.advice());
         self.server.serve(now.into(), self.link, report, &mut |line| self.board.print(line));
         self.server.transmit(now.into(), &mut self.driver.batch());
         Ok(())
@@ -99,15 +105,5 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
         }
         self.link = self.driver.link()?;
         Ok(())
-    }
-
-    fn sleep(&mut self, now: Instant) {
-        let deadline = self.driver.service(now).min(self.server.next_round().into());
-        if deadline > now {
-            if self.driver.arm_interrupts() {
-                self.board.sleep_until(deadline);
-            }
-            self.driver.disarm_interrupts();
-        }
     }
 }

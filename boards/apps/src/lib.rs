@@ -15,9 +15,10 @@ mod server;
 mod settings;
 pub mod ttcp;
 
+pub use barewire_common::interrupt::Mode;
 pub use board::Board;
 pub use error::Error;
 pub use host::run;
 pub use line::Line;
 pub use server::{FULL_MEMORY, LEAST_MEMORY};
-pub use settings::{App, BadSetting, Mode, Settings};
+pub use settings::{App, BadSetting, Settings};

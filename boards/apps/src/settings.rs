@@ -3,12 +3,13 @@
 use core::fmt;
 use core::net::Ipv4Addr;
 
+use barewire_common::interrupt::Mode;
 use barewire_common::{Config, MacAddress, Vlan};
 use smoltcp::wire::Ipv4Cidr;
 
 use crate::address::is_host;
 
-const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, vlan, mac and seconds, or of \
+const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac and seconds, or of \
     ttcp's: transmit, port, protocol, buflen, nbuf, nodelay, sockbufsize and format";
 
 /// Which app runs.
@@ -23,23 +24,11 @@ pub enum App {
     Ttcp,
 }
 
-/// What the server does when there is no work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mode {
-    /// Looks again at once.
-    Poll,
-    /// Sleeps until the card interrupts or a timer is due.
-    Irq,
-}
+const MODES: [(&str, Mode); 3] =
+    [("adaptive", Mode::Adaptive), ("poll", Mode::Poll), ("irq", Mode::Irq)];
 
-impl Mode {
-    pub(crate) const fn name(self) -> &'static str {
-        match self {
-            Self::Poll => "poll",
-            Self::Irq => "irq",
-        }
-    }
+pub(crate) fn mode_name(mode: Mode) -> &'static str {
+    MODES.iter().find(|known| known.1 == mode).map_or("unknown", |known| known.0)
 }
 
 /// What an image was asked to do.
@@ -58,7 +47,7 @@ pub struct Settings {
     pub seconds: u32,
     /// The settings of `ttcp`.
     pub ttcp: crate::ttcp::Options,
-    /// `mtu=`, `vlan=` and `mac=`, for the driver's constructor, which knows the chip's limits.
+    /// `mtu=`, `vlan=`, `mac=` and `moderation=`, for the driver's constructor, which knows the chip's limits.
     pub driver: Config,
 }
 
@@ -68,7 +57,7 @@ impl Default for Settings {
             app: App::Server,
             ip: None,
             gateway: None,
-            mode: Mode::Poll,
+            mode: Mode::Adaptive,
             seconds: 10,
             ttcp: crate::ttcp::Options::default(),
             driver: Config::new(),
@@ -119,9 +108,13 @@ impl Settings {
             ("app", "blast") => self.app = App::Blast,
             ("app", "ttcp") => self.app = App::Ttcp,
             ("app", _) => return Err("server, blast or ttcp"),
-            ("mode", "poll") => self.mode = Mode::Poll,
-            ("mode", "irq") => self.mode = Mode::Irq,
-            ("mode", _) => return Err("poll or irq"),
+            ("mode", value) => {
+                let known = MODES.iter().find(|known| known.0 == value);
+                self.mode = known.ok_or("adaptive, poll or irq")?.1;
+            }
+            ("moderation", value) => {
+                self.driver.moderation_us = value.parse().or(Err("microseconds, up to 65535"))?;
+            }
             ("ip", "dhcp") => self.ip = None,
             ("ip", value) => {
                 self.ip = Some(cidr(value).ok_or("dhcp, or a host address such as 192.0.2.2/24")?);

@@ -5,7 +5,7 @@ use barewire_apps::{App, Mode, Settings};
 #[test]
 fn padding_alone_gives_the_defaults() {
     let settings = Settings::parse([&[0; 256][..], b""]).unwrap();
-    assert_eq!((settings.app, settings.mode, settings.ip), (App::Server, Mode::Poll, None));
+    assert_eq!((settings.app, settings.mode, settings.ip), (App::Server, Mode::Adaptive, None));
     assert_eq!((settings.driver.mtu, settings.seconds), (1500, 10));
 }
 

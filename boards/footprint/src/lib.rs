@@ -8,6 +8,7 @@
 use core::hint::black_box;
 
 use barewire_common::Driver;
+use barewire_common::interrupt::Handle;
 use barewire_common::platform::{Coherent, DelayNs, Mmio, PciConfig};
 use smoltcp::phy::{Device, PacketMeta, RxToken, TxToken};
 use smoltcp::time::Instant;
@@ -66,6 +67,8 @@ pub fn keep_interface<D: Driver + Device>() {
         D::set_vlan,
         D::set_loopback,
         D::counters,
+        D::interrupt_handle,
+        Handle::<D::Line>::on_level,
         D::arm_interrupts,
         D::disarm_interrupts,
         D::stop,

@@ -12,9 +12,11 @@
 //! The adapter also keeps the TCP window that smoltcp advertises within the receive ring,
 //! whatever the size of the socket's buffer.
 
+mod budget;
 mod tokens;
 mod windows;
 
+pub use budget::poll_within_budget;
 use smoltcp::phy::{Checksum, Device, DeviceCapabilities, Medium};
 pub use tokens::{RxToken, TxToken};
 pub(crate) use windows::Windows;

@@ -5,6 +5,7 @@ mod costs;
 mod faults;
 mod filters;
 mod fragments;
+mod handler;
 mod interrupts;
 mod large_send;
 mod lifecycle;
@@ -192,6 +193,18 @@ macro_rules! __with_cases {
                 a_smaller_or_urgent_frame_does_not_cancel_a_wait_for_room
                 a_link_change_wakes_a_sleeper
                 arming_leaves_a_frame_that_was_looked_at_as_it_is
+            }
+            handler {
+                a_handler_claims_only_its_own_cards_interrupt
+                a_handle_that_outlives_its_driver_touches_no_register
+                an_interrupt_at_any_step_of_a_restart_is_silenced_or_never_comes
+                a_frame_between_every_two_accesses_is_taken_without_a_timer
+                an_adaptive_loop_sleeps_when_idle_and_polls_under_load
+                a_sender_that_waits_for_room_is_woken
+                a_lost_interrupt_is_counted_and_the_timer_takes_over
+                a_line_stuck_high_is_masked_and_tried_again
+                a_flapping_link_raises_no_storm
+                a_budgeted_poll_sends_and_returns_under_an_endless_flood
             }
             priority {
                 storage_without_a_priority_ring_refuses_urgent_frames

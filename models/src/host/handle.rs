@@ -168,9 +168,14 @@ impl<C> Handle<C> {
 
     /// Lets the card and the wire finish: runs until no frame is in flight and nothing is due
     /// within 3 ms. The clock stops at the last event.
+    ///
+    /// # Panics
+    /// If that has not happened after a minute.
     pub fn settle(&self) {
         let mut world = self.world();
+        let limit = world.now + Duration::from_secs(60);
         while let Some(due) = world.next_event {
+            assert!(world.now < limit, "the card never settles");
             if due > world.now + QUIET
                 && world.machines.iter().all(|machine| machine.next_on_wire().is_none())
             {

@@ -76,7 +76,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.bus.write(CR, CR_RE | CR_TE);
         self.state = Status::Running;
         self.bus.write(ISR, u16::MAX);
-        self.events = Events::empty();
+        (self.events, self.holding_off) = (Events::empty(), false);
         self.watchdog.forget();
         self.start_counting_losses()?;
         self.write_loopback();
@@ -112,6 +112,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     /// Resets the chip, and counts what was left in the rings.
     pub(super) fn halt(&mut self) -> Result<(), Fault> {
+        self.disarm();
         // Whatever we believe, the machine may have slept since.
         if let Some(pci) = &mut self.bus.pci {
             pci.wake(&mut self.bus.delay);
@@ -132,8 +133,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     pub(super) fn leave_running(&mut self, state: Status) {
+        self.disarm();
         self.state = state;
-        self.armed = Events::empty();
         self.tx.stop();
         self.tx.clear();
         self.tx.count(Counter::RxAbandoned, self.rx.ring_mut().abandon());

@@ -1,5 +1,6 @@
 //! The common interface. Settings made while the chip is stopped take effect when it starts.
 
+use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
 use barewire_common::receive::RxRing;
 use barewire_common::{
@@ -7,12 +8,13 @@ use barewire_common::{
     State, Vlan,
 };
 
-use super::{Nic, Rx, Status, Tx};
+use super::{InterruptLine, Nic, Rx, Status, Tx};
 use crate::{Family, mii};
 
 impl<P: Platform, F: Family> Driver for Nic<P, F> {
     type RxRing = Rx<P, F>;
     type TxRing = Tx<P, F>;
+    type Line = InterruptLine<P::Registers>;
 
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
@@ -102,6 +104,11 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
         let mut counters = self.tx.counters().clone();
         counters.merge(self.rx.counters());
         counters
+    }
+
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line> {
+        self.disarm();
+        self.gate.handle(InterruptLine(self.bus.registers.clone()), signal)
     }
 
     fn arm_interrupts(&mut self) -> bool {

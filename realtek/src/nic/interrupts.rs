@@ -1,13 +1,33 @@
 //! Sleeping until the card has something to say.
+//!
+//! Interrupts are moderated by the chip's timer. One for a frame starts it, and until it runs out
+//! frames raise no other. So a lone frame is not delayed, in either direction.
 
-use barewire_common::platform::{Dma, Platform};
+use barewire_common::interrupt::Line;
+use barewire_common::platform::{Dma, Platform, Registers};
 
 use super::Nic;
-use crate::registers::{Events, IMR};
+use crate::registers::{Events, IMR, ISR, TCTR};
 use crate::{Family, Habits};
 
 const RECEIVED: Events = Events::RX_OK.union(Events::RX_ERROR);
 const SENT: Events = Events::TX_OK.union(Events::TX_ERROR);
+
+/// What an interrupt handler needs of a Realtek chip.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct InterruptLine<R>(pub(super) R);
+
+impl<R: Registers> Line for InterruptLine<R> {
+    fn is_raised(&self) -> bool {
+        ISR.read(&self.0) & IMR.read(&self.0) != 0
+    }
+
+    fn mask(&self) {
+        IMR.write(&self.0, 0);
+        IMR.read(&self.0);
+    }
+}
 
 impl<P: Platform, F: Family> Nic<P, F> {
     /// The events that `service` has to act on without waiting for its tick.
@@ -22,33 +42,56 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// Clears the status, unmasks, and only then looks at the rings. An event before the look is
     /// seen by it; an event after it raises the line from low, which also serves edge delivery.
     pub(super) fn arm(&mut self) -> bool {
+        self.disarm();
         if !self.is_running() {
             return true;
         }
-        let urgent = self.urgent_events();
-        if self.acknowledge().is_err() || self.events.intersects(urgent) {
-            self.make_tick_due();
+        self.take_events();
+        if self.is_tick_due() {
             return false;
         }
-        self.armed = RECEIVED | urgent;
-        self.armed.set(SENT, self.tx.is_starved());
+        let starved = self.tx.is_starved();
+        self.armed = self.urgent_events()
+            | match (self.holding_off, starved) {
+                (true, _) => Events::TIMER,
+                (false, true) => RECEIVED | SENT,
+                (false, false) => RECEIVED,
+            };
+        self.gate.open();
         self.bus.write(IMR, self.armed.bits());
         // A posted acknowledgement could otherwise land later, and wipe out a newer event.
         self.bus.flush();
         self.tally.dma().read_barrier();
-        !self.rx.has_work(self.tx.is_starved()) && !self.tx.has_work()
+        !self.rx.has_work(starved) && !self.tx.has_work()
     }
 
+    #[inline(never)]
     pub(super) fn disarm(&mut self) -> bool {
         let armed = core::mem::replace(&mut self.armed, Events::empty());
         if armed.is_empty() {
             return false;
         }
         self.bus.write(IMR, 0);
+        let events = self.take_events();
+        self.gate.close();
+        // The timer's own interrupt stands for the frames that it held back.
+        if events.intersects(RECEIVED | SENT)
+            && events.intersects(armed)
+            && self.config.moderation_us != 0
+        {
+            self.bus.write(TCTR, 0);
+            self.holding_off = true;
+        }
+        events.intersects(armed)
+    }
+
+    /// Acknowledges, and has `service` look at the chip at once if that is called for.
+    #[inline(never)]
+    fn take_events(&mut self) -> Events {
         let events = self.acknowledge();
         if events.is_err() || self.events.intersects(self.urgent_events()) {
             self.make_tick_due();
         }
-        events.is_ok_and(|events| events.intersects(armed))
+        events.unwrap_or(Events::empty())
     }
 }

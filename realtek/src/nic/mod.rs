@@ -6,12 +6,15 @@ mod interrupts;
 mod losses;
 mod service;
 
+use barewire_common::interrupt::Gate;
 use barewire_common::memory::{Block, Grant};
 use barewire_common::platform::Platform;
 use barewire_common::platform::pci::Function;
-use barewire_common::receive::RxQueue;
+use barewire_common::receive::{RxQueue, RxRing};
 use barewire_common::transmit::{TxQueue, Watchdog};
 use barewire_common::{Config, Driver, Error, Fault, Filter, Link, MacAddress, SetupError};
+
+pub use interrupts::InterruptLine;
 
 use crate::registers::Events;
 use crate::tally::TallyBlock;
@@ -44,6 +47,9 @@ pub struct Nic<P: Platform, F: Family> {
     events: Events,
     /// What the interrupt mask lets through.
     armed: Events,
+    /// The timer is running, and frames are not to interrupt.
+    holding_off: bool,
+    gate: Gate,
     schedule: service::Schedule,
     losses: losses::Losses,
     profile: Profile,
@@ -93,6 +99,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
             phy_ready: false,
             events: Events::empty(),
             armed: Events::empty(),
+            holding_off: false,
+            gate: Gate::default(),
             schedule: service::Schedule::default(),
             losses: losses::Losses::default(),
             watchdog: Watchdog::default(),
@@ -107,6 +115,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     fn map_and_start(&mut self, mut grant: Grant<P::Dma>) -> Result<(), Error> {
+        self.config.fit_moderation(self.rx.ring().capacity(), F::SPEED);
         let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
         let mapped = grant.map(reach, &self.sizes.parts, self.blocks().as_mut());
         self.grant = Some(grant);

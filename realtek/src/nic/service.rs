@@ -38,6 +38,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     #[cold]
     fn tick(&mut self, now: Instant) -> Instant {
+        // In case the timer's interrupt never comes.
+        self.holding_off = false;
         if self.is_running()
             && let Err(error) = self.inspect(now)
         {
@@ -103,7 +105,12 @@ impl<P: Platform, F: Family> Nic<P, F> {
             self.bus.write(ISR, events.bits());
         }
         self.events |= events;
+        self.holding_off &= !events.contains(Events::TIMER);
         Ok(events)
+    }
+
+    pub(super) const fn is_tick_due(&self) -> bool {
+        self.schedule.last_tick.is_none()
     }
 
     /// Makes the next call of `service` look at the chip.

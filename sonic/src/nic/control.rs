@@ -124,6 +124,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
 
     /// Resets the chip, and counts what was left in the lists.
     fn halt(&mut self) -> Result<(), Fault> {
+        self.disarm();
         if self.is_running() {
             let _ = self.tallies.update(&self.bus);
         }
@@ -133,7 +134,8 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     }
 
     pub(super) fn leave_running(&mut self, state: Status) {
-        (self.state, self.armed, self.timer_running) = (state, Events::empty(), false);
+        self.disarm();
+        (self.state, self.timer_running) = (state, false);
         self.tx_ring().running = false;
         self.tx.stop();
         self.tx.clear();

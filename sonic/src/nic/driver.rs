@@ -1,5 +1,6 @@
 //! The common interface. Settings made while the chip is stopped take effect when it starts.
 
+use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
 use barewire_common::receive::RxRing;
 use barewire_common::{
@@ -7,13 +8,14 @@ use barewire_common::{
     State, Vlan,
 };
 
-use super::{Sonic, Status};
+use super::{InterruptLine, Sonic, Status};
 use crate::registers::Events;
 use crate::{Board, Loopback, ReceiveRing, TransmitRing, link};
 
 impl<P: Platform, B: Board> Driver for Sonic<P, B> {
     type RxRing = ReceiveRing<P, B>;
     type TxRing = TransmitRing<P, B>;
+    type Line = InterruptLine<P::Registers, B>;
 
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
@@ -95,6 +97,11 @@ impl<P: Platform, B: Board> Driver for Sonic<P, B> {
         counters.add(Counter::RxMissed, self.tallies.total.missed);
         counters.add(Counter::RxOversize, self.rx.ring().oversize);
         counters
+    }
+
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line> {
+        self.disarm();
+        self.gate.handle(InterruptLine(self.bus.clone()), signal)
     }
 
     fn arm_interrupts(&mut self) -> bool {

@@ -1,10 +1,12 @@
 //! Sleeping until the chip has something to say.
 
-use barewire_common::platform::{Dma, Platform};
+use barewire_common::interrupt::Line;
+use barewire_common::platform::{Dma, Platform, Registers};
 
 use super::Sonic;
 use crate::Board;
-use crate::registers::{Events, IMR};
+use crate::bus::Bus;
+use crate::registers::{Events, IMR, ISR};
 
 /// RBE is not among these. It stays set while buffers are short, and one of the first three comes
 /// with every buffer used.
@@ -16,10 +18,25 @@ const ALWAYS: Events = Events::RECEIVED
     .union(Events::BUS_RETRY);
 const SENT: Events = Events::TX_DONE.union(Events::TX_PROGRESS);
 
+/// What an interrupt handler needs of a SONIC.
+pub struct InterruptLine<R, B>(pub(super) Bus<R, B>);
+
+impl<R: Registers, B: Board> Line for InterruptLine<R, B> {
+    fn is_raised(&self) -> bool {
+        self.0.read(ISR) & self.0.read(IMR) != 0
+    }
+
+    fn mask(&self) {
+        self.0.write(IMR, 0);
+        self.0.read(IMR);
+    }
+}
+
 impl<P: Platform, B: Board> Sonic<P, B> {
     /// Clears the status, unmasks, and only then looks at the lists. An event before the look is
     /// seen by it; an event after it raises the line from low, which also serves edge delivery.
     pub(super) fn arm(&mut self) -> bool {
+        self.disarm();
         if !self.is_running() {
             return true;
         }
@@ -29,6 +46,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         self.armed = ALWAYS;
         self.armed.set(SENT, self.tx.is_starved());
         self.armed.set(Events::TIMER, self.timer_running);
+        self.gate.open();
         self.bus.write(IMR, self.armed.bits());
         // A posted acknowledgement could otherwise land later, and wipe out a newer event.
         let _ = self.bus.commands();
@@ -45,7 +63,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             return false;
         }
         self.bus.write(IMR, 0);
-        self.take_events().unwrap_or(self.events & Events::BUS_RETRY).intersects(armed)
+        let events = self.take_events().unwrap_or(self.events & Events::BUS_RETRY);
+        self.gate.close();
+        events.intersects(armed)
     }
 
     /// Acknowledges. `None` if there is something that `service` has to act on at once.

@@ -6,11 +6,14 @@ mod interrupts;
 mod service;
 mod timer;
 
+use barewire_common::interrupt::Gate;
 use barewire_common::memory::{Block, Grant, Part, Staging};
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::receive::{RxQueue, RxRing};
 use barewire_common::transmit::{Offloads, TxQueue, Watchdog};
 use barewire_common::{Config, Driver, Error, Fault, Filter, MacAddress, SetupError};
+
+pub use interrupts::InterruptLine;
 
 use crate::bus::Bus;
 use crate::registers::{Events, SR};
@@ -45,6 +48,7 @@ pub struct Sonic<P: Platform, B: Board> {
     events: Events,
     /// What the interrupt mask lets through.
     armed: Events,
+    gate: Gate,
     timer_running: bool,
     mtu: usize,
     schedule: service::Schedule,
@@ -112,6 +116,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             state: Status::Stopped,
             events: Events::empty(),
             armed: Events::empty(),
+            gate: Gate::default(),
             timer_running: false,
             mtu: config.mtu,
             schedule: service::Schedule::new(rx_frames),

@@ -130,12 +130,16 @@ impl<P: Platform> Tigon2<P> {
     /// Resets the chip, and counts what was left in the rings. Nothing less takes the standard and
     /// mini buffers back from the firmware.
     pub(super) fn halt(&mut self) -> Result<(), Fault> {
+        self.disarm();
+        // Whatever we believe, the machine may have slept since.
+        if let Some(pci) = &mut self.bus.pci
+            && pci.identify(PCI_IDS).is_ok()
+        {
+            pci.wake(&mut self.bus.delay);
+        }
         if self.is_running() {
             // For its last count of lost frames. Firmware that has died gives none.
             let _ = self.await_statistics();
-        } else if let Some(pci) = &mut self.bus.pci {
-            pci.identify(PCI_IDS).map_err(|_| &Error::Gone)?;
-            pci.wake(&mut self.bus.delay);
         }
         let result = setup::reset(&mut self.bus);
         self.leave_running(result.map_or_else(Status::Failed, |()| Status::Stopped));

@@ -2,19 +2,21 @@
 
 use core::fmt;
 
+use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
 use barewire_common::{
     Advice, Counters, Driver, Error, Filter, Halves, Instant, Limits, Link, LinkMode, MacAddress,
     State, Vlan, impl_device,
 };
 
-use super::{Status, Tigon2};
+use super::{InterruptLine, Status, Tigon2};
 use crate::commands::Command;
 use crate::{Firmware, ReceiveRing, TransmitRing};
 
 impl<P: Platform> Driver for Tigon2<P> {
     type RxRing = ReceiveRing<P>;
     type TxRing = TransmitRing<P>;
+    type Line = InterruptLine<P::Registers>;
 
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
@@ -101,6 +103,11 @@ impl<P: Platform> Driver for Tigon2<P> {
         let mut advice = self.monitor.advice();
         advice.warning = self.firmware.is_placeholder().then_some(Firmware::PLACEHOLDER_WARNING);
         Some(advice)
+    }
+
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line> {
+        self.disarm();
+        self.gate.handle(InterruptLine(self.bus.registers.clone()), signal)
     }
 
     fn arm_interrupts(&mut self) -> bool {

@@ -1,18 +1,37 @@
 //! Sleeping until the card has something to say.
 
-use barewire_common::platform::{Dma, Platform};
+use barewire_common::interrupt::Line;
+use barewire_common::platform::{Dma, Platform, Registers};
 
 use super::Tigon2;
-use crate::registers::{HOST_INTERRUPTING, IN_HANDLER};
+use crate::registers::{HOST_CONTROL, HOST_INTERRUPTING, IN_HANDLER};
+
+/// What an interrupt handler needs of a Tigon 2.
+#[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct InterruptLine<R>(pub(super) R);
+
+impl<R: Registers> Line for InterruptLine<R> {
+    fn is_raised(&self) -> bool {
+        HOST_CONTROL.read(&self.0) & HOST_INTERRUPTING != 0
+    }
+
+    fn mask(&self) {
+        IN_HANDLER.write(&self.0, 1);
+        HOST_CONTROL.read(&self.0);
+    }
+}
 
 impl<P: Platform> Tigon2<P> {
     /// Lets the card interrupt, and only then looks at the indices: the firmware never replays an
     /// interrupt that it has suppressed.
     pub(super) fn arm(&mut self) -> bool {
+        self.disarm();
         if !self.is_running() {
             return true;
         }
         self.armed = true;
+        self.gate.open();
         self.bus.write(IN_HANDLER, 0);
         // A posted write could otherwise land after the look, and wipe out a newer interrupt.
         if self.bus.status().is_err() {
@@ -32,6 +51,8 @@ impl<P: Platform> Tigon2<P> {
         if self.bus.status().is_err() {
             self.make_tick_due();
         }
-        raised
+        self.gate.close();
+        // The handler's write has already dropped the line.
+        raised || self.gate.has_fired()
     }
 }

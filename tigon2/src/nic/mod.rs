@@ -6,6 +6,7 @@ mod interrupts;
 mod monitor;
 mod service;
 
+use barewire_common::interrupt::Gate;
 use barewire_common::memory::{Block, Grant, Table};
 use barewire_common::platform::pci::Function;
 use barewire_common::platform::{Platform, Registers};
@@ -15,6 +16,8 @@ use barewire_common::{
     Config, Counters, Driver, Error, Fault, Filter, Link, MacAddress, SetupError,
 };
 pub use service::Incidents;
+
+pub use interrupts::InterruptLine;
 
 use crate::bus::Bus;
 use crate::commands::Commands;
@@ -58,6 +61,7 @@ pub struct Tigon2<P: Platform> {
     state: Status,
     link: Option<Link>,
     armed: bool,
+    gate: Gate,
     schedule: service::Schedule,
     monitor: monitor::Monitor,
     watchdog: Watchdog,
@@ -124,6 +128,7 @@ impl<P: Platform> Tigon2<P> {
             state: Status::Stopped,
             link: None,
             armed: false,
+            gate: Gate::default(),
             schedule: service::Schedule::default(),
             monitor: monitor::Monitor::new(),
             watchdog: Watchdog::default(),

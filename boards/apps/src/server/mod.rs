@@ -26,6 +26,7 @@ mod window;
 
 use core::fmt;
 
+use barewire_common::interrupt::Counts;
 use barewire_common::{Advice, Counters, Link, MacAddress};
 use smoltcp::iface::{Config, Interface, PollResult};
 use smoltcp::phy::{Device, DeviceCapabilities, RxToken, TxToken};
@@ -160,7 +161,7 @@ impl<'a> Server<'a> {
 
     #[inline]
     pub(crate) fn is_due(&self, now: Instant) -> bool {
-        self.has_received || now >= self.next_round
+        self.has_received || self.is_backlogged || now >= self.next_round
     }
 
     #[inline]
@@ -219,7 +220,7 @@ impl<'a> Server<'a> {
         &mut self,
         now: Instant,
         link: Option<Link>,
-        report: &mut dyn FnMut() -> (Counters, Option<Advice>),
+        report: &mut dyn FnMut() -> (Counters, Counts, Option<Advice>),
         console: Console<'_>,
     ) {
         self.network.update(now, &mut self.interface, link, console);
@@ -234,8 +235,17 @@ impl<'a> Server<'a> {
         let services = &self.pools.each_ref().map(|pool| pool.usage);
         let (identity, network) = (&self.identity, &self.network);
         let stats = &mut |out: &mut dyn fmt::Write| {
-            let (counters, advice) = &report();
-            Stats { now, identity, network, services, counters, advice: advice.as_ref() }.write(out)
+            let (counters, interrupts, advice) = &report();
+            Stats {
+                now,
+                identity,
+                network,
+                services,
+                counters,
+                interrupts,
+                advice: advice.as_ref(),
+            }
+            .write(out)
         };
         let busy = |service: Service| self.pools[service as usize].busy_clients(now);
         let (incoming, outgoing) = self.iperf3.tcp_streams();
@@ -275,7 +285,11 @@ impl<'a> Server<'a> {
                 is_busy = true;
             }
             // A busy round is followed by another, so only a quiet one need look at the timers.
-            if !is_busy && let Some(due) = self.interface.poll_at(now, sockets) {
+            // A socket that waits for room is always due, and the card will tell when there is some.
+            if !is_busy
+                && !outlet.was_full
+                && let Some(due) = self.interface.poll_at(now, sockets)
+            {
                 next_round = next_round.min(due);
             }
         }

@@ -2,12 +2,14 @@
 
 use core::fmt::{self, Display, Write};
 
+use barewire_common::interrupt::Counts;
 use barewire_common::{Advice, Counters, Duplex};
 use smoltcp::time::Instant;
 
 use super::Identity;
 use super::network::Network;
 use super::tcp::Usage;
+use crate::settings::mode_name;
 
 pub(super) struct Stats<'a, 'sockets> {
     pub(super) now: Instant,
@@ -15,13 +17,14 @@ pub(super) struct Stats<'a, 'sockets> {
     pub(super) network: &'a Network<'sockets>,
     pub(super) services: &'a [Usage],
     pub(super) counters: &'a Counters,
+    pub(super) interrupts: &'a Counts,
     pub(super) advice: Option<&'a Advice>,
 }
 
 impl Stats<'_, '_> {
     pub(super) fn write(&self, out: &mut dyn Write) -> fmt::Result {
         let Identity { board, chip, mac, mtu, mode, .. } = self.identity;
-        write!(out, r#"{{"board":"{board}","chip":"{chip}","mode":"{}","#, mode.name())?;
+        write!(out, r#"{{"board":"{board}","chip":"{chip}","mode":"{}","#, mode_name(*mode))?;
         write!(out, r#""uptime_ms":{},"mac":"{mac}","mtu":{mtu},"#, self.now.total_millis())?;
 
         let network = self.network;
@@ -48,6 +51,10 @@ impl Stats<'_, '_> {
             write!(out, r#"{comma}"{}":{{"port":{},"#, service.name(), service.port())?;
             write!(out, r#""open":{open},"limit":{limit},"accepted":{accepted},"#)?;
             write!(out, r#""evicted":{evicted},"deferred":{deferred}}}"#)?;
+        }
+        out.write_str(r#"},"interrupts":{"#)?;
+        for (comma, (name, value)) in commas().zip(self.interrupts.iter()) {
+            write!(out, r#"{comma}"{name}":{value}"#)?;
         }
         out.write_str(r#"},"counters":{"#)?;
         for (comma, (name, value)) in commas().zip(self.counters.iter()) {

@@ -10,6 +10,7 @@ use core::fmt;
 
 use barewire_apps::Board;
 use barewire_common::Instant;
+use barewire_common::interrupt::{Handle, Line};
 
 use clock::Clock;
 
@@ -30,8 +31,9 @@ impl Board for Jazz {
         barewire_runtime::print(line);
     }
 
-    fn sleep_until(&mut self, deadline: Instant) {
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
         self.0.sleep_until(deadline);
+        let _ = card.on_level();
     }
 
     fn seed(&mut self) -> u64 {

@@ -62,7 +62,7 @@ pub(super) fn run_first(clock: Clock, settings: &Settings) -> ! {
     let card = cards.swap_remove(index);
 
     let mut sleeper = Sleeper::new();
-    if !sleeper.wake_on(card.interrupt_line()) && settings.mode == Mode::Irq {
+    if !sleeper.wake_on(card.interrupt_line()) && settings.mode != Mode::Poll {
         fail(format_args!("firmware gave card {card} no interrupt line: use mode=poll"));
     }
     start(&mut Pc { clock, sleeper }, card, settings)

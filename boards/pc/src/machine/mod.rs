@@ -14,6 +14,7 @@ use core::fmt;
 
 use barewire_apps::Board;
 use barewire_common::Instant;
+use barewire_common::interrupt::{Handle, Line};
 use barewire_runtime::{Outcome, fail};
 use x86_64::instructions::hlt;
 use x86_64::instructions::port::Port;
@@ -46,11 +47,12 @@ impl Board for Pc {
         barewire_runtime::print(line);
     }
 
-    fn sleep_until(&mut self, deadline: Instant) {
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
         let micros = deadline.micros().saturating_sub(self.now().micros());
         if micros > 0 {
             self.sleeper.sleep(micros);
         }
+        let _ = card.on_level();
     }
 
     fn seed(&mut self) -> u64 {

@@ -11,6 +11,7 @@ use core::fmt;
 
 use barewire_apps::Board;
 use barewire_common::Instant;
+use barewire_common::interrupt::{Handle, Line};
 use barewire_runtime::SETTINGS_LEN;
 
 use clock::Clock;
@@ -37,8 +38,9 @@ impl Board for Quadra {
         barewire_runtime::print(line);
     }
 
-    fn sleep_until(&mut self, deadline: Instant) {
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
         self.0.sleep_until(deadline);
+        let _ = card.on_level();
     }
 
     fn seed(&mut self) -> u64 {

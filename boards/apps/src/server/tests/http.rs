@@ -20,7 +20,7 @@ fn the_page_arrives_whole_and_names_no_other_server() {
 fn stats_hold_the_interface_and_every_counter() {
     let stats = Lab::new().stats();
     let wanted = json!({
-        "board": "lab", "chip": "Queue", "mode": "poll", "mac": "02:00:00:00:00:02", "mtu": 1500,
+        "board": "lab", "chip": "Queue", "mode": "adaptive", "mac": "02:00:00:00:00:02", "mtu": 1500,
         "ipv4": "192.0.2.2/24", "dhcp": false, "gateway": null, "ipv6": "fe80::ff:fe00:2",
         "link": {"mbps": 100, "duplex": "full", "pause": false}, "diagnosis": null,
     });

@@ -98,7 +98,7 @@ impl Lab {
             let report = &mut || {
                 let mut counters = Counters::new();
                 counters.add(Counter::TxFrames, self.sent.len() as u64);
-                (counters, self.advice.clone())
+                (counters, Default::default(), self.advice.clone())
             };
             let console = &mut |line: std::fmt::Arguments<'_>| self.lines.push(line.to_string());
             self.server.serve(self.now, self.link, report, console);

@@ -84,6 +84,7 @@ fn the_card_interrupts_only_while_armed() -> Result<()> {
     card.assert_traffic_flows(&mut nic);
     assert!(!card.slot.is_interrupting());
 
+    nic.service(Instant::ZERO);
     assert!(nic.arm_interrupts());
     assert!(!card.slot.is_interrupting(), "earlier traffic is no cause");
     assert!(!nic.disarm_interrupts());
