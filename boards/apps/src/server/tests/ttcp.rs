@@ -52,6 +52,10 @@ fn a_udp_transmitter_marks_its_start_and_end() {
     let lengths: Vec<_> = lab.payloads(IpNumber::UDP).iter().map(|udp| udp.len() - 8).collect();
     assert_eq!(lengths, [4, 16356, 16356, 4, 4, 4, 4, 4]);
 
+    let mut lab = ttcp("transmit=192.0.2.1 protocol=udp buflen=1024 nbuf=1").unwrap();
+    lab.within(1000, |lab| lab.server.ttcp_ending() == Some(Ok(())));
+    assert!(lab.lines.iter().any(|line| line.ends_with("= 1000.00 KB/sec +++")), "{:?}", lab.lines);
+
     let refusal = ttcp("transmit=fe80::1 protocol=udp").err();
     assert_eq!(refusal, Some(Error::Ttcp(Failure::DatagramTooLong(1452))));
 }

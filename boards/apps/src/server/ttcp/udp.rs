@@ -80,6 +80,8 @@ impl Flow for Transfer {
         match self.end_markers {
             END_MARKERS => Next::Nothing,
             0 if self.has_data_to_send() => Next::Datagram(receiver, self.options.call_len()),
+            // A round has one time, so only the next can tell how long the last datagrams took.
+            0 if self.started.is_some() && now == active => Next::NothingUntil(now),
             1.. if now < active + MARKER_GAP => Next::NothingUntil(active + MARKER_GAP),
             _ => Next::Datagram(receiver, MARKER_LEN),
         }
@@ -90,7 +92,12 @@ impl Flow for Transfer {
         match self.started {
             None => self.started = Some(now),
             Some(_) if self.has_data_to_send() => self.count(now, self.options.call_len()),
-            Some(_) => self.end_markers += 1,
+            Some(started) => {
+                if self.end_markers == 0 {
+                    self.tally.micros = (now - started).total_micros();
+                }
+                self.end_markers += 1;
+            }
         }
     }
 }
