@@ -10,6 +10,10 @@ pub trait Board {
     /// The board's name, as `--board` spells it.
     const NAME: &'static str;
 
+    /// Whether the app cuts long TCP writes into segments itself. That pays where the CPU is slow
+    /// and the card has no large send, and takes 46 KiB of stack.
+    const SPLITS_WRITES: bool = false;
+
     /// The time since start-up. It is read once per poll, so it should be cheap.
     fn now(&mut self) -> Instant;
 

@@ -4,6 +4,7 @@ use barewire_common::interrupt::{Pacer, Signal};
 use barewire_common::{Driver, Instant, Link, State};
 
 use crate::server::{Identity, Server, Tables};
+use crate::splitter::{self, Held, Splitter};
 use crate::{Board, Error, Settings, blast};
 
 /// Asking about the link reads a register, so it is not done in every round.
@@ -35,8 +36,15 @@ pub fn run<D: Driver, B: Board>(
     let identity = Identity { board: B::NAME, chip, mac, mtu, mode, ring_window, seed };
     let mut tables = Tables::new();
     let now = board.now().into();
-    let server = Server::new(now, &mut driver.batch(), identity, settings, &mut tables, memory)?;
-    let mut host = Host { board, driver, server, link: None, next_link_check: Instant::ZERO };
+    let buffer: &mut [u8] = if B::SPLITS_WRITES { &mut [0; splitter::BUFFER_LEN] } else { &mut [] };
+    let mut held = Held::new(buffer);
+    let server = if B::SPLITS_WRITES {
+        let device = &mut Splitter::new(driver.batch(), &mut held);
+        Server::new(now, device, identity, settings, &mut tables, memory)?
+    } else {
+        Server::new(now, &mut driver.batch(), identity, settings, &mut tables, memory)?
+    };
+    let mut host = Host { board, driver, server, held, link: None, next_link_check: Instant::ZERO };
 
     let (handle, mut pacer) = (host.driver.interrupt_handle(&SIGNAL), Pacer::new(mode, &SIGNAL));
     while !host.server.has_done_its_part(settings.app) {
@@ -58,6 +66,7 @@ pub(crate) struct Host<'a, 'sockets, D, B> {
     pub(crate) board: &'a mut B,
     pub(crate) driver: &'a mut D,
     server: Server<'sockets>,
+    held: Held<'a>,
     link: Option<Link>,
     next_link_check: Instant,
 }
@@ -68,6 +77,9 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
     pub(crate) fn poll(&mut self) -> Result<Instant, Error> {
         let now = self.board.now();
         self.server.receive(now.into(), &mut self.driver.batch());
+        if B::SPLITS_WRITES && !self.held.is_empty() {
+            self.held.send(now.into(), &mut self.driver.batch());
+        }
         if self.server.is_due(now.into()) {
             self.work(now)?;
         }
@@ -92,7 +104,12 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
         }
         let report = &mut || (self.driver.counters(), SIGNAL.counts(), self.driver.advice());
         self.server.serve(now.into(), self.link, report, &mut |line| self.board.print(line));
-        self.server.transmit(now.into(), &mut self.driver.batch());
+        let mut device = self.driver.batch();
+        if B::SPLITS_WRITES {
+            self.server.transmit(now.into(), &mut Splitter::new(device, &mut self.held));
+        } else {
+            self.server.transmit(now.into(), &mut device);
+        }
         Ok(())
     }
 

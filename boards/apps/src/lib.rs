@@ -13,6 +13,7 @@ mod host;
 mod line;
 mod server;
 mod settings;
+mod splitter;
 pub mod ttcp;
 
 pub use barewire_common::interrupt::Mode;

@@ -28,6 +28,7 @@ struct Quadra(Clock);
 
 impl Board for Quadra {
     const NAME: &'static str = "quadra800";
+    const SPLITS_WRITES: bool = true;
 
     #[inline]
     fn now(&mut self) -> Instant {
