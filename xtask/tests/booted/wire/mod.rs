@@ -52,5 +52,5 @@ targets! {
     pc_tigon2: Target::new("pc", "tigon2", "Tigon 2").ring(256) => modelled;
     jazz_sonic: Target::new("jazz", "sonic", "DP83932B").ring(64).kib(512) => sonic;
     jazz_be_sonic: Target::new("jazz-be", "sonic", "DP83932B").ring(64).kib(512) => sonic + vlan;
-    quadra800_sonic: Target::new("quadra800", "sonic", "DP83932B").ring(96).kib(512) => sonic + dhcp + segment_sizes;
+    quadra800_sonic: Target::new("quadra800", "sonic", "DP83932B").ring(96).kib(512) => sonic + dhcp + segment_sizes + crowds;
 }
