@@ -68,13 +68,14 @@ function showServices(services) {
   }));
 }
 
-function showCounters(counters) {
-  const lists = { rx: [], tx: [], card: [] };
+function showCounters({ counters, interrupts }) {
+  const row = (label, value, look) => [element("dt", label, look), element("dd", count(value), look)];
+  const irq = Object.entries(interrupts).flatMap(([name, value]) => row(name, value, value ? "" : "zero"));
+  const lists = { rx: [], tx: [], card: [], irq };
   for (const [name, value] of Object.entries(counters)) {
     const [, side, label] = name.match(/^(?:(rx|tx)_)?(.*)$/);
     const look = !value ? "zero" : side && !TRAFFIC.test(name) ? "loss" : "";
-    lists[side ?? "card"].push(
-      element("dt", label.replaceAll("_", " "), look), element("dd", count(value), look));
+    lists[side ?? "card"].push(...row(label.replaceAll("_", " "), value, look));
   }
   for (const [side, items] of Object.entries(lists)) byId(`${side}-counters`).replaceChildren(...items);
 }
@@ -140,7 +141,7 @@ async function refresh() {
   showInterface(stats);
   showDiagnosis(stats);
   showServices(stats.services);
-  showCounters(stats.counters);
+  showCounters(stats);
   drawPlot();
 }
 

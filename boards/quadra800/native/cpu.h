@@ -7,7 +7,9 @@
 struct Z_cpu_instance_t;
 
 extern const uint8_t settings[256];
+/* The offset of the last interrupt's vector, or 0. */
 volatile uint8_t interrupted;
+#define CARD_VECTOR_OFFSET ((24 + 3) * 4)
 
 #define ACCESS(bits)                                                \
     IMPORT(uint32_t, load##bits, uint32_t address) {                \
@@ -30,9 +32,15 @@ IMPORT(void, allow_timer) {
     interrupted = 0;
     INSTRUCTION("move.w #0x2500, %%sr");
 }
-IMPORT(uint32_t, was_interrupted) { return interrupted; }
+IMPORT(uint32_t, was_interrupted) { return interrupted != 0; }
 IMPORT(void, mask_interrupts) { INSTRUCTION("move.w #0x2700, %%sr"); }
-IMPORT(void, sleep) { INSTRUCTION("stop #0x2000"); }
+IMPORT(uint32_t, sleep, uint32_t for_card) {
+    if (for_card)
+        INSTRUCTION("stop #0x2000");
+    else
+        INSTRUCTION("stop #0x2500");
+    return interrupted == CARD_VECTOR_OFFSET;
+}
 IMPORT(void, halt) {
     for (;;)
         INSTRUCTION("stop #0x2700");

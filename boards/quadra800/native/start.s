@@ -33,7 +33,7 @@ reset:
 | The source stays raised, so the interrupted code goes on with every level masked.
 interrupt:
     ori.w   #0x0700, (%sp)
-    move.b  #1, interrupted
+    move.b  7(%sp), interrupted
     rte
 
 exception:

@@ -10,9 +10,11 @@ mod console;
 #[cfg(feature = "defmt")]
 mod defmt_logger;
 mod failure;
+mod interrupt;
 
 #[cfg(not(target_family = "wasm"))]
 pub use app::built_in_settings;
 pub use app::{SETTINGS_LEN, run_app, settings};
 pub use console::{Outcome, exit, print};
 pub use failure::{crash, fail};
+pub use interrupt::serve_card;

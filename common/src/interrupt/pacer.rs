@@ -112,19 +112,23 @@ impl Pacer {
             return;
         }
 
-        let timed_out = sleep(deadline) >= deadline;
+        let woken_at = sleep(deadline);
         // The frame is answered first: disarming takes several register accesses.
         self.woken = self.signal.has_fired();
         if self.woken {
             return;
         }
         let was_raised = driver.disarm_interrupts();
-        if timed_out && !self.signal.is_stuck() {
+        if self.signal.is_stuck() {
+            return;
+        }
+        // A line that is stuck lets no sleep run its course.
+        if woken_at >= deadline {
             self.signal.unclaimed_in_a_row.set(0);
-            if was_raised && !self.signal.has_fired() {
-                self.signal.lost.raise();
-                self.wary_since = Some(deadline);
-            }
+        }
+        if was_raised && !self.signal.has_fired() {
+            self.signal.lost.raise();
+            self.wary_since = Some(woken_at);
         }
     }
 

@@ -91,8 +91,8 @@ signal! {
     spurious,
     /// Times that the line was found stuck high.
     stuck,
-    /// Sleeps that ran to their deadline although the card was interrupting. A frame that comes in
-    /// the very moment of the deadline looks the same, so a rare one means nothing.
+    /// Sleeps that the timer ended although the card was interrupting. A frame that comes in the
+    /// very moment of waking looks the same, so a rare one means nothing.
     lost,
 }
 

@@ -30,9 +30,10 @@ impl Clock {
         self.now
     }
 
-    pub(super) fn sleep_until(&mut self, deadline: Instant) {
+    /// As [`cpu::sleep`].
+    pub(super) fn sleep_until(&mut self, deadline: Instant, for_devices: bool) -> bool {
         let micros = deadline.micros().saturating_sub(self.now().micros());
-        cpu::sleep(micros.min(LONGEST_SLEEP_MICROS) as u32 * TICKS_PER_MICRO);
+        cpu::sleep(micros.min(LONGEST_SLEEP_MICROS) as u32 * TICKS_PER_MICRO, for_devices)
     }
 }
 

@@ -47,15 +47,19 @@ pub(super) fn count() -> u32 {
     read_cp0!(9)
 }
 
-/// Halts until a device interrupts or the counter has gone `ticks` further, at most 2^31.
-pub(super) fn sleep(ticks: u32) {
+/// Halts until the counter has gone `ticks` further, at most 2^31, or with `for_devices` until one
+/// of those interrupts. Returns whether one has.
+pub(super) fn sleep(ticks: u32, for_devices: bool) -> bool {
+    let device_line = if for_devices { DEVICE_LINE } else { 0 };
     let start = count();
     // SAFETY: writing Compare only moves the counter's interrupt, and clears the last one.
     unsafe { asm!("mtc0 $2, $11", in("$2") start.wrapping_add(ticks), options(nomem, nostack)) };
     // A moment that had passed before it was set would come again only after the counter wraps.
     if count().wrapping_sub(start) < ticks {
-        wait_for_interrupt(QUIET | INTERRUPTS_ON | DEVICE_LINE | COUNTER_LINE);
+        wait_for_interrupt(QUIET | INTERRUPTS_ON | device_line | COUNTER_LINE);
     }
+    // Cause has a line's bit where Status has.
+    read_cp0!(13) & device_line != 0
 }
 
 pub(super) fn halt() -> ! {

@@ -1,12 +1,12 @@
 //! CPU exceptions, and sleeping until the card or the timer interrupts.
 
-use core::arch::global_asm;
+use core::arch::{asm, global_asm};
 
-use barewire_runtime::crash;
+use barewire_common::interrupt::{Handle, Line};
+use barewire_runtime::{crash, serve_card};
 use pic8259::ChainedPics;
 use static_cell::{ConstStaticCell, StaticCell};
 use x86_64::VirtAddr;
-use x86_64::instructions::interrupts;
 use x86_64::instructions::tables::{lidt, load_tss};
 use x86_64::registers::control::Cr2;
 use x86_64::structures::DescriptorTablePointer;
@@ -30,12 +30,14 @@ global_asm!(
     stub_size = const STUB_SIZE,
     has_error_code = const HAS_ERROR_CODE,
     report = sym report,
+    serve = sym serve,
     options(att_syntax),
 );
 
 unsafe extern "C" {
     static exception_stubs: u8;
-    static mask_lines: u8;
+    static timer_interrupt: u8;
+    static line_interrupt: u8;
 }
 
 /// Makes every exception print a `panic:` line, on a stack of its own in case the main one is full.
@@ -57,11 +59,13 @@ pub(super) fn catch_exceptions() {
     for (vector, entry) in vectors.iter_mut().enumerate() {
         let handler = if vector < usize::from(EXCEPTIONS) {
             (&raw const exception_stubs).wrapping_add(vector * STUB_SIZE)
+        } else if vector == usize::from(EXCEPTIONS + TIMER_LINE) {
+            &raw const timer_interrupt
         } else {
-            &raw const mask_lines
+            &raw const line_interrupt
         };
-        // SAFETY: both are interrupt handlers. They can share a stack: one never returns, and the
-        // other runs with interrupts off.
+        // SAFETY: all are interrupt handlers. They can share a stack: an exception's never
+        // returns, and the others run with interrupts off.
         unsafe { entry.set_handler_addr(VirtAddr::from_ptr(handler)).set_stack_index(0) };
     }
     let limit = (size_of_val(vectors) - 1) as u16;
@@ -83,17 +87,21 @@ extern "C" fn report(vector: u8, error_code: u64, instruction: u64) -> ! {
     }
 }
 
+extern "C" fn serve(handler: &&dyn Fn()) {
+    handler();
+}
+
 /// The two 8259 controllers. Interrupts are taken only inside [`sleep`](Self::sleep).
 pub(super) struct Sleeper {
     controllers: ChainedPics,
-    /// A bit for each line that ends a sleep.
-    lines: u16,
+    /// The bit of the card's line.
+    card_line: u16,
 }
 
 impl Sleeper {
     /// Wakes for the timer alone.
     pub(super) fn new() -> Self {
-        // SAFETY: the vectors that follow the exceptions all lead to `mask_lines`.
+        // SAFETY: the vectors that follow the exceptions all have a handler.
         let controllers = unsafe {
             let mut controllers = ChainedPics::new_contiguous(EXCEPTIONS);
             controllers.initialize();
@@ -101,27 +109,29 @@ impl Sleeper {
             controllers.disable();
             controllers
         };
-        Self { controllers, lines: 1 << TIMER_LINE | 1 << CASCADE_LINE }
+        Self { controllers, card_line: 0 }
     }
 
     /// Also wakes for `line`. Returns whether a card can have that line.
     pub(super) fn wake_on(&mut self, line: u8) -> bool {
         let usable = (CASCADE_LINE + 1..LINES).contains(&line);
         if usable {
-            self.lines |= 1 << line;
+            self.card_line = 1 << line;
         }
         usable
     }
 
     /// Halts until an interrupt, for `micros` or the timer's 55 ms at most.
-    pub(super) fn sleep(&mut self, micros: u64) {
+    pub(super) fn sleep(&mut self, micros: u64, card: &Handle<impl Line>) {
         let ticks = micros.saturating_mul(pit::HZ) / 1_000_000;
         pit::start(u16::try_from(ticks + 1).unwrap_or(u16::MAX));
-        let [first, second] = (!self.lines).to_le_bytes();
+        let card_line = if card.signal().is_stuck() { 0 } else { self.card_line };
+        let [first, second] = (!(1 << TIMER_LINE | 1 << CASCADE_LINE | card_line)).to_le_bytes();
         // SAFETY: every line has a handler.
         unsafe { self.controllers.write_masks(first, second) };
+        let handler: &dyn Fn() = &|| serve_card(card);
         // `sti` takes effect one instruction late, so no interrupt slips in before the `hlt`.
-        interrupts::enable_and_hlt();
-        interrupts::disable();
+        // SAFETY: the handlers keep to what `interrupts.s` says, on a stack of their own.
+        unsafe { asm!("sti", "hlt", "cli", in("r12") &raw const handler, clobber_abi("C")) };
     }
 }

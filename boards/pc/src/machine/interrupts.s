@@ -19,18 +19,21 @@ exception_stubs:
     andq $-16, %rsp
     call {report}
 
-// Every interrupt. The card holds its line until the main loop has seen to it, so the lines stay
-// masked until the next sleep.
-.global mask_lines
-mask_lines:
-    pushq %rax
+// Interrupts are taken only inside `Sleeper::sleep`, which keeps the handler in r12 and expects the
+// C ABI's scratch registers to be lost. The lines then stay masked until the next sleep.
+.global line_interrupt, timer_interrupt
+line_interrupt:
+    subq $8, %rsp
+    movq %r12, %rdi
+    call {serve}
+    addq $8, %rsp
+timer_interrupt:
     movb $0xff, %al
     outb %al, $0xa1
     outb %al, $0x21
     movb $0x20, %al             // end of interrupt
     outb %al, $0xa0
     outb %al, $0x20
-    popq %rax
     iretq
 
 .popsection

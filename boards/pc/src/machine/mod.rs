@@ -50,9 +50,8 @@ impl Board for Pc {
     fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
         let micros = deadline.micros().saturating_sub(self.now().micros());
         if micros > 0 {
-            self.sleeper.sleep(micros);
+            self.sleeper.sleep(micros, card);
         }
-        let _ = card.on_level();
     }
 
     fn seed(&mut self) -> u64 {

@@ -46,14 +46,16 @@ impl Clock {
         cpu::allow_timer();
     }
 
-    pub(super) fn sleep_until(&mut self, deadline: Instant) {
+    /// With `for_card`, the card's interrupt ends the sleep too. Returns whether it did.
+    pub(super) fn sleep_until(&mut self, deadline: Instant, for_card: bool) -> bool {
         let micros = deadline.micros().saturating_sub(self.now().micros());
-        if micros > 0 {
-            let steps = (micros.min(LONGEST_SLEEP_MICROS) as u32).div_ceil(RATIO.1);
-            cpu::mask_interrupts();
-            via::set_alarm((steps * RATIO.0) as u16);
-            cpu::sleep();
+        if micros == 0 {
+            return false;
         }
+        let steps = (micros.min(LONGEST_SLEEP_MICROS) as u32).div_ceil(RATIO.1);
+        cpu::mask_interrupts();
+        via::set_alarm((steps * RATIO.0) as u16);
+        cpu::sleep(for_card)
     }
 }
 

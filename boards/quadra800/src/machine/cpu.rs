@@ -26,8 +26,8 @@ unsafe extern "C" {
     pub(super) safe fn was_interrupted() -> bool;
     /// Masks all interrupts.
     pub(super) safe fn mask_interrupts();
-    /// Halts until the timer or the card interrupts.
-    pub(super) safe fn sleep();
+    /// Halts until the timer interrupts, or with `for_card` the card. Returns whether the card did.
+    pub(super) safe fn sleep(for_card: bool) -> bool;
     pub(super) safe fn halt() -> !;
 
     /// A byte of the image's `.settings` section, which is outside the module.

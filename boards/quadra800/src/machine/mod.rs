@@ -40,8 +40,10 @@ impl Board for Quadra {
     }
 
     fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
-        self.0.sleep_until(deadline);
-        let _ = card.on_level();
+        // The vector only masks interrupts and comes back here, so this is the handler.
+        if self.0.sleep_until(deadline, !card.signal().is_stuck()) {
+            barewire_runtime::serve_card(card);
+        }
     }
 
     fn seed(&mut self) -> u64 {

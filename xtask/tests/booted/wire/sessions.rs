@@ -106,7 +106,15 @@ pub(super) fn interrupts(target: &Target) -> Result<()> {
         guest.check(datagrams::pings_are_answered)?;
         guest.check(datagrams::udp_is_echoed)?;
         guest.check(tcp::echo_returns_every_byte)?;
-        guest.check(tcp::clients_are_served_at_once)
+        guest.check(tcp::clients_are_served_at_once)?;
+        let interrupts = &guest.stats()?["interrupts"];
+        let count = |name: &str| interrupts[name].as_u64().unwrap();
+        // Without them the timer would still find every frame, only late.
+        assert!(count("claimed") > 0, "{interrupts}");
+        // The bridge moves a model's line after the access that caused it, so some look lost.
+        let timely = count("claimed") > 5 * count("lost") && count("stuck") == 0;
+        assert!(timely || target.is_bridged()?, "{interrupts}");
+        Ok(())
     })
 }
 

@@ -25,7 +25,8 @@ pub(crate) fn the_page_shows_a_live_guest(guest: &mut Guest) -> Result<()> {
         assert!(shown.as_str().is_some_and(|text| text.starts_with(&expected)), "{id}: {shown}");
     }
     let counters = browser.evaluate("document.querySelectorAll('#counters dd').length")?;
-    assert_eq!(counters, stats["counters"].as_object().unwrap().len());
+    let entries = |group: &str| stats[group].as_object().unwrap().len();
+    assert_eq!(counters, entries("counters") + entries("interrupts"));
 
     let station = Station::new(guest)?;
     (0..3).try_for_each(|_| station.send(&damaged(&station.ipv4.udp(b"bad"), 42)))?;

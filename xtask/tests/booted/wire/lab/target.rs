@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result};
-use xtask::{Image, Ip, Machine, Options, PrivateNetwork};
+use xtask::{Attachment, Image, Ip, Machine, Options, PrivateNetwork};
 
 use super::Guest;
 use super::audit::Audit;
@@ -50,6 +50,10 @@ impl Target {
 
     pub(crate) fn mtus(&self) -> Result<RangeInclusive<u16>> {
         Ok(self.options("")?.hardware.chip().mtu.clone())
+    }
+
+    pub(crate) fn is_bridged(&self) -> Result<bool> {
+        Ok(matches!(self.options("")?.hardware.chip().attachment, Attachment::Model))
     }
 
     /// Boots with further `options`, and runs `work` once the guest is ready.
