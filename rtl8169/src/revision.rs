@@ -70,6 +70,13 @@ macro_rules! revisions {
                 [$($name),*][self as usize]
             }
 
+            /// Whether the chip may interrupt by MSI. Those before the 8168C and the 8105E should
+            /// keep to their pin. The caller turns MSI on, once the driver is made.
+            pub const fn is_safe_with_msi(self) -> bool {
+                matches!(self.traits().generation, Generation::Second)
+                    && !matches!(self, Self::Rtl8102E)
+            }
+
             pub(crate) const fn traits(self) -> &'static Traits {
                 const TRAITS: &[Traits] = &[$(Traits {
                     era: Era::$era,

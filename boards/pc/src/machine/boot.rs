@@ -1,4 +1,4 @@
-//! The PVH entry point, the command line, and the card's firmware.
+//! The PVH entry point and the command line.
 
 use core::arch::global_asm;
 use core::ffi::CStr;
@@ -38,15 +38,4 @@ impl StartInfo {
         // where addresses map to themselves. Nothing writes outside the image.
         unsafe { CStr::from_ptr(text) }.to_bytes()
     }
-}
-
-/// A file's length, in four little-endian bytes, and the file. Tools overwrite it in the image.
-#[unsafe(link_section = ".firmware")]
-static FIRMWARE: [u8; 128 * 1024] = [0; _];
-
-pub(super) fn built_in_firmware() -> Option<&'static [u8]> {
-    static SECTION: &[u8] = &FIRMWARE;
-    // SAFETY: a static is valid to read. Volatile, or the compiler would use the zeros above.
-    let (len, bytes) = unsafe { (&raw const SECTION).read_volatile() }.split_first_chunk()?;
-    bytes.get(..u32::from_le_bytes(*len) as usize).filter(|file| !file.is_empty())
 }

@@ -68,7 +68,8 @@ extern "C" fn start(start_info: &'static boot::StartInfo) -> ! {
     let built_in = barewire_runtime::built_in_settings();
     let settings = barewire_runtime::settings([&built_in[..], start_info.command_line()]);
     let clock = Clock::calibrate().unwrap_or_else(|error| fail(error));
-    cards::run_first(clock, &settings)
+    let cards = barewire_pci::network_cards(pci::Ports, 0..=u8::MAX);
+    barewire_pci::run(&mut Pc { clock, sleeper: Sleeper::new() }, &cards, &settings)
 }
 
 /// Ends QEMU. A machine without its exit device halts.

@@ -1,0 +1,16 @@
+//! What every PCI board shares: finding the network cards, and running the app on one of them.
+//!
+//! A board implements [`ConfigRegionAccess`] for its configuration space and [`Machine`] for the
+//! rest, and hands [`network_cards`] to [`run`]. The buses must have their numbers, and the BARs
+//! and the bridges' windows their addresses.
+#![cfg_attr(not(test), no_std)]
+
+mod card;
+mod drivers;
+mod firmware;
+mod scan;
+
+pub use card::{Card, Window};
+pub use drivers::{Machine, run};
+pub use pci_types::{self, ConfigRegionAccess, PciAddress};
+pub use scan::{Cards, functions, network_cards};
