@@ -182,6 +182,15 @@ pub struct Exceptions {
     pub leaves_zero_udp_sums: bool,
     /// It holds a whole frame before it sends, and so loses one only when the link fails.
     pub never_underruns: bool,
+    /// Frames to send go into this many slots that are registers. Each has a doorbell of its own,
+    /// and may cost a second write for its address. Finding them all taken costs two reads.
+    pub register_slots: Option<usize>,
+    /// Received frames lie back to back in memory that is uncached or coherent, so they need no
+    /// upkeep. A corrupt header restarts reception, at the latest when `service` next looks, and
+    /// what lay behind it is lost uncounted.
+    pub byte_ring: bool,
+    /// A frame that is sent without a link is reported as sent.
+    pub blind_without_link: bool,
     /// The register reads that a frame may cost.
     pub reads_per_frame: u64,
 }

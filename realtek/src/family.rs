@@ -28,6 +28,11 @@ pub trait Family: Sized {
     /// If the chip cannot do what `config` asks.
     fn profile(&self, config: &Config) -> Result<Profile, Error>;
 
+    /// Whether it has the timer that moderates interrupts.
+    fn has_timer(&self) -> bool {
+        true
+    }
+
     /// Takes the chip from whatever had it, once, before its first reset.
     fn take_over<P: Platform>(&self, bus: &mut Bus<P>) {
         let _ = bus;

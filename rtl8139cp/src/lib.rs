@@ -1,4 +1,5 @@
-//! A `no_std`, zero-copy driver for the Realtek RTL8139C+, and a smoltcp `Device`.
+//! A `no_std`, zero-copy driver for the Realtek RTL8139C+, and a smoltcp `Device`. The chips before
+//! it have theirs in [`older`].
 //!
 //! ```no_run
 //! # #[cfg(feature = "smoltcp")]
@@ -57,6 +58,7 @@
 #![forbid(unsafe_code)]
 
 mod link;
+pub mod older;
 mod registers;
 mod setup;
 
@@ -70,9 +72,16 @@ pub use barewire_realtek::{Tally, buffer_size};
 #[doc(hidden)]
 pub use setup::CPlus;
 
-/// The cards that carry the chip. The older 8139, without descriptors, shares the first id; it is
-/// refused by name.
+/// The cards that carry the chip. The older 8139, without descriptors, shares the first id: see
+/// [`has_descriptors`].
 pub const PCI_IDS: &[PciId] = CPlus::PCI_IDS;
+
+/// Whether a card with this PCI id and revision is an 8139C+, for [`Rtl8139`]. Any other of
+/// [`older::PCI_IDS`] needs [`older::Rtl8139`].
+pub fn has_descriptors(id: PciId, revision: u8) -> bool {
+    const FIRST_REVISION: u8 = 0x20;
+    PCI_IDS.contains(&id) && (id != PCI_IDS[0] || revision >= FIRST_REVISION)
+}
 
 /// Static DMA memory for one card. Rings hold at most 64 descriptors.
 ///

@@ -12,6 +12,7 @@ use barewire_realtek::{
 };
 
 use crate::link;
+use crate::older::Older;
 use crate::registers::{
     CONFIG3, CONFIG5, CPCR_DESCRIPTOR_MODE, ETTHR_VALUE, RCR_VALUE, TCR_LOOPBACK, TCR_VALUE,
     TIMER_INT, TPPOLL,
@@ -21,6 +22,8 @@ use crate::registers::{
 const PCI_MHZ: u32 = 33;
 const MAX_MTU: usize = 4096;
 const MAX_RING: usize = 64;
+/// The bits of an XID that tell the 8139s apart.
+pub(crate) const XID_MASK: u16 = 0x7cc;
 
 /// The RTL8139C+, as a family of one.
 #[derive(Debug)]
@@ -30,13 +33,11 @@ pub struct CPlus;
 
 impl CPlus {
     pub(crate) fn identify(xid: u16) -> Result<Self, Error> {
-        /// The 8139 itself, and the A, B, C and D.
-        const OLDER: [u16; 8] = [0x400, 0x600, 0x700, 0x780, 0x788, 0x7c0, 0x740, 0x744];
-        match xid & 0x7cc {
+        match xid & XID_MASK {
             0x748 => Ok(Self),
-            kind if OLDER.contains(&kind) => {
-                Err(Error::RefusedChip("an older RTL8139, which has no descriptor mode"))
-            }
+            kind if Older::XIDS.contains(&kind) => Err(Error::RefusedChip(
+                "an older RTL8139 with no descriptor mode: use rtl8139cp::older",
+            )),
             _ => Err(Error::UnknownChip(xid.into())),
         }
     }
@@ -101,11 +102,8 @@ impl Family for CPlus {
     ) -> Result<(), Fault> {
         bus.write(ETTHR, ETTHR_VALUE);
         bus.write(INTR_MITIGATE, 0);
-        bus.write(TIMER_INT, u32::from(config.moderation_us) * PCI_MHZ);
         bus.write(MULINT, 0);
-        // Wake settings that were left on disturb the address filter.
-        bus.modify(CONFIG3, CONFIG3_MAGIC | CONFIG3_LINK_UP, 0);
-        bus.modify(CONFIG5, CONFIG5_WAKE_FRAMES | CONFIG5_LANWAKE, 0);
+        set_timer_and_stop_waking(bus, config, true);
         Ok(())
     }
 
@@ -115,5 +113,20 @@ impl Family for CPlus {
 
     fn link<P: Platform>(&self, bus: &Bus<P>) -> Option<Link> {
         link::read(bus)
+    }
+}
+
+/// The chip must be unlocked.
+#[inline(always)]
+pub(crate) fn set_timer_and_stop_waking<P: Platform>(
+    bus: &Bus<P>,
+    config: &Config,
+    has_config5: bool,
+) {
+    bus.write(TIMER_INT, u32::from(config.moderation_us) * PCI_MHZ);
+    // Wake settings that were left on disturb the address filter.
+    bus.modify(CONFIG3, CONFIG3_MAGIC | CONFIG3_LINK_UP, 0);
+    if has_config5 {
+        bus.modify(CONFIG5, CONFIG5_WAKE_FRAMES | CONFIG5_LANWAKE, 0);
     }
 }

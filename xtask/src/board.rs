@@ -74,6 +74,7 @@ pub(crate) static PC: Board = Board {
     success_status: 33,
     chips: &[
         &crate::chip::RTL8139CP,
+        &crate::chip::RTL8139,
         &crate::chip::RTL8169,
         &crate::chip::RTL8168,
         &crate::chip::TIGON2,

@@ -10,8 +10,12 @@ use crate::bench::Measure;
 pub struct Chip {
     /// The value of `--chip`.
     pub name: &'static str,
-    /// Our driver's package, and its binary in `barewire-footprint`.
+    /// Our driver's package.
     pub driver: &'static str,
+    /// Its binary in `barewire-footprint`.
+    pub footprint: &'static str,
+    /// What our image has to be told to drive the card this way.
+    pub settings: &'static [&'static str],
     /// How the card gets onto the guest's bus.
     pub attachment: Attachment,
     /// Our models of it, by the bridge's names.
@@ -32,6 +36,8 @@ pub struct Chip {
 pub enum Attachment {
     /// One of QEMU's own PCI devices, by name.
     QemuPci(&'static str),
+    /// The same, but Linux's driver cannot use that device, and gets the first of the models.
+    QemuPciUnlessLinux(&'static str),
     /// The device that QEMU's machine has built in, by name.
     Onboard(&'static str),
     /// The first of its models, through the bridge.
@@ -42,6 +48,8 @@ pub enum Attachment {
 pub(crate) static RTL8139CP: Chip = Chip {
     name: "rtl8139cp",
     driver: "rtl8139cp",
+    footprint: "rtl8139cp",
+    settings: &[],
     attachment: Attachment::QemuPci("rtl8139"),
     models: &["rtl8139cp"],
     linux_modules: &["mii", "8139cp"],
@@ -56,10 +64,27 @@ pub(crate) static RTL8139CP: Chip = Chip {
     ],
 };
 
+/// Realtek's older RTL8139. QEMU's card is an 8139C+, which also works without descriptors
+/// but which `8139too` declines.
+pub(crate) static RTL8139: Chip = Chip {
+    name: "rtl8139",
+    driver: "rtl8139cp",
+    footprint: "rtl8139",
+    settings: &["descriptors=off"],
+    attachment: Attachment::QemuPciUnlessLinux("rtl8139"),
+    models: &["rtl8139d", "rtl8139c", "rtl8139a"],
+    linux_modules: &["mii", "8139too"],
+    linux_firmware: &[],
+    mtu: 576..=1770,
+    targets: &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5)],
+};
+
 /// Realtek's PCI gigabit chips.
 pub(crate) static RTL8169: Chip = Chip {
     name: "rtl8169",
     driver: "rtl8169",
+    footprint: "rtl8169",
+    settings: &[],
     attachment: Attachment::Model,
     models: &["rtl8169s", "rtl8169sb", "rtl8169sc"],
     linux_modules: R8169_MODULES,
@@ -72,6 +97,8 @@ pub(crate) static RTL8169: Chip = Chip {
 pub(crate) static RTL8168: Chip = Chip {
     name: "rtl8168",
     driver: "rtl8169",
+    footprint: "rtl8169",
+    settings: &[],
     attachment: Attachment::Model,
     models: &[
         "rtl8168h",
@@ -94,6 +121,8 @@ pub(crate) static RTL8168: Chip = Chip {
 pub(crate) static TIGON2: Chip = Chip {
     name: "tigon2",
     driver: "tigon2",
+    footprint: "tigon2",
+    settings: &[],
     attachment: Attachment::Model,
     models: &["tigon2", "tigon2-copper"],
     linux_modules: &["acenic"],
@@ -110,6 +139,8 @@ const MODELLED_TARGETS: &[(Measure, f64)] =
 pub(crate) static SONIC: Chip = Chip {
     name: "sonic",
     driver: "sonic-dp8393x",
+    footprint: "sonic",
+    settings: &[],
     attachment: Attachment::Onboard("dp83932"),
     models: &[],
     linux_modules: &[],
@@ -119,4 +150,4 @@ pub(crate) static SONIC: Chip = Chip {
 };
 
 /// Every chip.
-pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8169, &RTL8168, &TIGON2, &SONIC];
+pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8139, &RTL8169, &RTL8168, &TIGON2, &SONIC];

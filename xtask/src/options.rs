@@ -83,6 +83,14 @@ impl Hardware {
         self.model.as_deref().or(first.copied())
     }
 
+    /// Takes a model where Linux cannot drive QEMU's own card.
+    pub(crate) fn suit_linux(&mut self) {
+        let chip = self.chip();
+        if matches!(chip.attachment, Attachment::QemuPciUnlessLinux(_)) && self.model.is_none() {
+            self.model = chip.models.first().map(|&model| model.to_owned());
+        }
+    }
+
     /// Refuses a board that has no Linux.
     pub(crate) fn check_peer(&self) -> Result<()> {
         let with_peer = BOARDS.iter().filter(|board| board.peer.is_some());
@@ -179,7 +187,14 @@ impl Options {
         if !words.contains("--port") {
             options.port = 0;
         }
-        Ok(options)
+        Ok(options.with_a_card_for_the_guest())
+    }
+
+    pub(crate) fn with_a_card_for_the_guest(mut self) -> Self {
+        if self.guest == Guest::Linux {
+            self.hardware.suit_linux();
+        }
+        self
     }
 
     /// Refuses combinations that cannot work.
@@ -223,6 +238,10 @@ impl Options {
         ];
         if self.guest == Guest::Barewire {
             words.push(format!("mode={}", name_of(self.hardware.mode.unwrap_or_default())));
+            // A model is the very chip, which the image has to recognise by itself.
+            if self.hardware.model().is_none() {
+                words.extend(self.hardware.chip().settings.iter().map(|&word| word.to_owned()));
+            }
         }
         words.extend_from_slice(&self.settings);
         words.join(" ")

@@ -9,7 +9,8 @@ use smoltcp::wire::Ipv4Cidr;
 
 use crate::address::is_host;
 
-const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac and seconds, or of \
+const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac, \
+    descriptors and seconds, or of \
     ttcp's: transmit, port, protocol, buflen, nbuf, nodelay, sockbufsize and format";
 
 /// Which app runs.
@@ -47,6 +48,8 @@ pub struct Settings {
     pub seconds: u32,
     /// The settings of `ttcp`.
     pub ttcp: crate::ttcp::Options,
+    /// `descriptors=`: `off` drives an RTL8139C+ as the older RTL8139.
+    pub descriptors: bool,
     /// `mtu=`, `vlan=`, `mac=` and `moderation=`, for the driver's constructor, which knows the chip's limits.
     pub driver: Config,
 }
@@ -60,6 +63,7 @@ impl Default for Settings {
             mode: Mode::Adaptive,
             seconds: 10,
             ttcp: crate::ttcp::Options::default(),
+            descriptors: true,
             driver: Config::new(),
         }
     }
@@ -108,6 +112,9 @@ impl Settings {
             ("app", "blast") => self.app = App::Blast,
             ("app", "ttcp") => self.app = App::Ttcp,
             ("app", _) => return Err("server, blast or ttcp"),
+            ("descriptors", "on") => self.descriptors = true,
+            ("descriptors", "off") => self.descriptors = false,
+            ("descriptors", _) => return Err("on or off"),
             ("mode", value) => {
                 let known = MODES.iter().find(|known| known.0 == value);
                 self.mode = known.ok_or("adaptive, poll or irq")?.1;

@@ -2,9 +2,10 @@
 //!
 //! A user needs only [`Region`] and [`Reserved`], and only when a chip's own `Storage` will not
 //! do. The rest is for drivers: a [`Grant`] maps the regions once and cuts them into [`Block`]s, and a
-//! block becomes a [`Table`] of descriptors, a [`Pool`] of receive buffers or a transmit
-//! [`Arena`]. Every access through those is checked against the block, whatever index or length a
-//! chip reported, so the chip crates need no `unsafe`.
+//! block becomes a [`Table`] of descriptors, a [`Pool`] of receive buffers, a [`Stream`] of both
+//! or a transmit [`Arena`].
+//! Every access through those is checked against the block, whatever index or length a chip
+//! reported, so the chip crates need no `unsafe`.
 
 mod arena;
 mod block;
@@ -12,6 +13,7 @@ mod grant;
 mod pool;
 mod region;
 mod staging;
+mod stream;
 mod table;
 
 pub(crate) use arena::ALIGN as ARENA_ALIGN;
@@ -21,4 +23,5 @@ pub use grant::{Grant, Part};
 pub use pool::Pool;
 pub use region::{Region, Reserved};
 pub use staging::Staging;
+pub use stream::Stream;
 pub use table::{Entry, Table, Word};

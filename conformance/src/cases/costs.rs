@@ -11,6 +11,10 @@ use crate::network::Tcp;
 use crate::packets::{End, Ip, Protocol, packet};
 use crate::{Chip, Network, Omission, Size};
 
+fn writes_to_send(chip: &Chip) -> u64 {
+    1 + u64::from(chip.claims.exceptions.register_slots.is_some())
+}
+
 pub(super) fn sent_frames_are_read_where_they_were_lent(chip: &Chip) {
     let mut rig = chip.rig();
     let frame = packet(End::Ours, Ip::V4, Protocol::Tcp, &[7; 900]);
@@ -55,9 +59,11 @@ pub(super) fn a_frame_costs_no_register_read_and_one_write_at_most(chip: &Chip) 
         rig.settle();
         let sending = rig.take_counts();
         assert_eq!((sending.doorbells, rig.take_frames().len()), (1, 1));
-        for counts in [receiving, sending] {
-            assert!(counts.register_reads <= chip.claims.exceptions.reads_per_frame, "{counts:?}");
-            assert!(counts.register_writes <= 1, "{counts:?}");
+        // A stack needs room for a reply, so the read that frees some may fall to either frame.
+        let reads = receiving.register_reads + sending.register_reads;
+        assert!(reads <= 2 * chip.claims.exceptions.reads_per_frame, "{receiving:?} {sending:?}");
+        for (counts, writes) in [(receiving, 1), (sending, writes_to_send(chip))] {
+            assert!(counts.register_writes <= writes, "{counts:?}");
             assert_eq!((counts.config_accesses, counts.maps), (0, 0));
             assert_eq!(counts.delayed, Duration::ZERO);
         }
@@ -73,8 +79,7 @@ pub(super) fn polling_an_idle_card_touches_no_register(chip: &Chip) {
         rig.nic.waste_tokens(now);
     }
     let counts = rig.take_counts();
-    assert!(counts.register_reads <= 200 * chip.claims.exceptions.reads_per_frame, "{counts:?}");
-    assert_eq!(counts.register_writes, 0);
+    assert_eq!((counts.register_reads, counts.register_writes), (0, 0), "{counts:?}");
 }
 
 pub(super) fn a_stream_of_frames_costs_no_more_than_lone_ones(chip: &Chip) {
@@ -83,8 +88,10 @@ pub(super) fn a_stream_of_frames_costs_no_more_than_lone_ones(chip: &Chip) {
     rig.take_counts();
     (0..FRAMES).for_each(|n| rig.send_when_room(&outbound(n as usize, 400)));
     let (counts, exceptions) = (rig.take_counts(), chip.claims.exceptions);
-    assert!(counts.register_reads <= FRAMES * exceptions.reads_per_frame, "{counts:?}");
-    let writes_per_frame = 1 + u64::from(exceptions.loses_doorbells);
+    // Each frame is refused once here, before the wire has made room for it.
+    let refusal = if exceptions.register_slots.is_some() { 2 } else { 0 };
+    assert!(counts.register_reads <= FRAMES * (exceptions.reads_per_frame + refusal), "{counts:?}");
+    let writes_per_frame = writes_to_send(chip) + u64::from(exceptions.loses_doorbells);
     assert!(counts.register_writes <= FRAMES * writes_per_frame, "{counts:?}");
     assert_eq!(rig.sent().len() as u64, FRAMES);
 }
@@ -95,8 +102,10 @@ pub(super) fn bulk_tcp_reads_registers_only_for_housekeeping(chip: &Chip) {
     let connection = net.connect(Tcp::PLAIN);
     let start = net.rig.now();
     net.rig.take_counts();
-    for from in [End::Peer, End::Ours] {
-        net.transfer(connection, from, 200_000);
+    net.transfer(connection, End::Peer, 200_000);
+    // Waiting for a slot takes reads for as long as it lasts.
+    if chip.claims.exceptions.register_slots.is_none() {
+        net.transfer(connection, End::Ours, 200_000);
     }
     let reads = net.rig.take_counts().register_reads;
     let allowed = READS_PER_SECOND * (1 + (net.rig.now() - start).as_secs())
@@ -106,7 +115,8 @@ pub(super) fn bulk_tcp_reads_registers_only_for_housekeeping(chip: &Chip) {
 
 pub(super) fn a_batch_rings_one_doorbell(chip: &Chip) {
     let mut rig = chip.rig();
-    let frames: Vec<_> = (0..8).map(|n| outbound(n, 100)).collect();
+    let slots = chip.claims.exceptions.register_slots;
+    let frames: Vec<_> = (0..slots.unwrap_or(8)).map(|n| outbound(n, 100)).collect();
     let now = rig.instant();
     rig.service();
     rig.take_counts();
@@ -119,7 +129,9 @@ pub(super) fn a_batch_rings_one_doorbell(chip: &Chip) {
         assert_eq!(rig.bench.take_counts().register_writes, 0);
     });
     let counts = rig.take_counts();
-    assert_eq!((counts.doorbells, counts.register_writes), (1, 1));
+    let doorbells = slots.unwrap_or(1) as u64;
+    assert_eq!(counts.doorbells, doorbells);
+    assert!(counts.register_writes <= doorbells * writes_to_send(chip), "{counts:?}");
     assert_eq!(rig.sent(), frames);
 }
 
@@ -170,6 +182,13 @@ pub(super) fn each_barrier_of_a_send_matters(chip: &Chip) {
     rig.nic.send(&outbound(0, 100)).unwrap();
     let barriers = rig.take_counts().write_barriers;
     assert!(barriers > 0);
+    if chip.claims.exceptions.register_slots.is_some() {
+        // The models hide only stores to descriptors, so this looks at the order of the calls.
+        let trace = rig.bench.trace(|| assert!(rig.nic.send(&outbound(1, 100)).is_ok()));
+        let mut before = trace.iter().take_while(|it| !matches!(it, Access::RegisterWrite(..)));
+        assert!(before.any(|it| matches!(it, Access::SyncForDevice(_))), "{trace:?}");
+        return assert_eq!((Vec::from_iter(before), barriers), (vec![&Access::WriteBarrier], 1));
+    }
     // Some matter only as the frame before ends, on a chip that may then go on by itself.
     let goes_wrong = |omitted: Option<u64>, step: u32| {
         let mut rig = chip.setup().size(Size::Smallest).rig();
@@ -195,6 +214,13 @@ pub(super) fn a_read_barrier_stands_between_a_descriptor_and_its_frame(chip: &Ch
     let mut rig = chip.rig();
     rig.deliver(inbound(0, 100));
     let trace = rig.bench.trace(|| assert!(rig.nic.take().is_some()));
+    if chip.claims.exceptions.byte_ring {
+        let asked = trace.iter().position(|it| matches!(it, Access::RegisterRead(_))).unwrap();
+        let wiped = trace.iter().position(|it| *it == Access::DescriptorStore).unwrap();
+        // One after the register, and one after the header.
+        let fences = [trace[asked + 1], trace[wiped - 1]];
+        return assert_eq!(fences, [Access::ReadBarrier; 2], "{trace:?}");
+    }
     let sync = trace.iter().position(|it| matches!(it, Access::SyncForCpu(_))).unwrap();
     let look = |it: &Access| matches!(it, Access::DescriptorLoad | Access::RegisterRead(_));
     let first_look = trace.iter().position(look).unwrap();
@@ -209,6 +235,9 @@ pub(super) fn each_kind_of_cache_upkeep_matters(chip: &Chip) {
 
     rig.omit(Omission::SyncForCpu);
     rig.deliver(inbound(0, 100));
+    if chip.claims.exceptions.byte_ring {
+        return assert_eq!(rig.received(), [inbound(0, 100)]);
+    }
     assert_ne!(rig.received(), [inbound(0, 100)]);
 
     rig.omit(Omission::SyncForDevice(Direction::FromDevice));
@@ -225,5 +254,6 @@ pub(super) fn cache_upkeep_covers_little_more_than_the_frame(chip: &Chip) {
     assert!(rig.hears(&inbound(0, 100)));
     rig.nic.send(&outbound(0, 100)).unwrap();
     let bytes = rig.take_counts().bytes_synced;
-    assert!((300..=3 * 128).contains(&bytes), "{bytes} bytes");
+    let passes = if chip.claims.exceptions.byte_ring { 1 } else { 3 };
+    assert!((passes * 100..=passes * 128).contains(&bytes), "{bytes} bytes");
 }

@@ -48,10 +48,17 @@ pub(super) fn garbage_completions_stay_inside_their_buffers(chip: &Chip) {
         if rig.nic.state() != State::Running || n % 100 == 0 {
             rig.idle(A_WHILE);
         }
+        if chip.claims.exceptions.byte_ring {
+            rig.idle(Duration::from_millis(300));
+            assert_eq!(rig.received().len(), 0, "after {word:#x}");
+        }
         assert!(rig.hears(&inbound(n, 200)), "no good frame after {word:#x}");
     }
     let lost: u64 = rig.losses().iter().map(|loss| loss.1).sum();
-    assert_eq!(lost + rig.count(Counter::RxFrames), 1200, "{:?}", rig.nic.counters());
+    // A length that is too short makes a second header of the frame's own bytes.
+    let most = if chip.claims.exceptions.byte_ring { 1800 } else { 1200 };
+    let accounted = lost + rig.count(Counter::RxFrames);
+    assert!((1200..=most).contains(&accounted), "{:?}", rig.nic.counters());
 }
 
 pub(super) fn mangled_packets_are_delivered_or_counted(chip: &Chip) {

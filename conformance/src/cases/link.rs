@@ -92,7 +92,10 @@ pub(super) fn a_link_that_drops_under_load_neither_spins_nor_wedges(chip: &Chip)
     let counted = rig.count(Counter::LinkChanges) - changes;
     assert_eq!(counted, if chip.claims.senses_link { 2 } else { 0 });
     let lost: u64 = rig.losses().iter().map(|loss| loss.1).sum();
-    assert_eq!(rig.sent().len() as u64 + lost, rig.count(Counter::TxFrames));
+    let unaccounted = rig.count(Counter::TxFrames) - rig.sent().len() as u64 - lost;
+    let exceptions = chip.claims.exceptions;
+    let unseen = exceptions.register_slots.filter(|_| exceptions.blind_without_link).unwrap_or(0);
+    assert!(unaccounted <= unseen as u64, "{unaccounted} frames went uncounted");
     rig.assert_traffic_flows(3);
 }
 

@@ -6,7 +6,7 @@ use barewire_models::realtek::{Builder, Realtek, Revision};
 use rtl8139cp::Rtl8139;
 use rtl8169::{Error, Rtl8169, Tally};
 
-use crate::subjects::{CPlus, Gigabit};
+use crate::subjects::{CPlus, Gigabit, Older};
 
 pub(crate) const MAR: usize = 0x08;
 pub(crate) const TCR: usize = 0x40;
@@ -17,6 +17,7 @@ pub(crate) const CPCR: usize = 0xe0;
 pub(crate) fn chip_of(card: Builder) -> Chip {
     match card.clone().build().revision() {
         Revision::Rtl8139CPlus => Chip::new(CPlus(card)),
+        revision if !revision.has_descriptors() => Chip::new(Older(card)),
         _ => Chip::new(Gigabit(card)),
     }
 }
@@ -25,8 +26,12 @@ pub(crate) fn chip(revision: Revision) -> Chip {
     chip_of(Realtek::builder(revision))
 }
 
+/// Those that have descriptors.
 pub(crate) fn every_chip() -> impl Iterator<Item = (Revision, Chip)> {
-    Revision::ALL.iter().map(|&revision| (revision, chip(revision)))
+    Revision::ALL
+        .iter()
+        .filter(|it| it.has_descriptors())
+        .map(|&revision| (revision, chip(revision)))
 }
 
 /// Those that the `rtl8169` crate drives.

@@ -24,7 +24,7 @@ pub(crate) fn posing(model: Revision, xid: u16) -> Chip {
 }
 
 #[track_caller]
-fn refused_untouched(bench: &Bench) -> Error {
+pub(crate) fn refused_untouched(bench: &Bench) -> Error {
     let refusal = bench.refusal();
     assert!(refusal.memory_returned);
     let counts = bench.take_counts();

@@ -4,13 +4,14 @@ mod cards;
 mod descriptors;
 mod flow;
 mod identity;
+mod older;
 mod quirks;
 mod subjects;
 mod wake;
 
 use barewire_models::realtek::Revision::{self, *};
 use barewire_models::realtek::{Assumptions, Realtek};
-use subjects::{CPlus, Gigabit};
+use subjects::{CPlus, Gigabit, Older};
 
 fn gigabit(revision: Revision) -> Gigabit {
     // A user who asks an 8168B for 64-bit addresses knows that this one has them.
@@ -18,6 +19,8 @@ fn gigabit(revision: Revision) -> Gigabit {
 }
 
 barewire_conformance::suite! {
+    rtl8139a: Older(Realtek::builder(Rtl8139A)),
+    rtl8139d: Older(Realtek::builder(Rtl8139D)),
     rtl8139c_plus: CPlus(Realtek::builder(Rtl8139CPlus)),
     rtl8169s: gigabit(Rtl8169S),
     rtl8169sb: gigabit(Rtl8169Sb),

@@ -1,13 +1,16 @@
-//! How the two Realtek drivers join the suite.
+//! How the Realtek drivers join the suite.
 
 use barewire_common::{Config, Duplex, Error, Speed};
 use barewire_conformance::{Allocator, Claims, Fault, Platform, Reach, Refusal, Size, Subject};
 use barewire_models::realtek::{Builder, Errata, Faults, Realtek, Revision, TransmitError};
-use rtl8139cp::{Rtl8139, buffer_size};
+use rtl8139cp::{Rtl8139, buffer_size, older};
 use rtl8169::Rtl8169;
 
 /// The RTL8139C+ driver on a card.
 pub(crate) struct CPlus(pub(crate) Builder);
+
+/// The older 8139's driver on a card.
+pub(crate) struct Older(pub(crate) Builder);
 
 /// The RTL8169 driver on a card.
 pub(crate) struct Gigabit(pub(crate) Builder);
@@ -29,6 +32,16 @@ pub(crate) fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory 
         Size::Usual => place!(memory, Storage),
         Size::Jumbo => place!(memory, Storage<64, 64, 98304, { buffer_size(4096) }>),
         Size::TwoRings => place!(memory, Storage<64, 64, 98304, 1536, 8>),
+    }
+}
+
+/// Each size has another way of wrapping.
+pub(crate) fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
+    use older::{LEAST_SPILL, Storage};
+    match size {
+        Size::Smallest => place!(memory, Storage<8192, 4096, LEAST_SPILL>),
+        Size::Usual | Size::TwoRings => place!(memory, Storage),
+        Size::Jumbo => place!(memory, Storage<65536, 9216, LEAST_SPILL>),
     }
 }
 
@@ -119,6 +132,34 @@ impl Subject for CPlus {
         config: Config,
     ) -> Result<Self::Driver, Refusal> {
         Ok(Rtl8139::new(platform, cplus_memory(memory, size), config)?)
+    }
+}
+
+impl Subject for Older {
+    type Driver = older::Rtl8139<Platform>;
+    realtek_card!();
+
+    fn claims(&self) -> Claims {
+        let mut claims = shared_claims(Speed::Mbps100);
+        claims.max_mtu = 1770;
+        (claims.verifies_checksums, claims.large_send, claims.priority_ring) =
+            (false, false, false);
+        claims.awaited = &["the chip to reset"];
+        claims.exceptions.reads_per_frame = 1;
+        claims.exceptions.register_slots = Some(4);
+        claims.exceptions.byte_ring = true;
+        claims.exceptions.blind_without_link = true;
+        claims
+    }
+
+    fn start(
+        &self,
+        platform: Platform,
+        memory: &Allocator,
+        size: Size,
+        config: Config,
+    ) -> Result<Self::Driver, Refusal> {
+        Ok(older::Rtl8139::new(platform, older_memory(memory, size), config)?)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::map::{self, Placed, Register, accept, command, cplus};
 use super::revision::Era;
 use super::ring::Queue;
-use super::{Assumptions, Eeprom, Errata, Realtek};
+use super::{Assumptions, Eeprom, Errata, Realtek, Revision, slots};
 use crate::{Context, Rule, Speed, Time, Width, mii};
 
 /// In RCR, read-only.
@@ -69,7 +69,7 @@ impl Realtek {
         writing: bool,
     ) -> Option<Option<Placed>> {
         let (bits, verb) = (8 * width.bytes(), if writing { "write" } else { "read" });
-        if offset > map::SIZE - width.bytes() {
+        if offset > self.traits.registers - width.bytes() {
             cx.violate(Rule::NoSuchRegister, format_args!("{bits}-bit {verb} at {offset:#04x}"));
             return None;
         }
@@ -124,6 +124,16 @@ impl Realtek {
                     | when(drains && self.receiver.is_empty(), RX_FIFO_EMPTY)
                     | when(now >= self.windows.link_list_ready_at, LINK_LIST_READY)
             }
+            Register::Command if self.traits.era == Era::Older => {
+                stored | when(self.ring_is_empty(), map::RING_EMPTY)
+            }
+            Register::SlotSummary => self.slots.summary(),
+            Register::ReadPointer => self.byte_ring.read_pointer(),
+            Register::WritePointer => self.byte_ring.write_pointer(),
+            Register::LinkCheck => {
+                self.registers[register] = 0;
+                stored | when(self.phy.link().is_some(), map::LINK_UP)
+            }
             Register::TimerCount => self.timer_count(now),
             Register::EepromCommand => self.read_eeprom_command(),
             Register::MediaStatus => {
@@ -141,9 +151,11 @@ impl Realtek {
                     | when(link.obeys_pause, 1 << 5)
                     | when(link.sends_pause, 1 << 6)
             }),
-            _ => {
-                mapped_phy_register(register).map_or(stored, |number| self.phy.read(number).into())
-            }
+            _ => match register.slot_in(Register::SLOT_STATUSES) {
+                Some(slot) => self.slots.status(slot),
+                None => mapped_phy_register(register)
+                    .map_or(stored, |number| self.phy.read(number).into()),
+            },
         }
     }
 
@@ -177,6 +189,10 @@ impl Realtek {
 
     fn is_protected(&self, register: Register) -> bool {
         use Register::*;
+        // Linux wakes the first chips without unlocking them.
+        if register == Config1 && self.revision == Revision::Rtl8139A {
+            return false;
+        }
         matches!(
             register,
             StationLow | StationHigh | Config0 | Config1 | Config2 | Config3 | Config4 | PhyControl
@@ -185,6 +201,11 @@ impl Realtek {
 
     fn write_register(&mut self, cx: &mut Context<'_>, register: Register, value: u32) {
         use Register::*;
+        if let Some(slot) = register.slot_in(Register::SLOT_STATUSES) {
+            return self.write_slot_status(cx, slot, value);
+        } else if let Some(slot) = register.slot_in(Register::SLOT_ADDRESSES) {
+            return self.write_slot_address(cx, slot, value);
+        }
         let engines = self.registers[Command];
         let loses_writes = self.errata.contains(Errata::CONFIG_WRITES_LOST);
         match register {
@@ -199,6 +220,14 @@ impl Realtek {
                 let kept = if self.traits.era >= Era::D { accept::ALL } else { 0 };
                 self.registers[register] = self.registers[register] & !kept | value & kept;
             }
+            TransmitConfig if self.traits.era == Era::Older => {
+                self.slots.aborted &= value & slots::CLEAR_ABORT == 0;
+                self.registers[register] = value & !slots::CLEAR_ABORT;
+            }
+            ReceiveConfig if self.assumes(Assumptions::CONFIG_WRITE_REWINDS) => {
+                (self.registers[register], self.byte_ring) = (value, Default::default());
+            }
+            ReadPointer => self.write_read_pointer(cx, value),
             CPlusCommand => self.write_cplus_command(value),
             TimerCount | TimerLimit => self.write_timer(cx.now, register, value),
             TallyLow => self.write_tally_command(cx, value),
@@ -237,6 +266,9 @@ impl Realtek {
         }
         let stop = if self.traits.era > Era::CPlus { command::STOP_REQUEST } else { 0 };
         self.registers[Register::Command] = value & (command::RECEIVE | command::TRANSMIT | stop);
+        if self.traits.era == Era::Older && before & !value & command::RECEIVE != 0 {
+            self.stop_byte_ring();
+        }
         for (engine, queue) in
             [(command::RECEIVE, Queue::Receive), (command::TRANSMIT, Queue::Normal)]
         {

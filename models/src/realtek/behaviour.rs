@@ -62,6 +62,9 @@ bitflags! {
         const SPURIOUS_STATUS = 1 << 23;
         /// The perfect filter also needs the station address at ERI E0 and E4.
         const ADDRESS_ALSO_IN_ERI = 1 << 24;
+        /// Without descriptors: after a frame above 4096 bytes, nothing is received until RE has
+        /// been cleared.
+        const LONG_FRAME_HANGS = 1 << 25;
     }
 }
 
@@ -89,6 +92,11 @@ bitflags! {
         const LATE_PARTS_CHAIN = 1 << 6;
         /// The 8168B drives 64 address bits.
         const EARLY_EXPRESS_HAS_64_BITS = 1 << 7;
+        /// Without descriptors: clearing RE leaves CBR and CAPR as they are. Otherwise it rewinds
+        /// them.
+        const RECEIVER_KEEPS_POSITION = 1 << 8;
+        /// Without descriptors: any write to RCR rewinds the ring, as on QEMU's card.
+        const CONFIG_WRITE_REWINDS = 1 << 9;
     }
 }
 
@@ -172,14 +180,16 @@ pub struct Faults {
     pub will_not_stop: bool,
     /// Frames leave without raising TOK or TDU.
     pub no_transmit_interrupts: bool,
-    /// The next receive descriptors get these as word 0, apart from OWN and EOR.
+    /// The next receive descriptors get these as word 0, apart from OWN and EOR. Without
+    /// descriptors, the next frames get them as their headers.
     pub receive_status: VecDeque<u32>,
     /// The next frames fail to leave, with these errors.
     pub transmit_errors: VecDeque<TransmitError>,
 }
 
 /// Why a frame did not leave. Every part counts it in the tally and raises TER; only the 8139C+
-/// says so in the descriptor.
+/// says so in the descriptor. The older 8139 says so in the slot, and then stands still until the
+/// abort is cleared, unless it was an underrun.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TransmitError {

@@ -1,7 +1,7 @@
 //! Choosing a card, and the state in which it powers up.
 
 use super::eeprom::EepromPins;
-use super::map::{RX_GATE, Register, RegisterFile};
+use super::map::{CLOCK_HALTED, LOW_POWER, RX_GATE, Register, RegisterFile};
 use super::revision::Era;
 use super::windows::Windows;
 use super::{Assumptions, Eeprom, Errata, Realtek, Revision, Timing};
@@ -29,7 +29,7 @@ impl Builder {
     pub(super) fn new(revision: Revision) -> Self {
         let traits = revision.traits();
         let (eeprom, fifo_kib) = match traits.era {
-            Era::CPlus => (Eeprom::C46, 2),
+            Era::Older | Era::CPlus => (Eeprom::C46, 2),
             Era::Pci => (Eeprom::None, 64),
             _ => (Eeprom::None, 32),
         };
@@ -56,7 +56,7 @@ impl Builder {
         Self { xid, ..self }
     }
 
-    /// The EEPROM. By default the 8139C+ has a 93C46, and the others have none.
+    /// The EEPROM. By default the 8139s have a 93C46, and the others have none.
     pub fn eeprom(self, eeprom: Eeprom) -> Self {
         Self { eeprom, ..self }
     }
@@ -95,12 +95,13 @@ impl Builder {
     /// Powers the card up.
     pub fn build(self) -> Realtek {
         let traits = self.revision.traits();
+        let window = if traits.era == Era::Older && traits.registers <= 128 { 128 } else { 256 };
         let config = ConfigSpace::new(VENDOR, traits.pci_device, traits.pci_revision)
-            .with_bar(0, Bar::Io(256));
+            .with_bar(0, Bar::Io(window));
         let config = if traits.era >= Era::B {
             config.with_bar(2, Bar::Memory64(4096)).with_express()
         } else {
-            config.with_bar(1, Bar::Memory32(256))
+            config.with_bar(1, Bar::Memory32(window))
         };
         let phy = Phy::new(PhyTraits {
             id: traits.phy_id,
@@ -129,6 +130,8 @@ impl Builder {
             rings: Default::default(),
             transmitter: Default::default(),
             receiver: Default::default(),
+            slots: Default::default(),
+            byte_ring: Default::default(),
             interrupts: Default::default(),
             tally: Default::default(),
             tally_ends: None,
@@ -147,6 +150,7 @@ impl Realtek {
         use Register::*;
         let era = self.traits.era;
         let express_only = |bits| if era >= Era::B { bits } else { 0 };
+        let older_only = |bits| if era == Era::Older { bits } else { 0 };
         let noisy_bits = [
             (HashLow, !0),
             (HashHigh, !0),
@@ -160,16 +164,21 @@ impl Realtek {
             (ReceiveHigh, !0),
             (Status, 0xff),
             (TransmitConfig, 0x0300_0700),
-            (ReceiveConfig, 0xe73f | express_only(1 << 24)),
+            (ReceiveConfig, 0xe73f | express_only(1 << 24) | older_only(0x1880)),
             (Missed, if era < Era::B { 0xff_ffff } else { 0 }),
             (Config3, 0x30 | express_only(0x04)),
             (Config4, express_only(0x03)),
             (Config5, 0x72),
             (EarlyInterrupts, 0xfff),
             (MaxReceive, 0x3fff),
-            (CPlusCommand, if era == Era::CPlus { 0x78 } else { 0x7b }),
+            (CPlusCommand, if era <= Era::CPlus { 0x78 } else { 0x7b }),
             (Mitigation, 0xffff),
             (TransmitThreshold, 0x3f),
+            (RingStart, !0),
+            (SlotAddress0, !0),
+            (SlotAddress1, !0),
+            (SlotAddress2, !0),
+            (SlotAddress3, !0),
         ];
         for (register, bits) in noisy_bits {
             if register.place(era).is_some() {
@@ -178,6 +187,13 @@ impl Realtek {
         }
         // Both register windows are mapped; the newest parts wake up out of band.
         self.registers[Config1] = 0x0c;
+        if era == Era::Older {
+            // As Linux leaves a card that it has closed.
+            self.registers[HaltClock] = CLOCK_HALTED;
+            if self.revision == Revision::Rtl8139A {
+                self.registers[Config1] |= self.noise.u32(..) & LOW_POWER;
+            }
+        }
         self.registers[Mcu] = if era >= Era::G { 0x80 } else { 0 };
         if self.errata.contains(Errata::RX_GATE_CLOSED) && era >= Era::G {
             self.registers[Misc] = RX_GATE;

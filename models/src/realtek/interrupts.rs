@@ -59,7 +59,7 @@ impl Realtek {
         let which = usize::from(event == event::SENT);
         let setting = self.registers[Register::Mitigation] >> (8 * which);
         let (units, frames) = (setting >> 4 & 0xf, 4 * (setting & 0xf));
-        if units == 0 || self.traits.era == Era::CPlus {
+        if units == 0 || self.traits.era <= Era::CPlus {
             return self.raise(event);
         }
         let uncounted = self.traits.era >= Era::EVl

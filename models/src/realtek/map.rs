@@ -57,6 +57,15 @@ pub(super) const OMIT_FCS: u32 = 1 << 16;
 pub(super) const LOOPBACK: u32 = 3 << 17;
 pub(super) const QUEUE_EMPTY: u32 = 1 << 11;
 pub(super) const XID_BITS: u32 = 0xfcf << 20;
+/// In the older chips' CR: nothing is unread.
+pub(super) const RING_EMPTY: u32 = 1 << 0;
+/// In their CSCR.
+pub(super) const LINK_UP: u32 = 1 << 10;
+pub(super) const LINK_CHANGED: u32 = 1 << 11;
+/// In the 8139A's Config1: power down, and sleep.
+pub(super) const LOW_POWER: u32 = 0b11;
+/// In HltClk.
+pub(super) const CLOCK_HALTED: u32 = b'H' as u32;
 /// In register F0.
 pub(super) const RX_GATE: u32 = 1 << 19;
 
@@ -114,26 +123,51 @@ pub(super) enum Register {
     ReceiveHigh,
     TransmitThreshold,
     Misc,
+    Slot0,
+    Slot1,
+    Slot2,
+    Slot3,
+    SlotAddress0,
+    SlotAddress1,
+    SlotAddress2,
+    SlotAddress3,
+    SlotSummary,
+    RingStart,
+    ReadPointer,
+    WritePointer,
+    HaltClock,
+    LinkCheck,
 }
 
 impl Register {
+    pub(super) const SLOT_STATUSES: [Self; 4] =
+        [Self::Slot0, Self::Slot1, Self::Slot2, Self::Slot3];
+    pub(super) const SLOT_ADDRESSES: [Self; 4] =
+        [Self::SlotAddress0, Self::SlotAddress1, Self::SlotAddress2, Self::SlotAddress3];
+
+    /// Its place among `slots`.
+    pub(super) fn slot_in(self, slots: [Self; 4]) -> Option<usize> {
+        slots.iter().position(|&slot| slot == self)
+    }
+
     /// Its offset and width on a part of `era`, if that part has it.
     pub(super) fn place(self, era: Era) -> Option<(usize, Width)> {
-        let old = era == Era::CPlus;
+        let old = era <= Era::CPlus;
+        let rings = era > Era::Older;
         let moved = |before, after| if old { before } else { after };
         Some(match self {
             Self::StationLow => (0x00, Dword),
             Self::StationHigh => (0x04, Dword),
             Self::HashLow => (0x08, Dword),
             Self::HashHigh => (0x0c, Dword),
-            Self::TallyLow => (0x10, Dword),
-            Self::TallyHigh => (0x14, Dword),
-            Self::NormalLow => (0x20, Dword),
-            Self::NormalHigh => (0x24, Dword),
-            Self::PriorityLow => (0x28, Dword),
-            Self::PriorityHigh => (0x2c, Dword),
+            Self::TallyLow if rings => (0x10, Dword),
+            Self::TallyHigh if rings => (0x14, Dword),
+            Self::NormalLow if rings => (0x20, Dword),
+            Self::NormalHigh if rings => (0x24, Dword),
+            Self::PriorityLow if rings => (0x28, Dword),
+            Self::PriorityHigh if rings => (0x2c, Dword),
             Self::Command => (0x37, Byte),
-            Self::Poll => (moved(0xd9, 0x38), Byte),
+            Self::Poll if rings => (moved(0xd9, 0x38), Byte),
             Self::Mask => (0x3c, Word),
             Self::Status => (0x3e, Word),
             Self::TransmitConfig => (0x40, Dword),
@@ -167,18 +201,29 @@ impl Register {
             Self::Mcu if era >= Era::EVl => (0xd3, Byte),
             Self::MaxReceive if !old => (0xda, Word),
             Self::FuseAccess if era >= Era::D => (0xdc, Dword),
-            Self::CPlusCommand => (0xe0, Word),
-            Self::Mitigation => (0xe2, Word),
-            Self::ReceiveLow => (0xe4, Dword),
-            Self::ReceiveHigh => (0xe8, Dword),
-            Self::TransmitThreshold => (0xec, Byte),
+            Self::CPlusCommand if rings => (0xe0, Word),
+            Self::Mitigation if rings => (0xe2, Word),
+            Self::ReceiveLow if rings => (0xe4, Dword),
+            Self::ReceiveHigh if rings => (0xe8, Dword),
+            Self::TransmitThreshold if rings => (0xec, Byte),
             Self::Misc if era >= Era::G => (0xf0, Dword),
-            _ => return None,
+            _ if rings => return None,
+            Self::SlotSummary => (0x60, Word),
+            Self::RingStart => (0x30, Dword),
+            Self::ReadPointer => (0x38, Word),
+            Self::WritePointer => (0x3a, Word),
+            Self::HaltClock => (0x5b, Byte),
+            Self::LinkCheck => (0x74, Word),
+            _ => {
+                let status = self.slot_in(Self::SLOT_STATUSES).map(|slot| 0x10 + 4 * slot);
+                let address = self.slot_in(Self::SLOT_ADDRESSES).map(|slot| 0x20 + 4 * slot);
+                (status.or(address)?, Dword)
+            }
         })
     }
 
     #[rustfmt::skip]
-    const ALL: [Self; 51] = {
+    const ALL: [Self; 65] = {
         use Register::*;
         [
             StationLow, StationHigh, HashLow, HashHigh, TallyLow, TallyHigh, NormalLow, NormalHigh,
@@ -187,7 +232,9 @@ impl Register {
             TimerLimit, MediaStatus, EarlyInterrupts, PhyControl, PhyStatus, PhyAdvertise,
             PhyPartner, PhyExpansion, PhyAccess, CsiData, CsiAccess, LinkStatus, EriData, EriAccess,
             EphyAccess, MacOcp, PhyOcp, Mcu, MaxReceive, FuseAccess, CPlusCommand, Mitigation,
-            ReceiveLow, ReceiveHigh, TransmitThreshold, Misc,
+            ReceiveLow, ReceiveHigh, TransmitThreshold, Misc, Slot0, Slot1, Slot2, Slot3,
+            SlotAddress0, SlotAddress1, SlotAddress2, SlotAddress3, SlotSummary, RingStart,
+            ReadPointer, WritePointer, HaltClock, LinkCheck,
         ]
     };
 }

@@ -1,10 +1,11 @@
-//! The RTL8139C+, the RTL8169 and their PCI Express descendants.
+//! The RTL8139, the 8139C+, the RTL8169 and their PCI Express descendants.
 //!
 //! Written from what other drivers and a few pages of one data sheet say. No silicon was measured.
 
 mod access;
 mod behaviour;
 mod builder;
+mod byte_ring;
 mod eeprom;
 mod filter;
 mod flow;
@@ -14,6 +15,7 @@ mod offload;
 mod receive;
 mod revision;
 mod ring;
+mod slots;
 mod tally;
 mod transmit;
 mod verdict;
@@ -55,6 +57,8 @@ pub struct Realtek {
     rings: [Ring; 3],
     transmitter: transmit::Transmitter,
     receiver: receive::Receiver,
+    slots: slots::Slots,
+    byte_ring: byte_ring::ByteRing,
     interrupts: interrupts::Interrupts,
     tally: Tally,
     tally_ends: Option<Time>,
@@ -95,8 +99,10 @@ impl Realtek {
     /// Whether it could still start or finish a DMA transfer without being told to.
     pub fn is_running(&self) -> bool {
         let enabled = self.registers.any(Register::Command, command::RECEIVE | command::TRANSMIT);
-        let draining =
-            self.transmitter.is_busy() || self.receiver.is_busy() || self.tally_ends.is_some();
+        let draining = self.transmitter.is_busy()
+            || self.slots.is_busy()
+            || self.receiver.is_busy()
+            || self.tally_ends.is_some();
         self.can_master() && (enabled || draining)
     }
 
@@ -121,8 +127,18 @@ impl Realtek {
             _ => (command::TRANSMIT, cplus::TRANSMIT_RINGS),
         };
         self.registers[Register::Command] & (engine | command::STOP_REQUEST) == engine
-            && (self.traits.era > Era::CPlus
-                || self.registers.any(Register::CPlusCommand, descriptor_mode))
+            && match self.traits.era {
+                Era::Older => !self.dozes(),
+                Era::CPlus => self.registers.any(Register::CPlusCommand, descriptor_mode),
+                _ => true,
+            }
+    }
+
+    /// The older chips' own ways of saving power.
+    fn dozes(&self) -> bool {
+        (self.traits.halts_clock && self.registers[Register::HaltClock] == map::CLOCK_HALTED)
+            || (self.revision == Revision::Rtl8139A
+                && self.registers.any(Register::Config1, map::LOW_POWER))
     }
 
     fn halt(&mut self) {
@@ -143,7 +159,7 @@ impl Realtek {
         }
         self.registers[TransmitConfig] &= !(map::LOOPBACK | map::OMIT_FCS);
         self.registers[TallyLow] &= !tally::COMMANDS;
-        if self.traits.era == Era::CPlus {
+        if self.traits.era <= Era::CPlus {
             // Linux reports this count without ever having cleared it.
             self.registers[Missed] = 0;
             self.registers[CPlusCommand] &= !(cplus::TRANSMIT_RINGS | cplus::RECEIVE_RING);
@@ -151,6 +167,7 @@ impl Realtek {
         self.rings.iter_mut().for_each(Ring::rewind);
         self.transmitter = Default::default();
         self.receiver = Default::default();
+        (self.slots, self.byte_ring) = Default::default();
         self.interrupts.reset();
         (self.reset_ends, self.tally_ends) = (None, None);
         (self.halted, self.faults.transmitter_hung) = (false, false);
@@ -194,6 +211,11 @@ impl Card for Realtek {
     }
 
     fn is_doorbell(&self, offset: usize, value: u32) -> bool {
+        if self.traits.era == Era::Older {
+            return Register::SLOT_STATUSES
+                .iter()
+                .any(|slot| slot.place(Era::Older) == Some((offset, Width::Dword)));
+        }
         Register::Poll.place(self.traits.era).is_some_and(|(at, _)| at == offset)
             && poll::RINGS.iter().any(|bit| value & bit != 0)
     }
@@ -215,8 +237,10 @@ impl Card for Realtek {
         self.phy.reset_stuck = self.faults.phy_reset_stuck;
         if self.phy.run(cx.now) {
             self.raise(event::LINK_CHANGE);
+            self.registers[Register::LinkCheck] = map::LINK_CHANGED;
         }
         self.run_transmitter(cx);
+        self.run_slots(cx);
         self.run_receiver(cx);
         self.run_flow_control(cx);
         self.run_tally(cx);
@@ -234,6 +258,7 @@ impl Card for Realtek {
             self.windows_deadline(),
             self.phy.next_event(),
             self.transmit_deadline(),
+            self.slots_deadline(),
             self.receive_deadline(),
             self.receiver.pause_renewal,
             self.tally_deadline(),
@@ -243,7 +268,7 @@ impl Card for Realtek {
     }
 
     fn watches_memory(&self) -> bool {
-        self.receiver.starved && self.can_store_frames()
+        self.revision.has_descriptors() && self.receiver.starved && self.can_store_frames()
     }
 
     fn awaited_descriptors(&self, memory: &mut dyn Memory) -> Vec<Handover> {

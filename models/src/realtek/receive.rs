@@ -12,18 +12,20 @@ use crate::ethernet::{self, FCS, HEADER, MIN_FRAME, TAG, TAG_TYPE, TYPE_AT};
 use crate::{Content, Context, Rule, Time};
 
 // Word 0, where the 8139C+ has them. The other parts have each one place higher.
-const MULTICAST: u32 = 1 << 26;
-const OWN_ADDRESS: u32 = 1 << 25;
-const BROADCAST: u32 = 1 << 24;
+pub(super) const MULTICAST: u32 = 1 << 26;
+pub(super) const OWN_ADDRESS: u32 = 1 << 25;
+pub(super) const BROADCAST: u32 = 1 << 24;
 const AFTER_OVERFLOW: u32 = 1 << 22;
-const OVER_4096: u32 = 1 << 21;
+pub(super) const OVER_4096: u32 = 1 << 21;
 const ERROR_SUMMARY: u32 = 1 << 20;
-const RUNT: u32 = 1 << 19;
-const BAD_FCS: u32 = 1 << 18;
+pub(super) const RUNT: u32 = 1 << 19;
+pub(super) const BAD_FCS: u32 = 1 << 18;
 /// Word 1.
 const TAG_STRIPPED: u32 = 1 << 16;
 
 const CORRUPTING_RCR_BIT: u32 = 1 << 24;
+/// No source gives a limit, so this one is past any jumbo frame.
+const LONGEST_WITHOUT_DESCRIPTORS: usize = 0x7fff;
 const SMALLEST_BUFFER: usize = 8;
 const BUFFER_ALIGNMENT: u64 = 8;
 
@@ -34,18 +36,18 @@ pub(super) struct Receiver {
     /// The first frame in the FIFO has found no descriptor.
     pub(super) starved: bool,
     overflowed: bool,
-    wedged: bool,
+    pub(super) wedged: bool,
     /// When to repeat the pause frame that is holding the partner back.
     pub(super) pause_renewal: Option<Time>,
 }
 
-struct Arrival {
-    due: Time,
+pub(super) struct Arrival {
+    pub(super) due: Time,
     /// With the FCS.
-    bytes: Vec<u8>,
-    stored: usize,
+    pub(super) bytes: Vec<u8>,
+    pub(super) stored: usize,
     /// The last descriptor's word 0, without FS and LS.
-    status: u32,
+    pub(super) status: u32,
     options: u32,
     above_limit: bool,
 }
@@ -86,6 +88,7 @@ impl Realtek {
     fn longest_frame(&self) -> usize {
         match self.traits.era {
             _ if !self.jumbo_enabled() => STANDARD_FRAME + TAG + FCS,
+            Era::Older => LONGEST_WITHOUT_DESCRIPTORS,
             Era::CPlus | Era::Pci | Era::B => self.length_field(),
             _ => HEADER + 2 * TAG + self.traits.max_mtu + FCS,
         }
@@ -130,7 +133,7 @@ impl Realtek {
         self.receiver.fifo.push_back(arrival);
     }
 
-    fn overflow(&mut self) {
+    pub(super) fn overflow(&mut self) {
         self.tally.missed += 1;
         self.tally.receive_errors += 1;
         if self.traits.era < Era::B {
@@ -223,6 +226,9 @@ impl Realtek {
 
     /// Moves as much of a frame as there are descriptors for. Returns whether that was all.
     fn store(&mut self, cx: &mut Context<'_>, arrival: &mut Arrival) -> Option<bool> {
+        if self.traits.era == Era::Older {
+            return self.store_in_ring(cx, arrival);
+        }
         while arrival.stored < arrival.bytes.len() {
             let descriptor = self.fetch(cx, Queue::Receive)?;
             let was_starved = std::mem::replace(&mut self.receiver.starved, !descriptor.is_owned());
@@ -267,7 +273,7 @@ impl Realtek {
     fn check_buffer(&self, cx: &mut Context<'_>, descriptor: &Descriptor) -> Option<usize> {
         let (size, address) = (descriptor.flags as usize & self.length_field(), descriptor.buffer);
         // Linux gives the 8139C+ buffers that are two bytes off on some machines.
-        let aligned = self.traits.era == Era::CPlus || address.is_multiple_of(BUFFER_ALIGNMENT);
+        let aligned = self.traits.era <= Era::CPlus || address.is_multiple_of(BUFFER_ALIGNMENT);
         if size < SMALLEST_BUFFER || !aligned {
             cx.violate(Rule::BadBuffer, format_args!("a receive buffer of {size} bytes at {address:#x}; both must be at least 8 and the address a multiple of 8"));
             return None;

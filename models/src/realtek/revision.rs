@@ -9,6 +9,12 @@ use super::Errata;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Revision {
+    /// RTL8139A, which has no descriptors and 128 bytes of registers.
+    Rtl8139A,
+    /// RTL8139C, which has no descriptors.
+    Rtl8139C,
+    /// RTL8139D or 8100B, which has no descriptors.
+    Rtl8139D,
     /// RTL8139C+, in descriptor mode.
     Rtl8139CPlus,
     /// RTL8169S.
@@ -40,6 +46,9 @@ pub enum Revision {
 /// The steps of the family's history. Each keeps what the one before brought.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Era {
+    /// A ring of bytes and four transmit slots.
+    Older,
+    /// Descriptors.
     CPlus,
     /// The gigabit register map and status bits.
     Pci,
@@ -62,6 +71,10 @@ pub(super) struct Traits {
     pub(super) pci_device: u16,
     pub(super) pci_revision: u8,
     pub(super) era: Era,
+    /// The bytes of registers.
+    pub(super) registers: usize,
+    /// HltClk stops it.
+    pub(super) halts_clock: bool,
     pub(super) gigabit: bool,
     pub(super) phy_id: u32,
     /// The largest that any driver uses.
@@ -96,6 +109,8 @@ const CPLUS: Traits = Traits {
     pci_device: 0x8139,
     pci_revision: 0x20,
     era: Era::CPlus,
+    registers: 256,
+    halts_clock: false,
     gigabit: false,
     phy_id: 0,
     max_mtu: 4096,
@@ -111,6 +126,22 @@ const CPLUS: Traits = Traits {
         ],
     ),
 };
+const OLDER_C: Traits = Traits {
+    name: "rtl8139c",
+    xid: 0x740,
+    pci_revision: 0x10,
+    era: Era::Older,
+    // Config5 is the last.
+    registers: 0xd9,
+    max_mtu: 1770,
+    errata: with(
+        BEFORE_G,
+        &[Errata::EEPROM_HOLDS_SELECT, Errata::STALLS_UNTIL_ACKNOWLEDGED, Errata::LONG_FRAME_HANGS],
+    ),
+    ..CPLUS
+};
+const OLDER_D: Traits = Traits { name: "rtl8139d", xid: 0x744, halts_clock: true, ..OLDER_C };
+const OLDER_A: Traits = Traits { name: "rtl8139a", xid: 0x700, registers: 128, ..OLDER_D };
 const S: Traits = Traits {
     name: "rtl8169s",
     xid: 0x008,
@@ -122,6 +153,7 @@ const S: Traits = Traits {
     max_mtu: 7418,
     jumbo_enables: [0, 0],
     errata: with(FIRST_GIGABIT, &[Errata::GARBAGE_ABOVE_RMS, Errata::DAC_GARBAGE]),
+    ..CPLUS
 };
 const SB: Traits = Traits { name: "rtl8169sb", xid: 0x100, ..S };
 const SC: Traits = Traits {
@@ -222,6 +254,9 @@ const FAST: Traits = Traits {
 impl Revision {
     /// Every revision.
     pub const ALL: &[Self] = &[
+        Self::Rtl8139A,
+        Self::Rtl8139C,
+        Self::Rtl8139D,
         Self::Rtl8139CPlus,
         Self::Rtl8169S,
         Self::Rtl8169Sb,
@@ -239,6 +274,9 @@ impl Revision {
 
     pub(super) const fn traits(self) -> Traits {
         match self {
+            Self::Rtl8139A => OLDER_A,
+            Self::Rtl8139C => OLDER_C,
+            Self::Rtl8139D => OLDER_D,
             Self::Rtl8139CPlus => CPLUS,
             Self::Rtl8169S => S,
             Self::Rtl8169Sb => SB,
@@ -273,6 +311,11 @@ impl Revision {
     /// Whether it can run at 1000 Mb/s.
     pub const fn is_gigabit(self) -> bool {
         self.traits().gigabit
+    }
+
+    /// Whether it has rings of descriptors, as all but the older 8139s do.
+    pub fn has_descriptors(self) -> bool {
+        self.traits().era > Era::Older
     }
 
     /// Whether it is a PCI Express part.

@@ -88,7 +88,7 @@ impl Descriptor {
 
 impl Realtek {
     pub(super) fn ring_limit(&self) -> usize {
-        if self.traits.era == Era::CPlus { 64 } else { 1024 }
+        if self.traits.era <= Era::CPlus { 64 } else { 1024 }
     }
 
     fn ring_base(&self, queue: Queue) -> Option<u64> {

@@ -91,7 +91,7 @@ impl Realtek {
 
     pub(super) fn tally_deadline(&self) -> Option<Time> {
         let ends = self.tally_ends?;
-        let clocked = self.traits.era == Era::CPlus
+        let clocked = self.traits.era <= Era::CPlus
             || self.registers.any(Register::Command, command::RECEIVE);
         let can_dump = clocked && self.can_master();
         (!self.faults.tally_stuck && (can_dump || !self.registers.any(Register::TallyLow, DUMP)))

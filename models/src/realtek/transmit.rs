@@ -79,9 +79,13 @@ impl Realtek {
         if transmitter.job.as_ref().is_some_and(|job| job.all_sent) {
             return Some(due);
         }
-        let held =
-            self.assumes(Assumptions::HOLDS_FRAMES_WITHOUT_LINK) && self.phy.link().is_none();
-        (!held || self.loops_back()).then_some(due.max(transmitter.paused_until))
+        (!self.waits_for_link()).then_some(due.max(transmitter.paused_until))
+    }
+
+    pub(super) fn waits_for_link(&self) -> bool {
+        self.assumes(Assumptions::HOLDS_FRAMES_WITHOUT_LINK)
+            && self.phy.link().is_none()
+            && !self.loops_back()
     }
 
     pub(super) fn run_transmitter(&mut self, cx: &mut Context<'_>) {
@@ -214,29 +218,45 @@ impl Realtek {
             frame.splice(TYPE_AT..TYPE_AT, TAG_TYPE.into_iter().chain(tag));
         }
         let intact = self.finish_frame(&mut frame);
-        let free_at = match self.phy.link().filter(|_| !self.loops_back()) {
-            Some(link) => cx.port.send(cx.now, &frame, intact, link.speed),
-            None => {
-                let top_speed = if self.traits.gigabit { Speed::Gigabit } else { Speed::Hundred };
-                let ends = cx.now + cx.port.occupancy(frame.len(), top_speed);
-                if self.loops_back() {
-                    self.admit(ends, &frame, intact);
-                } else {
-                    job.error = Some(TransmitError::LinkFailure);
-                }
-                ends
-            }
-        };
+        let (free_at, arrives) = self.put_on_wire(cx, &frame, intact);
+        if !arrives {
+            job.error = Some(TransmitError::LinkFailure);
+        }
         self.tally.sent += u64::from(job.error.is_none());
         self.transmitter.segment = frame;
         free_at
     }
 
+    /// Returns when the wire is free again, and whether the frame had anywhere to go.
+    pub(super) fn put_on_wire(
+        &mut self,
+        cx: &mut Context<'_>,
+        frame: &[u8],
+        intact: bool,
+    ) -> (Time, bool) {
+        if let Some(link) = self.phy.link().filter(|_| !self.loops_back()) {
+            return (cx.port.send(cx.now, frame, intact, link.speed), true);
+        }
+        let top_speed = if self.traits.gigabit { Speed::Gigabit } else { Speed::Hundred };
+        let ends = cx.now + cx.port.occupancy(frame.len(), top_speed);
+        if self.loops_back() {
+            self.admit(ends, frame, intact);
+        }
+        (ends, self.loops_back())
+    }
+
+    /// If the driver supplies the FCS, takes it off the frame and returns whether it is right.
+    pub(super) fn take_own_fcs(&self, frame: &mut Vec<u8>) -> Option<bool> {
+        self.registers.any(Register::TransmitConfig, map::OMIT_FCS).then(|| {
+            let given = frame.split_off(frame.len().saturating_sub(FCS));
+            given == ethernet::fcs(frame)
+        })
+    }
+
     /// Pads the frame and lets the errata at it. Returns whether its FCS will be right.
     fn finish_frame(&mut self, frame: &mut Vec<u8>) -> bool {
-        if self.registers.any(Register::TransmitConfig, map::OMIT_FCS) {
-            let given = frame.split_off(frame.len().saturating_sub(FCS));
-            return given == ethernet::fcs(frame);
+        if let Some(intact) = self.take_own_fcs(frame) {
+            return intact;
         }
         if frame.len() < MIN_FRAME {
             let junk = self.meets(Errata::FAULTY_PADDING);

@@ -25,7 +25,7 @@ impl Realtek {
         let (era, registers) = (self.traits.era, &self.registers);
         let managed = registers.any(Register::Config1, CONFIG1_POWER_MANAGEMENT);
         let powered = match era {
-            Era::CPlus | Era::Pci => managed,
+            Era::Older | Era::CPlus | Era::Pci => managed,
             Era::B => registers.any(Register::Command, command::RECEIVE),
             Era::C | Era::D => true,
             Era::EVl | Era::G => managed || registers.any(Register::Config2, CONFIG2_PME_SIGNAL),

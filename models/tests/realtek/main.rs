@@ -3,6 +3,7 @@
 mod control;
 mod harness;
 mod link;
+mod older;
 mod receive;
 mod script;
 mod transmit;

@@ -5,7 +5,7 @@ const VERDICT: u32 = 0x1f << 13;
 
 #[test]
 fn every_revision_receives_with_a_real_fcs() {
-    for &revision in Revision::ALL {
+    for &revision in Revision::ALL.iter().filter(|it| it.has_descriptors()) {
         let mut card = Script::up(revision);
         for mark in 0..3 * RING as u8 {
             let frame = raw(US, 100, mark);

@@ -7,7 +7,7 @@ const GEN1_UDP: [u32; 2] = [1 << 18 | 1 << 17, 0];
 
 #[test]
 fn every_revision_sends_three_laps_in_order_whatever_its_noise() {
-    for (&revision, seed) in Revision::ALL.iter().zip(0..) {
+    for (&revision, seed) in Revision::ALL.iter().filter(|it| it.has_descriptors()).zip(0..) {
         let mut card = Script::up_on(Harness::new(Realtek::builder(revision).seed(seed).build()));
         for mark in 0..3 * RING as u8 {
             let frame = raw(PEER, 60 + usize::from(mark), mark);

@@ -115,6 +115,9 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     fn map_and_start(&mut self, mut grant: Grant<P::Dma>) -> Result<(), Error> {
+        if !self.chip.has_timer() {
+            self.config.moderation_us = 0;
+        }
         self.config.fit_moderation(self.rx.ring().capacity(), F::SPEED);
         let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
         let mapped = grant.map(reach, &self.sizes.parts, self.blocks().as_mut());

@@ -22,8 +22,7 @@ impl Footprint {
     pub(super) const CODE_LIMIT: u64 = 16 * 1024;
 
     pub(super) fn of(chip: &Chip) -> Result<Self> {
-        // The program has the library's name, which lacks the package's suffix.
-        let binary = chip.driver.split_once('-').map_or(chip.driver, |(library, _)| library);
+        let binary = chip.footprint;
         let program = Program { binary, profile: "footprint", ..Program::image(PACKAGE) };
         let elf = program.compile(&PC)?;
         let elf = object::File::parse(&*elf)?;

@@ -31,7 +31,7 @@ const SEGMENT_HEADERS: u32 = 40;
 #[derive(Args)]
 pub(crate) struct Options {
     #[command(flatten)]
-    hardware: Hardware,
+    pub(crate) hardware: Hardware,
     /// How many turns each guest gets
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=1000))]
     rounds: u32,

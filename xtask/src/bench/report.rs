@@ -92,6 +92,7 @@ impl<'a> Report<'a> {
             ("mode", name_of(hardware.mode.unwrap_or_default())),
             ("mtu", hardware.mtu.to_string()),
         ]);
+        conditions.extend(hardware.model().map(|model| ("model", model.to_owned())));
         Ok(Self { options, conditions, comparisons, footprint })
     }
 

@@ -46,10 +46,14 @@ pub fn main() -> ExitCode {
         }
     };
     let outcome = match task {
-        Task::Run(options) => run::run(&options),
-        Task::Build(options) => build(&options),
+        Task::Run(options) => run::run(&options.with_a_card_for_the_guest()),
+        Task::Build(options) => build(&options.with_a_card_for_the_guest()),
         Task::Test(options) => test::test(&options),
-        Task::Bench(options) => bench::bench(&options),
+        Task::Bench(mut options) => {
+            // Both guests get the same card.
+            options.hardware.suit_linux();
+            bench::bench(&options)
+        }
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -188,7 +188,7 @@ fn add_backend(command: &mut Command, options: &Options) -> Result<Option<UnixSt
 fn add_card(command: &mut Command, attachment: &Attachment) {
     match attachment {
         // An empty `romfile` spares the firmware from running a boot ROM.
-        Attachment::QemuPci(device) => {
+        Attachment::QemuPci(device) | Attachment::QemuPciUnlessLinux(device) => {
             command.args(["-device", &format!("{device},id=nic,netdev={NETDEV},romfile=")]);
         }
         Attachment::Onboard(model) => {

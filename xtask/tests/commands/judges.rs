@@ -49,6 +49,15 @@ fn linux_8139cp_drives_our_8139cp() {
 }
 
 #[test]
+fn linux_8139too_drives_each_older_revision() {
+    // Without `--model`, Linux gets the first.
+    linux_moves_checked_data("--chip rtl8139");
+    for model in &Options::from_words("--chip rtl8139").unwrap().hardware.chip().models[1..] {
+        linux_moves_checked_data(&format!("--chip rtl8139 --model {model}"));
+    }
+}
+
+#[test]
 fn linux_r8169_drives_each_pci_revision() {
     for model in Options::from_words("--chip rtl8169").unwrap().hardware.chip().models {
         linux_moves_checked_data(&format!("--chip rtl8169 --model {model}"));

@@ -17,7 +17,12 @@ type Platform<const WINDOW: usize = 256> = (Mmio<WINDOW>, Coherent, Clock, Card)
 type Start = fn(&mut Pc, Card, &Settings) -> !;
 
 const DRIVERS: &[(&[PciId], Start)] = &[
-    (rtl8139cp::PCI_IDS, |pc, card, settings| run_app(pc, card, settings, rtl8139)),
+    (rtl8139cp::older::PCI_IDS, |pc, card, settings| {
+        match settings.descriptors && rtl8139cp::has_descriptors(card.id, card.revision()) {
+            true => run_app(pc, card, settings, rtl8139),
+            false => run_app(pc, card, settings, older_rtl8139),
+        }
+    }),
     (rtl8169::PCI_IDS, |pc, card, settings| run_app(pc, card, settings, rtl8169)),
     (tigon2::PCI_IDS, |pc, card, settings| run_app(pc, card, settings, tigon2)),
 ];
@@ -26,6 +31,14 @@ fn rtl8139(platform: Platform, config: Config) -> Result<impl Driver, Error> {
     use rtl8139cp::{Rtl8139, Storage, buffer_size};
 
     static STORAGE: Storage<64, 64, { 96 * 1024 }, { buffer_size(4096) }> = Storage::new();
+    Ok(Rtl8139::new(platform, STORAGE.take()?, config)?)
+}
+
+/// The first of these cards have only 128 bytes of registers.
+fn older_rtl8139(platform: Platform<128>, config: Config) -> Result<impl Driver, Error> {
+    use rtl8139cp::older::{Rtl8139, Storage};
+
+    static STORAGE: Storage = Storage::new();
     Ok(Rtl8139::new(platform, STORAGE.take()?, config)?)
 }
 

@@ -59,6 +59,10 @@ impl Card {
         self.header.header().address()
     }
 
+    pub(super) fn revision(&self) -> u8 {
+        self.header.header().revision_and_class(Ports).0
+    }
+
     /// The line of the 8259s that firmware routed the card's interrupt to.
     pub(super) fn interrupt_line(&self) -> u8 {
         self.header.interrupt(Ports).1

@@ -3,6 +3,7 @@
 mod addresses;
 mod control;
 mod memory;
+mod older;
 mod traffic;
 
 use std::ops::Deref;

@@ -1,0 +1,13 @@
+//! The whole driver of the older RTL8139.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+
+use barewire_footprint::{Usual, keep, keep_interface, program};
+
+type Nic = rtl8139cp::older::Rtl8139<Usual>;
+
+fn driver() {
+    keep!(Nic::new, Nic::release);
+    keep_interface::<Nic>();
+}
+
+program!(driver);
