@@ -91,7 +91,7 @@ impl Rig {
     pub fn sent(&mut self) -> Vec<Vec<u8>> {
         self.settle();
         if self.claims.exceptions.loses_doorbells && self.nic.state() == State::Running {
-            self.idle(Duration::from_millis(1));
+            self.idle(Duration::from_millis(3));
             self.settle();
         }
         self.take_frames().into_iter().filter(|it| it.intact).map(|it| it.bytes).collect()

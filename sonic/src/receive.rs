@@ -38,6 +38,10 @@ pub struct ReceiveRing<P: Platform, B: Board> {
     excused: usize,
     /// The latest cause of lost buffers is a FIFO overrun, whose frames the chip counts itself.
     overran: bool,
+    /// RBAE has come, and no frame has been counted for it yet.
+    owed: bool,
+    /// The RBAE that stands in the chip's status has been counted.
+    settled: bool,
     /// Frames that were too long for a buffer.
     pub(crate) oversize: u64,
 }
@@ -57,6 +61,8 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
             streak: 0,
             excused: 0,
             overran: false,
+            owed: false,
+            settled: false,
             oversize: 0,
         }
     }
@@ -75,6 +81,7 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
             self.reset_descriptor(slot, if self.after(slot) == 0 { EOL } else { 0 });
         }
         (self.next, self.seen, self.fresh, self.streak, self.excused) = (0, None, true, 0, 0);
+        (self.owed, self.settled) = (false, false);
         self.resources.fill(&self.bus);
         self.bus.write(URDA, self.descriptors.page());
         self.bus.write(CRDA, self.descriptors.pointer(0));
@@ -95,9 +102,11 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
         self.descriptors.at(self.next).is_none_or(|it| it.get::<{ rx::IN_USE }>() != 0)
     }
 
-    /// Has the chip's place among the buffers looked at, now or once the list is empty.
+    /// Has the chip's place among the buffers looked at, now or once the list is empty. `events` have
+    /// just been acknowledged.
     pub(crate) fn suspect(&mut self, events: Events) {
         self.note_cause(events);
+        self.settled &= !events.contains(Events::BUFFER_EXCEEDED);
         self.streak = self.resources.buffers;
         self.oldest();
     }
@@ -105,6 +114,7 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
     const fn note_cause(&mut self, events: Events) {
         self.overran |= events.contains(Events::FIFO_OVERRUN);
         self.overran &= !events.contains(Events::BUFFER_EXCEEDED);
+        self.owed |= events.contains(Events::BUFFER_EXCEEDED) && !self.settled;
     }
 
     /// Judges the descriptor at `next`, which the chip is done with.
@@ -163,20 +173,32 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
         if count == 0 {
             return;
         }
-        self.note_cause(Events::from_bits_retain(self.bus.read(ISR)));
-        if !self.overran {
+        let events = Events::from_bits_retain(self.bus.read(ISR));
+        self.note_cause(events);
+        if !self.overran && unexplained != 0 {
             self.oversize += unexplained as u64;
+            (self.owed, self.settled) = (false, events.contains(Events::BUFFER_EXCEEDED));
         }
         self.streak = self.streak.saturating_add(count);
         (0..count).for_each(|_| self.resources.put_back(0));
         self.resources.publish(&self.bus);
     }
 
+    /// Counts the oversize frames behind the last descriptor, once the chip has been stopped.
+    pub(crate) fn count_last_losses(&mut self) -> Result<(), Fault> {
+        self.note_cause(Events::from_bits_retain(self.bus.read_checked(ISR)?));
+        self.take_back(self.resources.fetched(&self.bus)?.saturating_sub(1));
+        self.oversize += u64::from(self.owed);
+        Ok(())
+    }
+
     /// Takes back the buffers that the chip has used up without a descriptor, and lets it fetch
     /// again if it had run out. The list was just seen empty.
     #[cold]
     fn resume(&mut self) -> Result<(), Fault> {
-        let exhausted = self.bus.read_checked(ISR)? & Events::BUFFERS_EXHAUSTED.bits() != 0;
+        let events = Events::from_bits_retain(self.bus.read_checked(ISR)?);
+        self.note_cause(events);
+        let exhausted = events.contains(Events::BUFFERS_EXHAUSTED);
         let mut fetched = self.resources.fetched(&self.bus)?;
         // Clearing RBE fetches whatever RRP points at, even past RWP. QEMU's chip goes on fetching
         // while RBE is set, so one that may still have a buffer is held still meanwhile.
@@ -190,8 +212,9 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
             // The last one fetched may be in use. A frame in a later one will free it.
             self.take_back(fetched.saturating_sub(1));
             if exhausted {
-                // The fetch passes over that one, used or not.
-                self.excused = usize::from(fetched == 1);
+                // The fetch passes over that one, used or not. Only an RBAE that nothing else
+                // explains shows that it was.
+                self.excused = usize::from(fetched != 0 && !self.owed);
                 self.bus.write(ISR, Events::BUFFERS_EXHAUSTED.bits());
             }
             self.streak = 0;

@@ -2,14 +2,15 @@
 //!
 //! The descriptors are linked in a circle, and the chip stops at a link marked EOL. It never looks
 //! at who owns a descriptor, so a `TXP` that finds it stopped with nothing new to send makes it
-//! send an old frame again. Every `TXP` here is therefore given for a frame that is still unsent.
+//! send the whole circle again. So a `TXP` is given only for a frame that the chip cannot reach
+//! without it. One that comes a moment too early is ignored instead, and `service` repeats it.
 
 use core::sync::atomic::{Ordering, fence};
 
 use barewire_common::memory::Staging;
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::transmit::{Mark, Outgoing, TxRing};
-use barewire_common::{Counter, Counters, Ring};
+use barewire_common::{Counter, Counters, Instant, Ring};
 
 use crate::Board;
 use crate::bus::Bus;
@@ -20,6 +21,19 @@ use crate::storage::MAX_TX;
 /// `TXDN` comes only when the whole list has gone. One descriptor in this many asks for an
 /// interrupt of its own, so that whoever sleeps for room can keep the wire busy.
 const PROGRESS_PERIOD: usize = 4;
+
+/// Longer than the longest frame takes on a free cable.
+const PATIENCE_US: u64 = 2000;
+/// Register reads that outlast the step from a status to its link.
+const STOP_READS: usize = 8;
+
+/// A frame that the chip may have stopped just short of.
+#[derive(Clone, Copy)]
+struct Doubt {
+    slot: usize,
+    /// When `service` first found it unsent.
+    since: Option<Instant>,
+}
 
 /// A SONIC's transmit list.
 // With the marks last, the other fields are within reach of short instructions.
@@ -40,6 +54,11 @@ pub struct TransmitRing<P: Platform, B: Board> {
     pub(crate) running: bool,
     /// Frames turn round before the cable, so a missing carrier means nothing.
     pub(crate) looped: bool,
+    /// The last look at the list found frames unsent.
+    was_busy: bool,
+    /// And the one after it found none, so the chip may still be on its way to the last link.
+    just_drained: bool,
+    doubt: Option<Doubt>,
     marks: [Mark; MAX_TX + 1],
 }
 
@@ -57,6 +76,9 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
             unsure: false,
             running: false,
             looped: false,
+            was_busy: false,
+            just_drained: false,
+            doubt: None,
             marks: [Mark::default(); _],
         }
     }
@@ -98,20 +120,47 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
         let dma = self.descriptors.dma();
         self.link(self.tail, EOL);
         let was_sent = self.status(old_tail) & tx::SENT != 0;
+        let doubt = Some(Doubt { slot: self.ring.after(old_tail), since: None });
         dma.write_barrier();
+        if was_sent {
+            // It has stopped, or is about to: that link keeps its EOL. However long we are held
+            // up here, the doorbell cannot come after the frame has left.
+            self.doubt = doubt;
+            if !core::mem::take(&mut self.just_drained) {
+                return self.bus.write(CR, CR_TXP);
+            }
+            // A sender that spins for room would miss every time, and so has to ask.
+            let _ = (0..STOP_READS).any(|_| self.bus.read(CR) & CR_TXP == 0);
+            return self.resume();
+        }
         self.link(old_tail, 0);
         // The chip stores a status and then loads the link, and we do the reverse, so at least one
         // of us sees the other's store.
         dma.write_barrier();
         fence(Ordering::SeqCst);
-        if was_sent {
-            // It has stopped, unless it was just about to read that link.
-            if self.status(self.ring.after(old_tail)) == 0 {
-                self.bus.write(CR, CR_TXP);
-            }
-        } else if self.unsure || self.status(old_tail) != 0 {
+        if self.status(old_tail) != 0 {
+            self.doubt = doubt;
+            self.resume();
+        } else if self.unsure {
             self.resume();
         }
+    }
+
+    /// Says that nobody is spinning for room.
+    pub(crate) const fn forget_looks(&mut self) {
+        (self.was_busy, self.just_drained) = (false, false);
+    }
+
+    /// Starts a chip that has missed its doorbell. Returns when to call again. Reclaim first.
+    pub(crate) fn follow_up(&mut self, now: Instant) -> Instant {
+        let Some(doubt) = &mut self.doubt else { return Instant::NEVER };
+        let since = *doubt.since.get_or_insert(now);
+        if now.micros_since(since) < PATIENCE_US {
+            return since.plus_micros(PATIENCE_US);
+        }
+        self.doubt = None;
+        self.resume();
+        Instant::NEVER
     }
 
     /// If the chip has stopped, points it at the first unsent frame and starts it. After an abort
@@ -122,7 +171,7 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
         if !self.running || self.bus.read(CR) & CR_TXP != 0 {
             return;
         }
-        self.unsure = false;
+        (self.unsure, self.doubt) = (false, None);
         self.descriptors.dma().read_barrier();
         let end = self.ring.after(self.tail);
         let mut slot = self.ring.oldest().unwrap_or(end);
@@ -165,14 +214,19 @@ impl<P: Platform, B: Board> TxRing for TransmitRing<P, B> {
             if status == 0 {
                 break;
             }
-            self.unsure = status & tx::SENT == 0;
-            if self.unsure {
+            self.doubt.take_if(|doubt| doubt.slot == slot);
+            let aborted = status & tx::SENT == 0;
+            self.unsure = aborted || self.unsure && self.doubt.is_some();
+            if aborted {
                 counters.add(abort_cause(status), 1);
             } else if status & tx::NO_CARRIER != 0 && !self.looped {
                 counters.add(Counter::TxCarrierLost, 1);
             }
             self.ring.pop();
         }
+        let busy = self.ring.oldest().is_some_and(|slot| slot != end);
+        self.just_drained = !busy && (self.was_busy || self.just_drained);
+        self.was_busy = busy;
         if self.ring.used() != before {
             // The arena may be written again only after we have seen the chip let go of it.
             self.descriptors.dma().read_barrier();
@@ -210,6 +264,8 @@ impl<P: Platform, B: Board> TxRing for TransmitRing<P, B> {
         let unsent = self.ring.used();
         self.ring = Ring::new(self.slots());
         (self.tail, self.newest, self.unsure) = (self.capacity(), self.capacity(), false);
+        self.doubt = None;
+        self.forget_looks();
         unsent
     }
 }

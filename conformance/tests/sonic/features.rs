@@ -43,6 +43,16 @@ fn each_loopback_turns_frames_round_and_only_the_last_uses_the_cable() {
 }
 
 #[test]
+fn transceiver_loopback_without_a_cable_counts_a_lost_carrier() {
+    let mut rig = quadra().rig();
+    driver(&mut rig).set_loopback_point(Some(Loopback::Transceiver)).unwrap();
+    rig.set_plugged(false);
+    rig.send_when_room(&inbound(0, 300));
+    assert!(rig.received().is_empty());
+    assert_eq!(rig.losses(), [(Counter::TxCarrierLost, 1)]);
+}
+
+#[test]
 fn the_tallies_count_from_zero_through_a_restart_and_past_sixteen_bits() {
     let mut rig = quadra().setup().size(Size::Smallest).coherent().rig();
     for damage in [Damage::Crc, Damage::Alignment, Damage::Crc, Damage::Overrun] {

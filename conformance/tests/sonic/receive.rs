@@ -5,10 +5,10 @@ use std::time::Duration;
 use barewire_common::Counter;
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Rig, Size};
-use barewire_models::host::Options;
+use barewire_models::host::{Access, Options};
 use barewire_models::sonic::{Assumptions, Damage, Junk, Mishap};
 
-use crate::subject::{model, modes, modes_with};
+use crate::subject::{model, modes, modes_with, quadra};
 
 const TOO_LONG: usize = 1600;
 
@@ -207,4 +207,37 @@ fn no_disputed_behaviour_of_the_chip_matters() {
             survive(&mut chip.setup().size(Size::Smallest).rig(), (4 * seed + mode) as u64);
         }
     }
+}
+
+#[test]
+fn oversize_frames_that_use_the_last_buffers_are_never_invented_and_one_short_at_most() {
+    let mut rig = quadra().setup().size(Size::Smallest).coherent().rig();
+    // Five frames leave the last of the six buffers unused.
+    for (frames, mix) in [5, 6].into_iter().flat_map(|n| (0..1u32 << n).map(move |mix| (n, mix))) {
+        let before = rig.count(Counter::RxOversize);
+        (0..frames).for_each(|n| rig.deliver(inbound(n, [100, TOO_LONG][mix as usize >> n & 1])));
+        rig.stack_received();
+        rig.idle(Duration::from_millis(200));
+        assert!(rig.hears(&inbound(0, 60)));
+        let (counted, lost) = (rig.count(Counter::RxOversize) - before, mix.count_ones().into());
+        let hidden = mix >> 5 != 0 && lost > 1;
+        assert!(counted == lost || hidden && counted + 1 == lost, "{counted} of {mix:06b}");
+    }
+}
+
+#[test]
+fn losses_just_before_a_stop_are_counted() {
+    let mut rig = quadra().rig();
+    [60, TOO_LONG, TOO_LONG].into_iter().for_each(|len| rig.deliver(inbound(0, len)));
+    // This one comes after the receiver has been turned off, and before the reset.
+    let machine = rig.untyped();
+    rig.before_each_access(move |access| {
+        if matches!(access, Access::RegisterWrite(2, 0x80)) {
+            machine.deliver(inbound(1, 60));
+        }
+    });
+    rig.nic.stop().unwrap();
+    rig.clear_hook();
+    let causes = [Counter::RxAbandoned, Counter::RxOversize, Counter::RxMissed];
+    assert_eq!(causes.map(|cause| rig.count(cause)), [1, 2, 1]);
 }

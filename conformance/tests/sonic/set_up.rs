@@ -77,11 +77,40 @@ fn a_bus_retry_is_counted_and_the_chip_restarted() {
 }
 
 #[test]
-fn the_address_that_mac_os_left_is_read_before_the_cam_is_loaded() {
+fn a_bus_retry_that_nobody_has_seen_stops_no_restart_release_or_new_driver() {
+    let stalled = || {
+        let rig = quadra().rig();
+        model(&rig, |card| card.faults.bus_retry = true);
+        rig.advance(Duration::from_millis(1));
+        rig
+    };
+    for loads_the_cam in [false, true] {
+        let mut rig = stalled();
+        assert!(!loads_the_cam || rig.nic.set_promiscuous(true).is_err());
+        rig.nic.restart().unwrap();
+        assert_eq!(rig.count(Counter::BusErrors), 1);
+        rig.assert_traffic_flows(2);
+    }
+    let Rig { nic, bench } = stalled();
+    nic.release().unwrap();
+    assert!(!bench.is_running());
+
+    let Rig { nic, bench } = stalled();
+    let _running_on = std::mem::ManuallyDrop::new(nic);
+    bench.rig().assert_traffic_flows(2);
+}
+
+#[test]
+fn the_address_that_mac_os_left_is_read_and_left_in_its_entry() {
     let bench = Chip::new(On::<Quadra>::with(|model| model.cam_entry(15, PEERS))).setup().bench();
     let nic = start::<Quadra>(&bench, memory(&bench.memory, Size::Smallest), Station::LeftByMacOs);
-    assert_eq!(nic.as_ref().unwrap().mac_address(), MacAddress(PEERS));
-    assert_eq!(model(&bench, |card| card.cam())[..2], [Some(PEERS), None]);
+    let mut nic = nic.unwrap();
+    assert_eq!(nic.mac_address(), MacAddress(PEERS));
+    for groups in 1..=15 {
+        nic.join_multicast(MacAddress([1, 0, 0x5e, 0, 0, groups])).unwrap();
+        let cam = model(&bench, |card| card.cam());
+        assert_eq!((cam[15], cam.iter().flatten().count()), (Some(PEERS), usize::from(groups) + 1));
+    }
 }
 
 const MACINTOSH: [u8; 8] = [0x10, 0x00, 0xe0, 0x48, 0x2c, 0x6a, 0x00, 0x01];

@@ -118,6 +118,7 @@ impl<B: Wired, const COPYING: bool> Subject for On<B, COPYING> {
         let mut claims = Claims::plain(Speed::Mbps10);
         claims.forced_modes = &[(Speed::Mbps10, Duplex::Half)];
         claims.loopback = true;
+        claims.exceptions.loses_doorbells = true;
         claims.awaited = &["the first receive buffer", "the CAM"];
         claims
     }

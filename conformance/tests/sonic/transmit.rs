@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use barewire_common::{Counter, MacAddress};
-use barewire_conformance::Size;
 use barewire_conformance::frames::{addressed_to, outbound};
+use barewire_conformance::{Chip, Size};
 use barewire_models::host::{Costs, Options};
-use barewire_models::sonic::{Assumptions, Mishap};
+use barewire_models::sonic::{Assumptions, Mishap, Timing};
+use sonic::presets::Quadra;
 
-use crate::subject::{model, modes, modes_with, quadra};
+use crate::subject::{On, model, modes, modes_with, quadra};
 
 const ABORTS: [(Mishap, Counter); 4] = [
     (Mishap::ExcessCollisions, Counter::TxCollision),
@@ -131,6 +132,44 @@ fn a_caller_held_up_at_any_step_of_an_append_sends_nothing_twice() {
             if !fired.get() {
                 break;
             }
+        }
+    }
+}
+
+#[test]
+fn a_caller_held_up_in_an_append_between_the_status_and_the_link_sends_nothing_twice() {
+    let mut rig = quadra().setup().size(Size::Smallest).coherent().rig();
+    for moment in moments_of_the_end() {
+        for step in 0.. {
+            let frames = [0, 1].map(|n| outbound(n, 60));
+            rig.send_when_room(&frames[0]);
+            rig.advance(moment);
+            let fired = rig.at_access(step, |machine| machine.advance(Duration::from_micros(200)));
+            rig.send_when_room(&frames[1]);
+            rig.clear_hook();
+            assert_eq!(rig.sent(), frames, "appended after {moment:?}, held at step {step}");
+            if !fired.get() {
+                break;
+            }
+        }
+    }
+}
+
+#[test]
+fn a_frame_appended_while_the_chip_is_slow_to_stop_waits_for_no_watchdog() {
+    let mut timing = Timing::default();
+    timing.stop_transmitter = Duration::from_micros(20);
+    let chip = Chip::new(On::<Quadra>::with(|model| model.timing(timing)));
+    let mut rig = chip.setup().size(Size::Smallest).coherent().rig();
+    for step in 0.. {
+        let frames = [0, 1].map(|n| outbound(n, 60));
+        rig.send_when_room(&frames[0]);
+        let fired = rig.at_access(step, |machine| machine.advance(Duration::from_micros(68)));
+        rig.send_when_room(&frames[1]);
+        rig.clear_hook();
+        assert_eq!(rig.sent(), frames, "held at step {step}");
+        if !fired.get() {
+            break;
         }
     }
 }

@@ -75,6 +75,8 @@ pub struct Timing {
     pub load_cam: Duration,
     /// From RXDIS to the fall of RXEN. Frames that end meanwhile are still stored.
     pub stop_receiver: Duration,
+    /// From reading a link with EOL until TXP falls.
+    pub stop_transmitter: Duration,
 }
 
 impl Default for Timing {
@@ -83,6 +85,7 @@ impl Default for Timing {
             read_resource: Duration::from_micros(10),
             load_cam: Duration::from_micros(30),
             stop_receiver: Duration::from_micros(100),
+            stop_transmitter: Duration::ZERO,
         }
     }
 }

@@ -45,6 +45,7 @@ enum Step {
     Leave { job: Job, started: Time },
     Report,
     Link,
+    Stop(Place),
 }
 
 /// A descriptor and its frame, as they were read.
@@ -80,6 +81,10 @@ impl Sonic {
             Step::Leave { job, started } => self.finish_sending(cx, job, started),
             Step::Report => self.report(cx),
             Step::Link => self.read_link(cx),
+            Step::Stop(link) => {
+                self.end_list(isr::TXDN, Some(link));
+                Some(())
+            }
         }
     }
 
@@ -254,7 +259,7 @@ impl Sonic {
         let link = self.place(UTDA, TTDA).field(link_field(self.registers[TFC]));
         [self.registers[CTDA]] = self.read_fields(cx, link)?;
         if self.registers.any(CTDA, EOL) {
-            self.end_list(isr::TXDN, Some(link));
+            self.transmitter.step = Some((cx.now + self.timing.stop_transmitter, Step::Stop(link)));
         } else {
             self.start_transmitter(cx.now);
         }

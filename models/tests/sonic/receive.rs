@@ -73,6 +73,21 @@ fn a_frame_is_cut_off_exactly_when_it_does_not_fit() {
 }
 
 #[test]
+fn every_length_up_to_1600_is_stored_whole_or_cut_off() {
+    for lengths in Vec::from_iter(60..=1600).chunks(18) {
+        for rig in Rig::in_every_mode(SINGLE) {
+            for (n, &length) in (0..).zip(lengths) {
+                rig.arrive(&frame(US, length));
+                assert_eq!(rig.events() & (RBAE | PKTRX), if length > 1520 { RBAE } else { PKTRX });
+                assert!(length > 1520 || rig.received(n) == frame(US, length), "{length}");
+                assert_eq!(rig.load(buffer(n) + 1524, 4), [BLANK; 4]);
+                rig.supply(n + 6, 762);
+            }
+        }
+    }
+}
+
+#[test]
 fn rbe_warns_one_buffer_early_and_clearing_it_resumes() {
     for rig in Rig::in_every_mode(Plan { buffers: 3, ..SINGLE }) {
         let events = [60, 61, 62, 63].map(|length| {

@@ -1,5 +1,7 @@
 //! Starting and stopping the chip, and writing its settings.
 
+use core::mem::replace;
+
 use barewire_common::platform::{DelayNs, Platform, Registers};
 use barewire_common::receive::RxRing;
 use barewire_common::time::Wait;
@@ -12,7 +14,7 @@ use crate::registers::{
     IMR, ISR, ISR_ALL, RCR,
 };
 use crate::storage::SPARE_BUFFERS;
-use crate::{Board, board, cam, link};
+use crate::{Board, Loopback, board, cam, link};
 
 const STOP: Wait = Wait::new("the chip to stop", 50, 20_000);
 const FIRST_BUFFER: Wait = Wait::new("the first receive buffer to be fetched", 10, 20_000);
@@ -23,20 +25,26 @@ const LAST_FRAMES: Wait = Wait::new("the last frames to leave", 100, 500_000);
 /// The commands that do DMA.
 const BUSY: u16 = CR_RXEN | CR_TXP | CR_RRRA | CR_LCAM;
 
-/// Brings a chip in any state to a halt, and leaves it in reset.
+/// Brings a chip in any state to a halt, and leaves it in reset. Returns whether a bus retry was
+/// pending.
 pub(super) fn reset(
     bus: &Bus<impl Registers, impl Board>,
     delay: &mut impl DelayNs,
-) -> Result<(), Fault> {
+) -> Result<bool, Fault> {
     let sending = bus.commands()? & CR_TXP != 0;
+    let retry = Events::BUS_RETRY.bits();
+    let was_retrying = bus.read_checked(ISR)? & retry != 0;
     bus.write(IMR, 0);
     // QEMU's receiver runs on through a reset. The first write may only end one.
     bus.write(CR, CR_RXDIS);
     bus.write(CR, if sending { CR_RXDIS | CR_HTX } else { CR_RXDIS });
+    // A bus retry outlasts a reset, and until it is cleared not even the receiver stops.
+    bus.write(ISR, retry);
     // This lets the frames under way end. A command that is stuck is ended by the reset.
     let _ = bus.wait_for(delay, &STOP, BUSY, 0);
     bus.write(CR, CR_RST);
-    bus.wait_for(delay, &STOP, BUSY | CR_RST, CR_RST)
+    bus.write(ISR, retry);
+    bus.wait_for(delay, &STOP, BUSY | CR_RST, CR_RST).map(|()| was_retrying)
 }
 
 impl<P: Platform, B: Board> Sonic<P, B> {
@@ -79,9 +87,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
 
     /// The transmitter must be idle.
     fn write_filter(&mut self) -> Result<(), Fault> {
-        cam::prepare(&self.bus, &self.cam, self.address, &self.filter);
+        cam::prepare(&self.bus, &self.cam, self.station_entry, self.address, &self.filter);
         self.command(CR_LCAM, &CAM_LOAD)?;
-        self.tx_ring().looped = self.loopback.is_some();
+        self.tx_ring().looped = matches!(self.loopback, Some(Loopback::Mac | Loopback::Endec));
         self.bus.write(RCR, cam::accept(&self.filter) | link::loopback_bits(self.loopback));
         Ok(())
     }
@@ -125,10 +133,14 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     /// Resets the chip, and counts what was left in the lists.
     fn halt(&mut self) -> Result<(), Fault> {
         self.disarm();
+        let result = reset(&self.bus, &mut self.delay);
+        let noted = replace(&mut self.events, Events::empty()).contains(Events::BUS_RETRY);
+        self.tx.count(Counter::BusErrors, (noted || result == Ok(true)).into());
         if self.is_running() {
+            // They survive a reset, and count until then.
             let _ = self.tallies.update(&self.bus);
         }
-        let result = reset(&self.bus, &mut self.delay);
+        let result = result.map(drop);
         self.leave_running(result.map_or_else(Status::Failed, |()| Status::Stopped));
         result
     }
@@ -147,6 +159,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
                 self.rx.ring_mut().recycle(0);
                 self.tx.count(Counter::RxAbandoned, 1);
             }
+        }
+        if was_running {
+            let _ = self.rx.ring_mut().count_last_losses();
         }
     }
 

@@ -40,6 +40,8 @@ pub struct Sonic<P: Platform, B: Board> {
     bus: Bus<P::Registers, B>,
     delay: P::Delay,
     address: MacAddress,
+    /// The address goes back to the CAM entry that it came from, which may be its only copy.
+    station_entry: u8,
     loopback: Option<Loopback>,
     dcr: Dcr,
     revision: u16,
@@ -92,6 +94,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     ) -> Result<Self, SetupError<Memory>> {
         let (registers, dma, mut delay, _) = platform.into_parts();
         let bus = Bus::new(registers);
+        let station = config.mac_address.map_or(station, Station::Address);
         let address = match Self::probe(&bus, &mut delay, &memory, &config, station) {
             Ok(address) => address,
             Err(error) => return Err(SetupError::new(error, Some(memory))),
@@ -111,6 +114,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             bus,
             delay,
             address,
+            station_entry: if station == Station::LeftByMacOs { cam::MAC_OS_ENTRY } else { 0 },
             loopback: None,
             dcr,
             state: Status::Stopped,
@@ -150,9 +154,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         }
         // Firmware may have left the chip writing to the very memory that we were given.
         control::reset(bus, delay)?;
-        let address = match config.mac_address.map_or(station, Station::Address) {
+        let address = match station {
             Station::Address(address) => address,
-            Station::LeftByMacOs => cam::read(bus, 15),
+            Station::LeftByMacOs => cam::read(bus, cam::MAC_OS_ENTRY),
             Station::LeftByFirmware => cam::read(bus, 0),
         };
         bus.commands()?;

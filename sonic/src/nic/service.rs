@@ -50,14 +50,19 @@ impl Schedule {
 impl<P: Platform, B: Board> Sonic<P, B> {
     #[inline]
     pub(super) fn do_due_work(&mut self, now: Instant) -> Instant {
+        let mut due = Instant::NEVER;
         // The frames behind one that was given up wait until that is seen.
         if self.tx.is_busy() {
             self.tx.reclaim();
+            due = self.tx_ring().follow_up(now);
+        }
+        if !self.tx.is_starved() {
+            self.tx_ring().forget_looks();
         }
         if now.micros_since(self.schedule.last_look) >= self.schedule.quiet_us {
             self.look(now);
         }
-        self.schedule.next_tick
+        self.schedule.next_tick.min(due)
     }
 
     #[cold]
@@ -94,7 +99,6 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         self.acknowledge()?;
         let commands = self.bus.commands()?;
         let bus_error = self.events.contains(Events::BUS_RETRY);
-        self.tx.count(Counter::BusErrors, bus_error.into());
         self.tx.count(Counter::TxTimeouts, stuck.into());
         if bus_error || stuck || commands & CR_RST != 0 {
             self.reset_and_start()?;
