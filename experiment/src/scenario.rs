@@ -104,8 +104,8 @@ impl Scenario {
             .with_write_and_invalidate(true)
             .with_cache_line(Some(32))
             .with_minimum_dma(255)
-            .with_receive_coalescing(Coalescing::new(64, 170))
-            .with_send_coalescing(Coalescing::new(32, 2000))
+            .with_receive_coalescing(Some(Coalescing::new(64, 170)))
+            .with_send_coalescing(Some(Coalescing::new(32, 2000)))
             .with_send_pause(false);
         let usual = Self::with_defaults(bus_of_1999(), 9000);
         Self { tuning, buffers: Buffers::Most, offered: Some(840.0), ..usual }

@@ -48,7 +48,7 @@ fn changes_from_1999() -> Group {
     let then = Scenario::of_1999();
     let bursts = |burst| then.tune(|tuning| tuning.with_write_burst(burst));
     let reports = |frames, micros| {
-        then.tune(|tuning| tuning.with_receive_coalescing(Coalescing::new(frames, micros)))
+        then.tune(|tuning| tuning.with_receive_coalescing(Some(Coalescing::new(frames, micros))))
     };
     let rewards_mwi = then.on(bus_of_1999().write_efficiency(FITTED_WRITE_EFFICIENCY, 1.0));
     let without_mwi = |tuning: Tuning| tuning.with_write_and_invalidate(false);

@@ -187,7 +187,10 @@ impl Diagnosis {
         } else if receiving_suffered && (writes_queued != 0 || lost != 0) {
             let finding = "Frames arrived faster than the bus could write them to host memory.";
             let reports = tuning.receive_coalescing;
-            let eager = (FewerReports, reports.frames < 4 || (1..20).contains(&reports.micros));
+            let eager = (
+                FewerReports,
+                reports.is_some_and(|it| it.frames < 4 || (1..20).contains(&it.micros)),
+            );
             let sums = (ReceiveChecksums, !tuning.receive_checksums);
             let bursts = bursts(tuning.write_burst);
             found(

@@ -102,6 +102,12 @@ impl<P: Platform> ReceiveRing<P> {
         supply.buffers - supply.held_back()
     }
 
+    /// How many short frames can wait.
+    pub(crate) fn standard_frames(&self) -> usize {
+        let [standard, ..] = &self.supplies;
+        standard.buffers - standard.held_back()
+    }
+
     /// How many slots from `next` on the card has filled, unless its index cannot be.
     pub(crate) fn reported(&self) -> Option<usize> {
         let producer = self.producer.load();

@@ -24,6 +24,8 @@ pub struct TransmitRing<P: Platform> {
     /// How much has been pushed, by that measure, since a report was last asked for.
     unreported: usize,
     share: usize,
+    /// Off while the card's timer spaces a sleeping sender's interrupts.
+    pub(crate) asks_for_reports: bool,
 }
 
 impl<P: Platform> TransmitRing<P> {
@@ -38,6 +40,7 @@ impl<P: Platform> TransmitRing<P> {
             arena,
             unreported: 0,
             share: arena.checked_div(slots).unwrap_or(0),
+            asks_for_reports: true,
         }
     }
 
@@ -105,7 +108,7 @@ impl<P: Platform> TxRing for TransmitRing<P> {
         self.unreported += frame.head.len.max(self.share);
         if self.unreported >= self.arena / 4 {
             self.unreported = 0;
-            flags |= REPORT_NOW;
+            flags |= if self.asks_for_reports { REPORT_NOW } else { 0 };
         }
         set_address(&entry, frame.head.bus_address);
         entry.store::<2>((frame.head.len as u32) << 16 | flags);

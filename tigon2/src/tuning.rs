@@ -78,7 +78,7 @@ macro_rules! tuning {
         /// # use tigon2::{Burst, Coalescing, Tuning};
         /// let tuning = Tuning::new()
         ///     .with_write_burst(Burst::Bytes256)
-        ///     .with_receive_coalescing(Coalescing::new(64, 170));
+        ///     .with_receive_coalescing(Some(Coalescing::new(64, 170)));
         /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -117,11 +117,12 @@ tuning! {
     cache_line, with_cache_line: Option<u16> = None;
     /// The latency timer in bus clocks. The default raises it to 64 if it is less.
     latency_timer, with_latency_timer: Option<u8> = None;
-    /// When received frames are reported. Default: 16 frames, or 50 µs.
-    receive_coalescing, with_receive_coalescing: Coalescing = Coalescing::new(16, 50);
-    /// When sent frames are reported. Default: 32 frames, or 500 µs. The driver asks for a report
-    /// sooner when it runs short of room.
-    send_coalescing, with_send_coalescing: Coalescing = Coalescing::new(32, 500);
+    /// When received frames are reported. The default follows the load and
+    /// [`Config::moderation_us`], and delays no lone frame.
+    receive_coalescing, with_receive_coalescing: Option<Coalescing> = None;
+    /// When sent frames are reported. The default follows the load too. With any other, the driver
+    /// asks for a report sooner when it runs short of room.
+    send_coalescing, with_send_coalescing: Option<Coalescing> = None;
     /// The share of the card's memory that is for sending, in 64ths, below 64. Default 21.
     send_share, with_send_share: u8 = 21;
     /// Whether only one DMA channel runs at a time. It needs both checksums off. Default off.
@@ -155,8 +156,8 @@ impl Tuning {
         self.obey_pause &= config.pause;
         self.receive_checksums &= config.checksum_offload;
         self.send_checksums &= config.checksum_offload;
-        self.receive_coalescing.check()?;
-        self.send_coalescing.check()?;
+        let coalescing = [self.receive_coalescing, self.send_coalescing];
+        coalescing.into_iter().flatten().try_for_each(Coalescing::check)?;
         if self.one_dma && (self.receive_checksums || self.send_checksums) {
             return Err(&Error::Unsupported("checksum offload with one DMA at a time"));
         }

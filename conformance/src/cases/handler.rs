@@ -23,7 +23,7 @@ const PROMPTLY: Duration = Duration::from_millis(3);
 
 /// How the card's interrupt reaches the CPU.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Wiring {
+pub(super) enum Wiring {
     Level,
     Edge,
     Cut,
@@ -31,19 +31,19 @@ enum Wiring {
 }
 
 /// A main loop that takes raw frames, and the CPU that it sleeps on.
-struct Loop {
-    rig: Rig,
+pub(super) struct Loop {
+    pub(super) rig: Rig,
     handler: Rc<dyn Handler>,
-    signal: &'static Signal,
+    pub(super) signal: &'static Signal,
     pacer: Pacer,
     wiring: Wiring,
-    received: Vec<Vec<u8>>,
+    pub(super) received: Vec<Vec<u8>>,
     taken_at: Time,
     sleeps: usize,
 }
 
 impl Loop {
-    fn new(mut rig: Rig, mode: Mode, wiring: Wiring) -> Self {
+    pub(super) fn new(mut rig: Rig, mode: Mode, wiring: Wiring) -> Self {
         let signal = Box::leak(Box::new(Signal::new()));
         let (handler, pacer) = (rig.nic.interrupt_handle(signal), Pacer::new(mode, signal));
         Self {
@@ -58,7 +58,7 @@ impl Loop {
         }
     }
 
-    fn round(&mut self, due: Time) {
+    pub(super) fn round(&mut self, due: Time) {
         let Self { rig: Rig { nic, bench }, handler, signal, wiring, sleeps, .. } = self;
         nic.service(bench.instant());
         for frame in std::iter::from_fn(|| nic.take()).take(8) {
@@ -90,7 +90,7 @@ impl Loop {
         });
     }
 
-    fn run_for(&mut self, span: Duration) {
+    pub(super) fn run_for(&mut self, span: Duration) {
         let end = self.rig.now() + span;
         while self.rig.now() < end {
             self.round(end);
@@ -98,7 +98,7 @@ impl Loop {
     }
 
     /// Has a frame arrive in the middle of a sleep, and returns how long it took to be taken.
-    fn time_a_frame(&mut self, n: usize) -> Duration {
+    pub(super) fn time_a_frame(&mut self, n: usize) -> Duration {
         let (start, never) = (self.rig.now(), self.rig.now() + A_WHILE);
         self.rig.send(inbound(n, 1514));
         while self.received.is_empty() && self.rig.now() < never {
@@ -231,7 +231,8 @@ pub(super) fn a_lost_interrupt_is_counted_and_the_timer_takes_over(chip: &Chip) 
     let mut cpu = Loop::new(chip.rig(), Mode::Irq, Wiring::Cut);
     cpu.run_for(PROMPTLY);
     assert!(cpu.time_a_frame(0) < Duration::from_millis(101));
-    assert_eq!(cpu.signal.counts().lost, 1);
+    // The frame's, and perhaps that of the timer which moderates.
+    assert!((1..=2).contains(&cpu.signal.counts().lost));
     assert!((1..20).all(|n| cpu.time_a_frame(n) < PROMPTLY));
 
     cpu.wiring = Wiring::Level;

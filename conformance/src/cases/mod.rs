@@ -11,6 +11,7 @@ mod large_send;
 mod lifecycle;
 mod line_rate;
 mod link;
+mod moderation;
 mod priority;
 mod rings;
 mod sizes;
@@ -205,6 +206,11 @@ macro_rules! __with_cases {
                 a_line_stuck_high_is_masked_and_tried_again
                 a_flapping_link_raises_no_storm
                 a_budgeted_poll_sends_and_returns_under_an_endless_flood
+            }
+            moderation {
+                a_lone_frame_is_taken_as_soon_as_without_moderation
+                a_streams_interrupts_are_spaced_by_the_setting
+                a_waiting_senders_interrupts_are_spaced_by_the_setting
             }
             priority {
                 storage_without_a_priority_ring_refuses_urgent_frames

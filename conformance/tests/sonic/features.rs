@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use barewire_common::{Counter, Error, MacAddress};
 use barewire_conformance::frames::{addressed_to, inbound};
-use barewire_conformance::{Chip, Size};
+use barewire_conformance::{Chip, Rig, Size};
 use barewire_models::sonic::Damage;
 use sonic::presets::Quadra;
 use sonic::{Dcr, Loopback, RxThreshold, TxThreshold, WaitStates};
@@ -81,6 +81,30 @@ fn the_timer_wakes_a_sleeper_once() {
     assert!(rig.nic.disarm_interrupts() && !rig.nic.arm_interrupts());
     assert_eq!([(); 2].map(|()| driver(&mut rig).timer_expired()), [Ok(true), Ok(false)]);
     assert!(rig.nic.arm_interrupts());
+}
+
+#[test]
+fn the_users_timer_takes_over_from_moderation_and_gives_it_back() {
+    let (mut rig, span) = (quadra().rig(), Duration::from_millis(30));
+    let wake_for_a_frame = |rig: &mut Rig| {
+        assert!(rig.nic.arm_interrupts());
+        let start = rig.now();
+        rig.send(inbound(0, 60));
+        assert!(rig.advance_until(span, || rig.interrupt()) && rig.nic.disarm_interrupts());
+        assert!(rig.nic.take().is_some());
+        (rig.now() - start).as_micros()
+    };
+    assert!(wake_for_a_frame(&mut rig) < 100);
+    assert_eq!(driver(&mut rig).timer_expired(), Ok(false));
+    driver(&mut rig).start_timer(span).unwrap();
+    let start = rig.now();
+    assert!((0..3).all(|_| wake_for_a_frame(&mut rig) < 100));
+    assert!(rig.nic.arm_interrupts() && rig.advance_until(2 * span, || rig.interrupt()));
+    assert_eq!((rig.now() - start).as_micros(), span.as_micros());
+    rig.nic.disarm_interrupts();
+    assert_eq!(driver(&mut rig).timer_expired(), Ok(true));
+    assert!(wake_for_a_frame(&mut rig) < 100 && wake_for_a_frame(&mut rig) > 190);
+    assert_eq!(driver(&mut rig).timer_expired(), Ok(false));
 }
 
 #[test]

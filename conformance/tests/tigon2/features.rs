@@ -6,6 +6,7 @@ use barewire_common::platform::{PciConfig, Registers};
 use barewire_common::{Config, Driver, MacAddress};
 use barewire_conformance::Size;
 use barewire_conformance::frames::{OURS, inbound, outbound};
+use barewire_models::host::Access;
 use embedded_hal::i2c::{ErrorKind, I2c, NoAcknowledgeSource};
 use tigon2::{Burst, Coalescing, Firmware, JumboStorage, Statistic, Storage};
 
@@ -60,8 +61,8 @@ fn the_settings_of_1999_reach_the_card() {
             .with_write_and_invalidate(true)
             .with_cache_line(Some(32))
             .with_latency_timer(Some(32))
-            .with_receive_coalescing(Coalescing::new(64, 170))
-            .with_send_coalescing(Coalescing::new(32, 2000))
+            .with_receive_coalescing(Some(Coalescing::new(64, 170)))
+            .with_send_coalescing(Some(Coalescing::new(32, 2000)))
             .with_one_dma(true)
             .with_send_pause(false)
     });
@@ -86,16 +87,40 @@ fn by_default_bursts_are_unlimited_and_nothing_is_invalidated() {
 #[test]
 fn a_polling_user_sees_a_lone_frame_within_the_coalescing_period() {
     let mut rig = Tigon::fibre().chip().rig();
-    for (period, receive) in [(50, None), (0, Some(Coalescing::new(1, 0)))] {
-        if let Some(receive) = receive {
-            driver(&mut rig).set_coalescing(receive, receive).unwrap();
-        }
+    let choices = [Some(Coalescing::new(16, 50)), Some(Coalescing::new(1, 0)), None];
+    for (period, receive) in [50, 0, 0].into_iter().zip(choices) {
+        driver(&mut rig).set_coalescing(receive, receive).unwrap();
         for n in 0..60 {
             rig.advance(Duration::from_micros(1001));
             rig.send(inbound(n, 60));
             rig.advance(Duration::from_micros(period + 4));
             assert!(rig.nic.take().is_some(), "frame {n} with a period of {period}");
         }
+    }
+}
+
+#[test]
+fn coalescing_follows_the_load_with_few_writes_and_no_reads_unless_the_user_has_set_it() {
+    for (chosen, batches, writes) in
+        [(None, [1, 16, 1], 2), (Some(Coalescing::new(64, 170)), [64; 3], 0)]
+    {
+        let mut rig = Tigon::fibre().tuned(|it| it.with_receive_coalescing(chosen)).chip().rig();
+        let (mut seen, mut accesses) = (Vec::new(), Vec::new());
+        for frames in [0, 200, 0] {
+            (0..frames).for_each(|n| rig.send(inbound(n, 1514)));
+            accesses.extend(rig.bench.trace(|| {
+                for _ in 0..400 {
+                    rig.bench.advance(Duration::from_micros(5));
+                    rig.nic.stack_take(rig.bench.instant(), None);
+                }
+            }));
+            seen.push(rig.registers().read32(0x640));
+            // The next stretch is quiet from its start.
+            rig.received();
+        }
+        let is_setting = |it: &&Access| matches!(it, Access::RegisterWrite(0x630..=0x640, _));
+        assert_eq!((&seen[..], accesses.iter().filter(is_setting).count()), (&batches[..], writes));
+        assert!(!accesses.iter().any(|it| matches!(it, Access::RegisterRead(_))));
     }
 }
 

@@ -255,13 +255,13 @@ fn what_is_read_only_at_the_start_is_never_changed_later() {
 #[test]
 fn a_sender_never_depends_on_the_send_timer() {
     let slow = Coalescing::new(500, 1_000_000);
-    let chip = Tigon::fibre().tuned(|it| it.with_send_coalescing(slow)).chip();
+    let chip = Tigon::fibre().tuned(|it| it.with_send_coalescing(Some(slow))).chip();
     for (size, len) in [(Size::Smallest, 1514), (Size::Usual, 60), (Size::Usual, 1514)] {
         let mut rig = chip.setup().size(size).rig();
         let start = rig.now();
         (0..600).for_each(|n| rig.send_when_room(&outbound(n, len)));
         assert!(rig.now() - start < Duration::from_millis(30), "{size:?} with {len} bytes");
-        let refused = driver(&mut rig).set_coalescing(slow, Coalescing::new(2, 0));
+        let refused = driver(&mut rig).set_coalescing(Some(slow), Some(Coalescing::new(2, 0)));
         assert_eq!(refused, Err(Error::Unsupported("coalescing without a timer")));
     }
 }

@@ -147,7 +147,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
 
     pub(super) fn leave_running(&mut self, state: Status) {
         self.disarm();
-        (self.state, self.timer_running) = (state, false);
+        (self.state, self.timer_running, self.holding_off) = (state, false, false);
         self.tx_ring().running = false;
         self.tx.stop();
         self.tx.clear();

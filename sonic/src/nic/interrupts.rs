@@ -1,4 +1,7 @@
 //! Sleeping until the chip has something to say.
+//!
+//! Interrupts are moderated by the chip's timer, unless the user has it. One for a frame starts it,
+//! and until it runs out frames raise no other. So a lone frame is not delayed, in either direction.
 
 use barewire_common::interrupt::Line;
 use barewire_common::platform::{Dma, Platform, Registers};
@@ -10,12 +13,12 @@ use crate::registers::{Events, IMR, ISR};
 
 /// RBE is not among these. It stays set while buffers are short, and one of the first three comes
 /// with every buffer used.
-const ALWAYS: Events = Events::RECEIVED
+const RECEIVED: Events = Events::RECEIVED
     .union(Events::BUFFER_EXCEEDED)
     .union(Events::FIFO_OVERRUN)
-    .union(Events::DESCRIPTORS_EXHAUSTED)
-    .union(Events::TX_ABORTED)
-    .union(Events::BUS_RETRY);
+    .union(Events::DESCRIPTORS_EXHAUSTED);
+/// These are never held back.
+const URGENT: Events = Events::TX_ABORTED.union(Events::BUS_RETRY);
 const SENT: Events = Events::TX_DONE.union(Events::TX_PROGRESS);
 
 /// What an interrupt handler needs of a SONIC.
@@ -43,9 +46,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         if self.take_events().is_none() {
             return false;
         }
-        self.armed = ALWAYS;
-        self.armed.set(SENT, self.tx.is_starved());
-        self.armed.set(Events::TIMER, self.timer_running);
+        self.wanted = if self.tx.is_starved() { RECEIVED | SENT } else { RECEIVED };
+        self.armed = if self.holding_off { URGENT } else { URGENT | self.wanted };
+        self.armed.set(Events::TIMER, self.timer_running || self.holding_off);
         self.gate.open();
         self.bus.write(IMR, self.armed.bits());
         // A posted acknowledgement could otherwise land later, and wipe out a newer event.
@@ -65,6 +68,10 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         self.bus.write(IMR, 0);
         let events = self.take_events().unwrap_or(self.events & Events::BUS_RETRY);
         self.gate.close();
+        // The timer's own interrupt stands for the frames that it held back.
+        if events.intersects(self.wanted) && events.intersects(armed) {
+            self.hold_off();
+        }
         events.intersects(armed)
     }
 

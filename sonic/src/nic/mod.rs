@@ -11,7 +11,7 @@ use barewire_common::memory::{Block, Grant, Part, Staging};
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::receive::{RxQueue, RxRing};
 use barewire_common::transmit::{Offloads, TxQueue, Watchdog};
-use barewire_common::{Config, Driver, Error, Fault, Filter, MacAddress, SetupError};
+use barewire_common::{Config, Driver, Error, Fault, Filter, MacAddress, SetupError, Speed};
 
 pub use interrupts::InterruptLine;
 
@@ -50,8 +50,14 @@ pub struct Sonic<P: Platform, B: Board> {
     events: Events,
     /// What the interrupt mask lets through.
     armed: Events,
+    /// The frames' events that the sleeper wants, whether or not they are being held back.
+    wanted: Events,
     gate: Gate,
+    /// The timer is the user's.
     timer_running: bool,
+    /// The timer is moderating interrupts.
+    holding_off: bool,
+    moderation_us: u16,
     mtu: usize,
     schedule: service::Schedule,
     watchdog: Watchdog,
@@ -88,7 +94,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     pub fn tuned(
         platform: P,
         memory: Memory,
-        config: Config,
+        mut config: Config,
         station: Station,
         dcr: Dcr,
     ) -> Result<Self, SetupError<Memory>> {
@@ -107,6 +113,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             [rx.staging, tx.staging] = staging.map(Staging::new);
         }
         let rx_frames = rx.capacity();
+        config.fit_moderation(rx_frames, Speed::Mbps10);
         let mut nic = Self {
             rx: RxQueue::new(rx, &config),
             tx: TxQueue::new(tx, no_priority, &dma, Offloads::default(), &config),
@@ -121,7 +128,10 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             events: Events::empty(),
             armed: Events::empty(),
             gate: Gate::default(),
+            wanted: Events::empty(),
             timer_running: false,
+            holding_off: false,
+            moderation_us: config.moderation_us,
             mtu: config.mtu,
             schedule: service::Schedule::new(rx_frames),
             watchdog: Watchdog::default(),

@@ -7,7 +7,7 @@ use barewire_common::{Counter, Fault, Instant};
 
 use super::{Sonic, Status};
 use crate::Board;
-use crate::registers::{CR, CR_RST, CR_RXEN, Events, ISR};
+use crate::registers::{CR, CR_RST, CR_RXEN, CR_STP, Events, ISR};
 
 /// How often housekeeping runs.
 const TICK_US: u64 = 100_000;
@@ -125,6 +125,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         self.events |= events & Events::BUS_RETRY;
         if self.timer_running {
             self.events |= events & Events::TIMER;
+        } else if self.holding_off && events.contains(Events::TIMER) {
+            self.bus.write(CR, CR_STP);
+            self.holding_off = false;
         }
         Ok(events)
     }

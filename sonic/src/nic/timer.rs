@@ -1,4 +1,4 @@
-//! The chip's general-purpose timer. The driver itself does not use it.
+//! The chip's general-purpose timer. It moderates interrupts while the user does not need it.
 
 use core::time::Duration;
 
@@ -14,7 +14,8 @@ const TICK_NS: u64 = 200;
 impl<P: Platform, B: Board> Sonic<P, B> {
     /// Starts the timer, which counts in steps of 200 ns. When `span` has passed it wakes a
     /// sleeper, and [`arm_interrupts`](crate::Driver::arm_interrupts) refuses sleep until
-    /// [`timer_expired`](Self::timer_expired) has said so. A restart cancels it.
+    /// [`timer_expired`](Self::timer_expired) has said so. A restart cancels it. Until then,
+    /// interrupts are not moderated.
     ///
     /// # Errors
     /// [`Error::Unsupported`] above 858 s, [`Error::Stopped`] or [`Error::Gone`].
@@ -24,11 +25,25 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             return Err(Error::Unsupported("a timer of more than 858 s"));
         };
         self.stop_timer()?;
+        self.run_timer(ticks);
+        self.timer_running = true;
+        Ok(())
+    }
+
+    /// The timer must be stopped.
+    fn run_timer(&self, ticks: u32) {
         self.bus.write(WT0, ticks as u16);
         self.bus.write(WT1, (ticks >> 16) as u16);
         self.bus.write(CR, CR_ST);
-        self.timer_running = true;
-        Ok(())
+    }
+
+    /// Holds interrupts for frames back until `acknowledge` finds that the timer has run out. Its
+    /// count is never read, since that starts QEMU's afresh.
+    pub(super) fn hold_off(&mut self) {
+        if self.moderation_us != 0 && !self.timer_running && !self.holding_off {
+            self.run_timer(u32::from(self.moderation_us) * (1000 / TICK_NS) as u32);
+            self.holding_off = true;
+        }
     }
 
     /// Stops the timer, and returns the time that was left. QEMU's does not count down, and so
@@ -39,6 +54,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     pub fn stop_timer(&mut self) -> Result<Duration, Error> {
         self.check_running()?;
         self.bus.write(CR, CR_STP);
+        self.holding_off = false;
         let ticks = u64::from(self.bus.read(WT1)) << 16 | u64::from(self.bus.read(WT0));
         let events = self.events | Events::from_bits_retain(self.bus.read_checked(ISR)?);
         self.bus.write(ISR, Events::TIMER.bits());

@@ -11,7 +11,7 @@ use crate::commands::{Command, Commands};
 use crate::registers::{
     DMA_CONFIG, DMA_THRESHOLD_8_WORDS, HOST_CLEAR_INTERRUPT, HOST_WORD_SWAP, IN_HANDLER,
     INFORMATION_BLOCK, LARGEST_FRAME, MODE, MODE_BASE, MODE_BIG_ENDIAN, MODE_NO_JUMBO_SPILL,
-    MODE_ONE_DMA, RECEIVE_MAX_COALESCED, RECEIVE_TICKS, SEND_MAX_COALESCED, SEND_SHARE, SEND_TICKS,
+    MODE_ONE_DMA, SEND_SHARE,
 };
 use crate::{ByteOrder, PCI_IDS, link, setup};
 
@@ -42,6 +42,7 @@ impl<P: Platform> Tigon2<P> {
     fn try_start(&mut self) -> Result<(), Fault> {
         self.slot = setup::load(&self.bus, &self.firmware, &self.tuning);
         self.write_communications();
+        self.start_moderation();
         self.fill_information();
         (self.commands, self.listed) = (Commands::default(), Filter::new());
         self.watchdog.forget();
@@ -98,7 +99,6 @@ impl<P: Platform> Tigon2<P> {
         bus.write_pair(DMA_CONFIG, [DMA_THRESHOLD_8_WORDS; 2]);
         bus.write(SEND_SHARE, tuning.send_share.into());
         bus.write(LARGEST_FRAME, (self.config.mtu + HEADER_LEN + TAG_LEN) as u32);
-        self.write_coalescing();
         self.write_statistics_period(tuning.statistics_millis);
         link::request(bus, self.config.link_mode, self.loopback, tuning);
     }
@@ -182,15 +182,6 @@ impl<P: Platform> Tigon2<P> {
 
     pub(super) fn command(&mut self, command: Command) -> Result<(), Fault> {
         self.commands.send(&mut self.bus, command)
-    }
-
-    pub(super) fn write_coalescing(&self) {
-        let (receive, send) = (self.tuning.receive_coalescing, self.tuning.send_coalescing);
-        // Less than the timer's step could be taken for no timer.
-        let ticks = [receive.micros, send.micros].map(|micros| micros.next_multiple_of(5));
-        self.bus.write_pair([RECEIVE_TICKS, SEND_TICKS], ticks);
-        let frames = [receive.frames, send.frames].map(u32::from);
-        self.bus.write_pair([RECEIVE_MAX_COALESCED, SEND_MAX_COALESCED], frames);
     }
 
     pub(super) fn write_link(&mut self) -> Result<(), Fault> {

@@ -31,6 +31,7 @@ impl<P: Platform> Tigon2<P> {
             return true;
         }
         self.armed = true;
+        self.moderation.note_sleep();
         self.gate.open();
         self.bus.write(IN_HANDLER, 0);
         // A posted write could otherwise land after the look, and wipe out a newer interrupt.

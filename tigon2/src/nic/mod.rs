@@ -3,6 +3,7 @@
 mod control;
 mod driver;
 mod interrupts;
+mod moderation;
 mod monitor;
 mod service;
 
@@ -62,6 +63,7 @@ pub struct Tigon2<P: Platform> {
     link: Option<Link>,
     armed: bool,
     gate: Gate,
+    moderation: moderation::Moderation,
     schedule: service::Schedule,
     monitor: monitor::Monitor,
     watchdog: Watchdog,
@@ -129,6 +131,7 @@ impl<P: Platform> Tigon2<P> {
             link: None,
             armed: false,
             gate: Gate::default(),
+            moderation: moderation::Moderation::default(),
             schedule: service::Schedule::default(),
             monitor: monitor::Monitor::new(),
             watchdog: Watchdog::default(),
@@ -255,14 +258,17 @@ impl<P: Platform> Tigon2<P> {
         &self.tuning
     }
 
-    /// Changes coalescing while the card runs. The firmware reads the rest of the [`Tuning`] only
-    /// when it starts, so changing that takes a new driver.
+    /// Changes coalescing while the card runs; `None` follows the load. The firmware reads the rest
+    /// of the [`Tuning`] only when it starts, so changing that takes a new driver.
     ///
     /// # Errors
     /// [`Error::Unsupported`] for a batch without a timer, or [`Error::Gone`].
-    pub fn set_coalescing(&mut self, receive: Coalescing, send: Coalescing) -> Result<(), Error> {
-        receive.check()?;
-        send.check()?;
+    pub fn set_coalescing(
+        &mut self,
+        receive: Option<Coalescing>,
+        send: Option<Coalescing>,
+    ) -> Result<(), Error> {
+        [receive, send].into_iter().flatten().try_for_each(Coalescing::check)?;
         (self.tuning.receive_coalescing, self.tuning.send_coalescing) = (receive, send);
         self.apply(|nic| {
             nic.write_coalescing();

@@ -64,10 +64,11 @@ impl<P: Platform> Tigon2<P> {
             // A failure shows in the state.
             let _ = self.catch_up();
         }
-        match self.schedule.last_tick {
+        let next_tick = match self.schedule.last_tick {
             Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
             _ => self.tick(now),
-        }
+        };
+        next_tick.min(self.follow_load(now))
     }
 
     #[cold]
