@@ -16,6 +16,7 @@
 //! - `smoltcp` (default): the adapter. It turns on smoltcp's Ethernet medium, IPv4 and UDP, since
 //!   smoltcp does not compile without one socket type and one IP version.
 //! - `large-send` (default): TCP segmentation offload. smoltcp's needs TCP and IPv6 turned on.
+//! - `embassy`: the module `embassy`, an adapter for embassy-net. It needs neither of the above.
 //! - `defmt`: `defmt::Format` for errors, settings and counters.
 #![no_std]
 
@@ -24,12 +25,19 @@ extern crate std;
 
 #[cfg(feature = "smoltcp")]
 pub mod adapter;
+#[cfg(all(feature = "embassy", not(feature = "smoltcp")))]
+mod adapter {
+    mod windows;
+    pub(crate) use windows::Windows;
+}
 mod advice;
 mod batch;
 pub mod checksum;
 mod config;
 mod counters;
 mod driver;
+#[cfg(feature = "embassy")]
+pub mod embassy;
 mod error;
 pub mod ethernet;
 mod filter;

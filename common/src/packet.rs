@@ -32,7 +32,7 @@ pub(crate) const ICMPV6: u8 = 58;
 
 pub(crate) const TCP_HEADER_LEN: usize = 20;
 pub(crate) const TCP_DATA_OFFSET: usize = 12;
-#[cfg(feature = "smoltcp")]
+#[cfg(any(feature = "smoltcp", feature = "embassy"))]
 pub(crate) const TCP_FLAGS: usize = 13;
 pub(crate) const TCP_CHECKSUM: usize = 16;
 const UDP_HEADER_LEN: usize = 8;

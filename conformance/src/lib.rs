@@ -19,6 +19,7 @@
 mod bench;
 #[doc(hidden)]
 pub mod cases;
+mod embassy;
 pub mod frames;
 pub mod network;
 mod nic;
@@ -28,6 +29,7 @@ mod rig;
 mod subject;
 
 pub use bench::{Bench, Chip, Setup};
+pub use embassy::Parts;
 pub use network::Network;
 pub use nic::{Handler, How, Nic, Path, Received};
 pub use platform::{Allocator, ForgetfulDma, Omission, Platform};

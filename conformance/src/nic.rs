@@ -13,7 +13,7 @@ use barewire_common::{
 use smoltcp::iface::{Interface, SocketSet};
 use smoltcp::phy::{Device, DeviceCapabilities, PacketMeta, RxToken, TxToken};
 
-use crate::Subject;
+use crate::{Parts, Subject};
 
 /// How to send a raw frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,7 +93,7 @@ pub trait Path {
 type Reply<'a> = (&'a [u8], Option<u16>);
 
 /// A request that is too long may be lent fewer bytes than it asked for.
-fn fill(buffer: &mut [u8], frame: &[u8]) -> usize {
+pub(crate) fn fill(buffer: &mut [u8], frame: &[u8]) -> usize {
     buffer.copy_from_slice(&frame[..buffer.len()]);
     buffer.as_ptr().addr()
 }
@@ -191,6 +191,8 @@ macro_rules! nic {
                 iface: &mut Interface,
                 sockets: &mut SocketSet<'_>,
             ) -> Instant;
+            /// Runs `work` with the driver inside the embassy adapter.
+            fn under_embassy(self: Box<Self>, pacer: Pacer, work: &mut dyn FnMut(Parts<'_>));
             /// What smoltcp is told.
             fn capabilities(&self) -> DeviceCapabilities;
             /// A new smoltcp interface on this driver.
@@ -229,6 +231,10 @@ macro_rules! nic {
                 sockets: &mut SocketSet<'_>,
             ) -> Instant {
                 poll_within_budget(iface, now, &mut self.0, sockets)
+            }
+
+            fn under_embassy(self: Box<Self>, pacer: Pacer, work: &mut dyn FnMut(Parts<'_>)) {
+                crate::embassy::split(self.0, pacer, work);
             }
 
             fn capabilities(&self) -> DeviceCapabilities {

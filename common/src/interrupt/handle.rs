@@ -52,6 +52,8 @@ impl<L: Line> Handle<L> {
             Some(false) => signal.shared.raise(),
             Some(true) => {
                 signal.unclaimed_in_a_row.set(0);
+                #[cfg(feature = "embassy")]
+                signal.waker.wake();
                 signal.claimed.raise()
             }
         };

@@ -35,6 +35,8 @@ mod handle;
 mod latch;
 mod pacer;
 mod signal;
+#[cfg(feature = "embassy")]
+mod waker;
 
 use core::hint::spin_loop;
 use core::sync::atomic::{AtomicBool, AtomicU32, Ordering, fence};

@@ -1,5 +1,8 @@
 //! When a main loop polls, and when it sleeps.
 
+#[cfg(feature = "embassy")]
+mod task;
+
 use super::Signal;
 use crate::{Counter, Driver, Instant};
 

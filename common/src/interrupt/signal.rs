@@ -36,6 +36,8 @@ macro_rules! signal {
         #[derive(Debug)]
         pub struct Signal {
             pub(super) latch: Latch,
+            #[cfg(feature = "embassy")]
+            pub(crate) waker: super::waker::SharedWaker,
             /// The last ticket that was given to a driver.
             pub(super) tickets: Count,
             pub(super) unclaimed_in_a_row: Count,
@@ -66,6 +68,8 @@ macro_rules! signal {
                         entered: AtomicBool::new(false),
                         fired: AtomicBool::new(false),
                     },
+                    #[cfg(feature = "embassy")]
+                    waker: super::waker::SharedWaker::new(),
                     tickets: Count::new(),
                     unclaimed_in_a_row: Count::new(),
                     $($count: Count::new(),)*
@@ -115,6 +119,8 @@ impl Signal {
         self.spurious.raise();
         if !self.is_stuck() && self.unclaimed_in_a_row.raise() == STUCK_AFTER {
             self.stuck.raise();
+            #[cfg(feature = "embassy")]
+            self.waker.wake();
         }
         self.is_stuck()
     }

@@ -154,7 +154,7 @@ impl<R: RxRing> RxQueue<R> {
     }
 
     /// The frame from its TCP header on, or nothing if it has none.
-    #[cfg(feature = "smoltcp")]
+    #[cfg(any(feature = "smoltcp", feature = "embassy"))]
     pub(crate) fn tcp_segment(&mut self) -> &[u8] {
         match self.held.tcp {
             0 => &[],

@@ -12,12 +12,12 @@ mod large_send;
 mod mark;
 mod priority;
 mod queue;
-#[cfg(feature = "smoltcp")]
+#[cfg(any(feature = "smoltcp", feature = "embassy"))]
 mod stack;
 mod transmitter;
 mod watchdog;
 
-#[cfg(feature = "smoltcp")]
+#[cfg(any(feature = "smoltcp", feature = "embassy"))]
 pub(crate) use lane::{Need, Route};
 pub use mark::Mark;
 pub use priority::Priority;

@@ -19,7 +19,7 @@ pub struct TxQueue<T: TxRing> {
     pub(super) large_send: super::large_send::Plan,
     pub(super) lanes: [Lane<T>; 2],
     pub(crate) counters: Counters,
-    #[cfg(feature = "smoltcp")]
+    #[cfg(any(feature = "smoltcp", feature = "embassy"))]
     pub(crate) windows: crate::adapter::Windows,
 }
 
@@ -38,7 +38,7 @@ impl<T: TxRing> TxQueue<T> {
             counters: Counters::new(),
             #[cfg(feature = "large-send")]
             large_send: super::large_send::Plan::NONE,
-            #[cfg(feature = "smoltcp")]
+            #[cfg(any(feature = "smoltcp", feature = "embassy"))]
             windows: crate::adapter::Windows::new(),
         }
     }
@@ -88,9 +88,9 @@ impl<T: TxRing> TxQueue<T> {
         let limits = crate::Limits::new(self.max_frame - HEADER_LEN, rx_frames, None);
         #[cfg(feature = "large-send")]
         self.plan_large_sends(limits.mss());
-        #[cfg(feature = "smoltcp")]
+        #[cfg(any(feature = "smoltcp", feature = "embassy"))]
         self.windows.fit(&limits);
-        #[cfg(not(feature = "smoltcp"))]
+        #[cfg(not(any(feature = "smoltcp", feature = "embassy")))]
         let _ = limits;
     }
 

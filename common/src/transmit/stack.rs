@@ -11,6 +11,7 @@ const CLEARED_BYTES: usize = 64;
 
 impl<T: TxRing> TxQueue<T> {
     /// The most that a stack can ask of a token that does not come with a received frame.
+    #[cfg(feature = "smoltcp")]
     pub(crate) fn largest_need(&self) -> Need {
         #[cfg(feature = "large-send")]
         return self.large_send.need;

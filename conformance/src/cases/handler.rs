@@ -19,7 +19,7 @@ use crate::rig::A_WHILE;
 use crate::{Chip, Rig, Size};
 
 /// Less than any period of housekeeping, which would find a frame without an interrupt.
-const PROMPTLY: Duration = Duration::from_millis(3);
+pub(super) const PROMPTLY: Duration = Duration::from_millis(3);
 
 /// How the card's interrupt reaches the CPU.
 #[derive(Clone, Copy, Debug, PartialEq)]

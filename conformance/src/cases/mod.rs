@@ -2,6 +2,7 @@
 
 mod checksums;
 mod costs;
+mod embassy;
 mod faults;
 mod filters;
 mod fragments;
@@ -211,6 +212,18 @@ macro_rules! __with_cases {
                 a_lone_frame_is_taken_as_soon_as_without_moderation
                 a_streams_interrupts_are_spaced_by_the_setting
                 a_waiting_senders_interrupts_are_spaced_by_the_setting
+            }
+            embassy {
+                an_idle_task_sleeps_and_a_frame_wakes_only_its_waiter
+                no_wake_up_is_lost_with_a_frame_between_any_two_accesses
+                room_wakes_a_sender_and_a_receiver_that_could_not_reply
+                a_link_change_wakes_its_waiter
+                a_stop_a_failure_and_a_restart_wake_the_stack
+                a_task_survives_a_lost_interrupt_and_a_stuck_line
+                a_stack_yields_under_an_endless_flood_and_is_woken_again
+                a_burst_rings_twice_and_leaves_without_the_stack
+                tokens_lend_the_memory_that_the_card_uses
+                checksums_vlans_and_windows_are_kept_as_under_smoltcp
             }
             priority {
                 storage_without_a_priority_ring_refuses_urgent_frames
