@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 
+use crate::board::PC;
 use crate::{Attachment, BOARDS, Board, CHIPS, Chip, Ip};
 
 /// What the guest does.
@@ -17,6 +18,8 @@ pub enum App {
     Blast,
     /// One transfer, received or, with --set transmit=HOST, sent.
     Ttcp,
+    /// Ping and echo on embassy's executor and embassy-net.
+    Embassy,
 }
 
 /// Whose driver runs the card.
@@ -200,6 +203,11 @@ impl Options {
     /// Refuses combinations that cannot work.
     pub(crate) fn check(&self) -> Result<()> {
         self.hardware.check()?;
+        ensure!(
+            self.app != App::Embassy
+                || (self.hardware.board.name == PC.name && self.guest == Guest::Barewire),
+            "--app embassy takes only --board pc and --guest barewire"
+        );
         if self.guest == Guest::Linux {
             self.hardware.check_peer()?;
             ensure!(
@@ -231,8 +239,10 @@ impl Options {
 
     /// The words that tell the guest what to do.
     pub(crate) fn guest_settings(&self) -> String {
+        // Embassy's is an image of its own, with one app.
+        let app = if self.app == App::Embassy { App::Server } else { self.app };
         let mut words = vec![
-            format!("app={}", name_of(self.app)),
+            format!("app={}", name_of(app)),
             format!("ip={}", self.ip),
             format!("mtu={}", self.hardware.mtu),
         ];

@@ -78,6 +78,12 @@ fn lints() -> Result<()> {
     // A target without `std` shows that they need none.
     clippy(cargo_for(&PC, "clippy", "image")?, &format!("{libraries} --no-default-features"))?;
     clippy(cargo("clippy"), &format!("{libraries} --all-features"))?;
+    for selection in [
+        "--package barewire-common --no-default-features --features embassy",
+        "--package barewire-pc --package barewire-embassy --features barewire-pc/embassy",
+    ] {
+        clippy(cargo_for(&PC, "clippy", "image")?, selection)?;
+    }
     for board in BOARDS {
         for features in ["", "--features defmt"] {
             clippy(
@@ -114,6 +120,7 @@ fn booted() -> Result<()> {
             ))?)?;
         }
     }
+    Image::build(&crate::Options::from_words("--app embassy")?)?;
     Image::ipxe("")?;
     crate::machine::bridge::program()?;
     private_network::gain_privilege()?;

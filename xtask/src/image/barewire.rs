@@ -6,14 +6,16 @@ use object::{Object, ObjectSection};
 use super::{Image, compile_once, rom, store};
 use crate::board::Boot;
 use crate::setup::toolchain::Program;
-use crate::{Log, Options, firmware};
+use crate::{App, Log, Options, firmware};
 
 const SETTINGS_SECTION: &str = ".settings";
 const FIRMWARE_SECTION: &str = ".firmware";
 
 pub(super) fn build(options: &Options) -> Result<Image> {
     let board = options.hardware.board;
-    let features = if options.log == Log::Defmt { "defmt" } else { "" };
+    let log = if options.log == Log::Defmt { "defmt" } else { "" };
+    let app = if options.app == App::Embassy { " embassy" } else { "" };
+    let features = &format!("{log}{app}");
     let program = Program { features, ..Program::image(board.package) };
     let mut elf = compile_once(&program, board)?.to_vec();
     write_settings(&mut elf, &options.guest_settings())?;

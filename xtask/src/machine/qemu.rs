@@ -174,7 +174,7 @@ fn add_backend(command: &mut Command, options: &Options) -> Result<Option<UnixSt
     }
     let addresses = user_network::addresses(options.ip);
     command.args(["-netdev", &format!("user,id={NETDEV},restrict=on{addresses}")]);
-    if options.app != App::Server {
+    if !matches!(options.app, App::Server | App::Embassy) {
         return Ok(None);
     }
     let mirror = channel(command, "sent")?;

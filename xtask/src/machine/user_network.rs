@@ -57,6 +57,7 @@ impl Service {
         match (options.app, options.guest) {
             (App::Ttcp, _) if is_plain_ttcp_receiver(options) => &[Self::Sink],
             (App::Blast | App::Ttcp, _) => &[],
+            (App::Embassy, _) => &[Self::TcpEcho, Self::UdpEcho],
             (App::Server, Guest::Barewire) => ALL,
             (App::Server, Guest::Linux) => &ALL[1..ALL.len() - 1],
         }

@@ -27,6 +27,8 @@ fn an_unknown_value_is_refused_with_those_that_work() {
 fn a_combination_that_cannot_work_is_refused() {
     assert_refused("run --guest linux --log defmt", &["only --log text"]);
     assert_refused("run --guest linux --mode poll", &["only --mode irq"]);
+    assert_refused("run --app embassy --board jazz", &["only --board pc"]);
+    assert_refused("run --app embassy --guest linux", &["--guest barewire"]);
     assert_refused("run --tap tap0 --port 80", &["--tap", "--port"]);
     assert_refused("run --ip 192.0.2.2/32", &["at most 30", "--tap"]);
 }

@@ -80,6 +80,14 @@ fn runs_with_different_options_serve_side_by_side() {
 }
 
 #[test]
+fn the_embassy_server_takes_a_lease_and_echoes() {
+    let mut run = Running::start(xtask("run --port 0 --app embassy"));
+    assert_eq!(run.line("ready "), "ready 10.0.2.15");
+    assert_tcp_echoes(run.address("echo   tcp://"));
+    assert_udp_echoes(run.address("echo   udp://"), 500);
+}
+
+#[test]
 fn the_page_is_on_the_port_that_was_asked_for() {
     // In a network of our own, the ports are certain to be free.
     PrivateNetwork::run(|_| {

@@ -98,6 +98,9 @@ fn run_app<const WINDOW: usize, D: Driver>(
     start: fn(Platform<WINDOW>, Config) -> Result<D, Error>,
 ) -> ! {
     let driver = start(platform(pc, card), settings.driver);
+    #[cfg(feature = "embassy")]
+    barewire_embassy::run_app(pc, driver, settings);
+    #[cfg(not(feature = "embassy"))]
     barewire_runtime::run_app(pc, driver, settings)
 }
 

@@ -4,6 +4,8 @@ mod boot;
 mod cards;
 mod clock;
 mod console;
+#[cfg(feature = "embassy")]
+mod critical_section;
 mod interrupts;
 mod memory_functions;
 mod paging;

@@ -125,3 +125,12 @@ pub(super) fn dhcp(target: &Target) -> Result<()> {
 pub(super) fn status_page(target: &Target) -> Result<()> {
     target.boot("", |guest| guest.check(page::the_page_shows_a_live_guest))
 }
+
+pub(super) fn embassy(target: &Target) -> Result<()> {
+    target.boot("--app embassy", |guest| {
+        guest.check(datagrams::whole_datagrams_are_answered)?;
+        guest.check(tcp::echo_returns_every_byte)?;
+        guest.check(checks::embassy::a_sleeping_guest_is_woken_by_its_card)?;
+        guest.check(checks::embassy::two_clients_outlive_a_pulled_cable)
+    })
+}

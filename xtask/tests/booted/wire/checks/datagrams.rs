@@ -106,3 +106,19 @@ pub(crate) fn udp_is_echoed(guest: &mut Guest) -> Result<()> {
     }
     Ok(())
 }
+
+/// Pings and UDP, for a guest that knows no fragments.
+pub(crate) fn whole_datagrams_are_answered(guest: &mut Guest) -> Result<()> {
+    for (host, server) in guest.ports(0).into_iter().zip(guest.ports(7)) {
+        let (protocol, header) =
+            if host.is_ipv6() { (Protocol::ICMPV6, 40) } else { (Protocol::ICMPV4, 20) };
+        let pings = socket_to(host, Type::RAW, protocol)?;
+        let echoes = socket_to(server, Type::DGRAM, Protocol::UDP)?;
+        for size in (0..=32).chain([333, guest.mtu - header - HEADER_LEN]) {
+            ping(&pings, host, size).with_context(|| format!("{size} bytes to {host}"))?;
+            echoes.send(&noise(size, size))?;
+            compare(&receive(&echoes)?, &noise(size, size))?;
+        }
+    }
+    Ok(())
+}

@@ -3,6 +3,7 @@
 pub(super) mod checksums;
 pub(super) mod datagrams;
 pub(super) mod dhcp;
+pub(super) mod embassy;
 pub(super) mod http;
 pub(super) mod junk;
 pub(super) mod link;
