@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 
+use crate::board::PC;
 use crate::{Attachment, BOARDS, Board, CHIPS, Chip, Ip};
 
 /// What the guest does.
@@ -17,6 +18,8 @@ pub enum App {
     Blast,
     /// One transfer, received or, with --set transmit=HOST, sent.
     Ttcp,
+    /// Ping and echo on embassy's executor and embassy-net.
+    Embassy,
 }
 
 /// Whose driver runs the card.
@@ -81,6 +84,14 @@ impl Hardware {
         let chip = self.chip();
         let first = chip.models.first().filter(|_| matches!(chip.attachment, Attachment::Model));
         self.model.as_deref().or(first.copied())
+    }
+
+    /// Takes a model where Linux cannot drive QEMU's own card.
+    pub(crate) fn suit_linux(&mut self) {
+        let chip = self.chip();
+        if matches!(chip.attachment, Attachment::QemuPciUnlessLinux(_)) && self.model.is_none() {
+            self.model = chip.models.first().map(|&model| model.to_owned());
+        }
     }
 
     /// Refuses a board that has no Linux.
@@ -179,12 +190,24 @@ impl Options {
         if !words.contains("--port") {
             options.port = 0;
         }
-        Ok(options)
+        Ok(options.with_a_card_for_the_guest())
+    }
+
+    pub(crate) fn with_a_card_for_the_guest(mut self) -> Self {
+        if self.guest == Guest::Linux {
+            self.hardware.suit_linux();
+        }
+        self
     }
 
     /// Refuses combinations that cannot work.
     pub(crate) fn check(&self) -> Result<()> {
         self.hardware.check()?;
+        ensure!(
+            self.app != App::Embassy
+                || (self.hardware.board.name == PC.name && self.guest == Guest::Barewire),
+            "--app embassy takes only --board pc and --guest barewire"
+        );
         if self.guest == Guest::Linux {
             self.hardware.check_peer()?;
             ensure!(
@@ -216,13 +239,19 @@ impl Options {
 
     /// The words that tell the guest what to do.
     pub(crate) fn guest_settings(&self) -> String {
+        // Embassy's is an image of its own, with one app.
+        let app = if self.app == App::Embassy { App::Server } else { self.app };
         let mut words = vec![
-            format!("app={}", name_of(self.app)),
+            format!("app={}", name_of(app)),
             format!("ip={}", self.ip),
             format!("mtu={}", self.hardware.mtu),
         ];
         if self.guest == Guest::Barewire {
             words.push(format!("mode={}", name_of(self.hardware.mode.unwrap_or_default())));
+            // A model is the very chip, which the image has to recognise by itself.
+            if self.hardware.model().is_none() {
+                words.extend(self.hardware.chip().settings.iter().map(|&word| word.to_owned()));
+            }
         }
         words.extend_from_slice(&self.settings);
         words.join(" ")

@@ -48,8 +48,11 @@ type Started<D> = Result<(D, bool), Error>;
 
 fn driver_for<M: Machine>(id: PciId) -> Option<Start<M>> {
     let drivers: [(&[PciId], Start<M>); _] = [
-        (rtl8139cp::PCI_IDS, |machine, card, settings| {
-            start(machine, card, settings, rtl8139::<M>)
+        (rtl8139cp::older::PCI_IDS, |machine, card, settings| {
+            match settings.descriptors && rtl8139cp::has_descriptors(card.id, card.revision()) {
+                true => start(machine, card, settings, rtl8139::<M>),
+                false => start(machine, card, settings, older_rtl8139::<M>),
+            }
         }),
         (rtl8169::PCI_IDS, |machine, card, settings| start(machine, card, settings, rtl8169::<M>)),
         (tigon2::PCI_IDS, |machine, card, settings| start(machine, card, settings, tigon2::<M>)),
@@ -61,6 +64,17 @@ fn rtl8139<M: Machine>(platform: Platform<M>, config: Config) -> Started<impl Dr
     use rtl8139cp::{Rtl8139, Storage, buffer_size};
 
     static STORAGE: Storage<64, 64, { 96 * 1024 }, { buffer_size(4096) }> = Storage::new();
+    Ok((Rtl8139::new(platform, STORAGE.take()?, config)?, false))
+}
+
+/// The first of these cards have only 128 bytes of registers.
+fn older_rtl8139<M: Machine>(
+    platform: Platform<M, 128>,
+    config: Config,
+) -> Started<impl Driver + use<M>> {
+    use rtl8139cp::older::{Rtl8139, Storage};
+
+    static STORAGE: Storage = Storage::new();
     Ok((Rtl8139::new(platform, STORAGE.take()?, config)?, false))
 }
 

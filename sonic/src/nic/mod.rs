@@ -11,7 +11,7 @@ use barewire_common::memory::{Block, Grant, Part, Staging};
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::receive::{RxQueue, RxRing};
 use barewire_common::transmit::{Offloads, TxQueue, Watchdog};
-use barewire_common::{Config, Driver, Error, Fault, Filter, MacAddress, SetupError};
+use barewire_common::{Config, Driver, Error, Fault, Filter, MacAddress, SetupError, Speed};
 
 pub use interrupts::InterruptLine;
 
@@ -40,6 +40,8 @@ pub struct Sonic<P: Platform, B: Board> {
     bus: Bus<P::Registers, B>,
     delay: P::Delay,
     address: MacAddress,
+    /// The address goes back to the CAM entry that it came from, which may be its only copy.
+    station_entry: u8,
     loopback: Option<Loopback>,
     dcr: Dcr,
     revision: u16,
@@ -48,8 +50,14 @@ pub struct Sonic<P: Platform, B: Board> {
     events: Events,
     /// What the interrupt mask lets through.
     armed: Events,
+    /// The frames' events that the sleeper wants, whether or not they are being held back.
+    wanted: Events,
     gate: Gate,
+    /// The timer is the user's.
     timer_running: bool,
+    /// The timer is moderating interrupts.
+    holding_off: bool,
+    moderation_us: u16,
     mtu: usize,
     schedule: service::Schedule,
     watchdog: Watchdog,
@@ -86,12 +94,13 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     pub fn tuned(
         platform: P,
         memory: Memory,
-        config: Config,
+        mut config: Config,
         station: Station,
         dcr: Dcr,
     ) -> Result<Self, SetupError<Memory>> {
         let (registers, dma, mut delay, _) = platform.into_parts();
         let bus = Bus::new(registers);
+        let station = config.mac_address.map_or(station, Station::Address);
         let address = match Self::probe(&bus, &mut delay, &memory, &config, station) {
             Ok(address) => address,
             Err(error) => return Err(SetupError::new(error, Some(memory))),
@@ -104,6 +113,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             [rx.staging, tx.staging] = staging.map(Staging::new);
         }
         let rx_frames = rx.capacity();
+        config.fit_moderation(rx_frames, Speed::Mbps10);
         let mut nic = Self {
             rx: RxQueue::new(rx, &config),
             tx: TxQueue::new(tx, no_priority, &dma, Offloads::default(), &config),
@@ -111,13 +121,17 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             bus,
             delay,
             address,
+            station_entry: if station == Station::LeftByMacOs { cam::MAC_OS_ENTRY } else { 0 },
             loopback: None,
             dcr,
             state: Status::Stopped,
             events: Events::empty(),
             armed: Events::empty(),
             gate: Gate::default(),
+            wanted: Events::empty(),
             timer_running: false,
+            holding_off: false,
+            moderation_us: config.moderation_us,
             mtu: config.mtu,
             schedule: service::Schedule::new(rx_frames),
             watchdog: Watchdog::default(),
@@ -150,9 +164,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         }
         // Firmware may have left the chip writing to the very memory that we were given.
         control::reset(bus, delay)?;
-        let address = match config.mac_address.map_or(station, Station::Address) {
+        let address = match station {
             Station::Address(address) => address,
-            Station::LeftByMacOs => cam::read(bus, 15),
+            Station::LeftByMacOs => cam::read(bus, cam::MAC_OS_ENTRY),
             Station::LeftByFirmware => cam::read(bus, 0),
         };
         bus.commands()?;

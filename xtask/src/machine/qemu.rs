@@ -174,7 +174,7 @@ fn add_backend(command: &mut Command, options: &Options) -> Result<Option<UnixSt
     }
     let addresses = user_network::addresses(options.ip);
     command.args(["-netdev", &format!("user,id={NETDEV},restrict=on{addresses}")]);
-    if options.app != App::Server {
+    if !matches!(options.app, App::Server | App::Embassy) {
         return Ok(None);
     }
     let mirror = channel(command, "sent")?;
@@ -188,7 +188,7 @@ fn add_backend(command: &mut Command, options: &Options) -> Result<Option<UnixSt
 fn add_card(command: &mut Command, attachment: &Attachment) {
     match attachment {
         // An empty `romfile` spares the firmware from running a boot ROM.
-        Attachment::QemuPci(device) => {
+        Attachment::QemuPci(device) | Attachment::QemuPciUnlessLinux(device) => {
             command.args(["-device", &format!("{device},id=nic,netdev={NETDEV},romfile=")]);
         }
         Attachment::Onboard(model) => {

@@ -26,6 +26,15 @@ unsafe impl Machine for Pc {
         paging::map_device(window.address, window.size)
     }
 
+    #[cfg(feature = "embassy")]
+    fn run_app(
+        &mut self,
+        driver: Result<impl barewire_common::Driver + 'static, barewire_common::Error>,
+        settings: &barewire_apps::Settings,
+    ) -> ! {
+        barewire_embassy::run_app(self, driver, settings)
+    }
+
     fn route_interrupt(&mut self, card: &Card<Ports>, _: bool) -> bool {
         self.sleeper.wake_on(card.interrupt().1)
     }
