@@ -191,6 +191,8 @@ pub struct Exceptions {
     pub byte_ring: bool,
     /// A frame that is sent without a link is reported as sent.
     pub blind_without_link: bool,
+    /// Its timer spaces interrupts by no more than this. It is 0 for a chip that has none.
+    pub longest_moderation_us: Option<u16>,
     /// The register reads that a frame may cost.
     pub reads_per_frame: u64,
 }

@@ -21,7 +21,8 @@ fn moderated(chip: &Chip, mode: Mode, micros: u16) -> (Loop, Duration) {
     let mut cpu = Loop::new(chip.setup().coherent().config(config).rig(), mode, Wiring::Level);
     config.fit_moderation(cpu.rig.rx_frames(), chip.claims.speed);
     cpu.run_for(A_LULL);
-    (cpu, Duration::from_micros(config.moderation_us.into()))
+    let longest = chip.claims.exceptions.longest_moderation_us.unwrap_or(u16::MAX);
+    (cpu, Duration::from_micros(config.moderation_us.min(longest).into()))
 }
 
 /// The interrupts that `load` raises, and the time that it takes.
@@ -69,8 +70,8 @@ pub(super) fn a_streams_interrupts_are_spaced_by_the_setting(chip: &Chip) {
     for frames_apart in [0, 4, 8] {
         let (mut cpu, spacing) = moderated(chip, Mode::Irq, (frames_apart * frame_us) as u16);
         let (count, taken) = measure(&mut cpu, |cpu| receive_a_stream(cpu, FRAMES as usize, len));
-        let expected = match frames_apart {
-            0 => FRAMES,
+        let expected = match spacing {
+            Duration::ZERO => FRAMES,
             _ => taken.div_duration_f64(spacing) as u32,
         };
         let allowed = expected * 2 / 3..=expected + EXTRA;
@@ -81,7 +82,7 @@ pub(super) fn a_streams_interrupts_are_spaced_by_the_setting(chip: &Chip) {
 pub(super) fn a_waiting_senders_interrupts_are_spaced_by_the_setting(chip: &Chip) {
     // Enough to fill a card's own memory many times, in frames that a CPU sends faster than the wire.
     let mbps = chip.claims.speed.mbps() as usize;
-    let (frames, len) = (1000 + 12 * mbps, 60 + mbps / 10);
+    let (frames, len) = (1000 + 12 * mbps, 60 + mbps / 7);
     let [(off, unhindered, _), (on, taken, spacing)] = [0, u16::MAX].map(|micros| {
         let (mut cpu, spacing) = moderated(chip, Mode::Irq, micros);
         let (count, taken) = measure(&mut cpu, |cpu| {
@@ -98,6 +99,9 @@ pub(super) fn a_waiting_senders_interrupts_are_spaced_by_the_setting(chip: &Chip
         assert!(cpu.rig.sent().into_iter().eq((0..frames).map(|n| outbound(n, len))));
         (count, taken, spacing)
     });
+    if spacing.is_zero() {
+        return assert_eq!((on, taken), (off, unhindered));
+    }
     let allowed = taken.div_duration_f64(spacing) as u32 + EXTRA;
     assert!(on <= allowed && off > allowed, "{on} and {off} in {taken:?}, {spacing:?} apart");
     assert!(taken < unhindered * 102 / 100 + 2 * spacing, "{taken:?}, and {unhindered:?} without");

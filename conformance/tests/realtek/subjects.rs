@@ -148,6 +148,8 @@ impl Subject for Older {
         claims.exceptions.reads_per_frame = 1;
         claims.exceptions.register_slots = Some(4);
         claims.exceptions.byte_ring = true;
+        let has_no_timer = self.0.clone().build().revision() == Revision::Rtl8139A;
+        claims.exceptions.longest_moderation_us = has_no_timer.then_some(0);
         claims.exceptions.blind_without_link = true;
         claims
     }
@@ -185,6 +187,7 @@ impl Subject for Gigabit {
             &["the chip to reset", "the PHY to answer", "the PHY to reset", "the tally"];
         claims.exceptions.garbles_long_frames = errata.contains(Errata::GARBAGE_ABOVE_RMS);
         claims.exceptions.blind_above = (!chip.is_express()).then_some(16379);
+        claims.exceptions.longest_moderation_us = chip.is_express().then_some(65);
         claims.exceptions.loses_doorbells = errata.contains(Errata::LOST_DOORBELL);
         claims.exceptions.restarts_after_overflow = errata.contains(Errata::OVERFLOW_NEEDS_RESET);
         claims
