@@ -80,9 +80,16 @@ pub(super) fn a_streams_interrupts_are_spaced_by_the_setting(chip: &Chip) {
 }
 
 pub(super) fn a_waiting_senders_interrupts_are_spaced_by_the_setting(chip: &Chip) {
-    // Enough to fill a card's own memory many times, in frames that a CPU sends faster than the wire.
+    // A card that reports every frame lets a sender sleep only between long ones. One that reports
+    // batches interrupts often only for short ones.
     let mbps = chip.claims.speed.mbps() as usize;
-    let (frames, len) = (1000 + 12 * mbps, 60 + mbps / 7);
+    let loads = [(1000 + 12 * mbps, 60 + mbps / 7), (500 + 2 * mbps, stream_len(chip))];
+    let spared = loads.map(|(frames, len)| moderation_spares_a_sender(chip, frames, len));
+    assert!(spared.contains(&true) || chip.claims.exceptions.longest_moderation_us == Some(0));
+}
+
+/// Checks the spacing, and returns whether interrupts come closer together without it.
+fn moderation_spares_a_sender(chip: &Chip, frames: usize, len: usize) -> bool {
     let [(off, unhindered, _), (on, taken, spacing)] = [0, u16::MAX].map(|micros| {
         let (mut cpu, spacing) = moderated(chip, Mode::Irq, micros);
         let (count, taken) = measure(&mut cpu, |cpu| {
@@ -100,9 +107,11 @@ pub(super) fn a_waiting_senders_interrupts_are_spaced_by_the_setting(chip: &Chip
         (count, taken, spacing)
     });
     if spacing.is_zero() {
-        return assert_eq!((on, taken), (off, unhindered));
+        assert_eq!((on, taken), (off, unhindered));
+        return false;
     }
     let allowed = taken.div_duration_f64(spacing) as u32 + EXTRA;
-    assert!(on <= allowed && off > allowed, "{on} and {off} in {taken:?}, {spacing:?} apart");
+    assert!(on <= allowed, "{on} and {off} in {taken:?}, {spacing:?} apart");
     assert!(taken < unhindered * 102 / 100 + 2 * spacing, "{taken:?}, and {unhindered:?} without");
+    off > allowed
 }
