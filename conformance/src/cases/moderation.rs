@@ -21,7 +21,8 @@ fn moderated(chip: &Chip, mode: Mode, micros: u16) -> (Loop, Duration) {
     let mut cpu = Loop::new(chip.setup().coherent().config(config).rig(), mode, Wiring::Level);
     config.fit_moderation(cpu.rig.rx_frames(), chip.claims.speed);
     cpu.run_for(A_LULL);
-    (cpu, Duration::from_micros(config.moderation_us.into()))
+    let longest = chip.claims.exceptions.longest_moderation_us.unwrap_or(u16::MAX);
+    (cpu, Duration::from_micros(config.moderation_us.min(longest).into()))
 }
 
 /// The interrupts that `load` raises, and the time that it takes.
@@ -69,8 +70,8 @@ pub(super) fn a_streams_interrupts_are_spaced_by_the_setting(chip: &Chip) {
     for frames_apart in [0, 4, 8] {
         let (mut cpu, spacing) = moderated(chip, Mode::Irq, (frames_apart * frame_us) as u16);
         let (count, taken) = measure(&mut cpu, |cpu| receive_a_stream(cpu, FRAMES as usize, len));
-        let expected = match frames_apart {
-            0 => FRAMES,
+        let expected = match spacing {
+            Duration::ZERO => FRAMES,
             _ => taken.div_duration_f64(spacing) as u32,
         };
         let allowed = expected * 2 / 3..=expected + EXTRA;
@@ -79,9 +80,16 @@ pub(super) fn a_streams_interrupts_are_spaced_by_the_setting(chip: &Chip) {
 }
 
 pub(super) fn a_waiting_senders_interrupts_are_spaced_by_the_setting(chip: &Chip) {
-    // Enough to fill a card's own memory many times, in frames that a CPU sends faster than the wire.
+    // A card that reports every frame lets a sender sleep only between long ones. One that reports
+    // batches interrupts often only for short ones.
     let mbps = chip.claims.speed.mbps() as usize;
-    let (frames, len) = (1000 + 12 * mbps, 60 + mbps / 10);
+    let loads = [(1000 + 12 * mbps, 60 + mbps / 7), (500 + 2 * mbps, stream_len(chip))];
+    let spared = loads.map(|(frames, len)| moderation_spares_a_sender(chip, frames, len));
+    assert!(spared.contains(&true) || chip.claims.exceptions.longest_moderation_us == Some(0));
+}
+
+/// Checks the spacing, and returns whether interrupts come closer together without it.
+fn moderation_spares_a_sender(chip: &Chip, frames: usize, len: usize) -> bool {
     let [(off, unhindered, _), (on, taken, spacing)] = [0, u16::MAX].map(|micros| {
         let (mut cpu, spacing) = moderated(chip, Mode::Irq, micros);
         let (count, taken) = measure(&mut cpu, |cpu| {
@@ -98,7 +106,12 @@ pub(super) fn a_waiting_senders_interrupts_are_spaced_by_the_setting(chip: &Chip
         assert!(cpu.rig.sent().into_iter().eq((0..frames).map(|n| outbound(n, len))));
         (count, taken, spacing)
     });
+    if spacing.is_zero() {
+        assert_eq!((on, taken), (off, unhindered));
+        return false;
+    }
     let allowed = taken.div_duration_f64(spacing) as u32 + EXTRA;
-    assert!(on <= allowed && off > allowed, "{on} and {off} in {taken:?}, {spacing:?} apart");
+    assert!(on <= allowed, "{on} and {off} in {taken:?}, {spacing:?} apart");
     assert!(taken < unhindered * 102 / 100 + 2 * spacing, "{taken:?}, and {unhindered:?} without");
+    off > allowed
 }
