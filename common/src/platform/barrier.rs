@@ -1,12 +1,21 @@
-//! Barriers that order against a device.
+//! Barriers that order against a device, for those who implement [`Dma`](super::Dma).
 //!
 //! A thread fence is not enough on ARM or RISC-V: it covers only the CPUs' own domain, and only
 //! ordinary memory.
+//!
+//! | CPU | [`write()`] | [`read()`] |
+//! |---|---|---|
+//! | x86 | for the compiler alone | for the compiler alone |
+//! | AArch64 | `dmb osh` | `dmb oshld` |
+//! | ARMv6-M, ARMv7 and later | `dsb sy` | `dsb sy` |
+//! | RISC-V | `fence rw, ow` | `fence ir, rw` |
+//! | any other | a full thread fence | a full thread fence |
 
 macro_rules! barrier {
-    ($name:ident, aarch64: $aarch64:literal, riscv: $riscv:literal) => {
+    ($(#[$doc:meta])* $name:ident, aarch64: $aarch64:literal, riscv: $riscv:literal) => {
+        $(#[$doc])*
         #[inline(always)]
-        pub(super) fn $name() {
+        pub fn $name() {
             // x86 keeps these orders by itself, so only the compiler needs telling.
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             instruction!("");
@@ -37,5 +46,11 @@ macro_rules! instruction {
     };
 }
 
-barrier!(write, aarch64: "dmb osh", riscv: "fence rw, ow");
-barrier!(read, aarch64: "dmb oshld", riscv: "fence ir, rw");
+barrier! {
+    /// What [`Dma::write_barrier`](super::Dma::write_barrier) asks for.
+    write, aarch64: "dmb osh", riscv: "fence rw, ow"
+}
+barrier! {
+    /// What [`Dma::read_barrier`](super::Dma::read_barrier) asks for.
+    read, aarch64: "dmb oshld", riscv: "fence ir, rw"
+}

@@ -1,12 +1,15 @@
 //! What a port supplies: registers, DMA, a delay and, optionally, PCI configuration space.
 //!
 //! Most machines need only [`Mmio`] and [`Coherent`] from here and a delay of their own. A tuple
-//! of the three (or four) is a [`Platform`].
+//! of the three (or four) is a [`Platform`]. Where the card does not see the CPU's cache,
+//! [`NonCoherent`] takes the place of [`Coherent`].
 
-mod barrier;
+pub mod barrier;
+pub mod cache;
 mod coherent;
 mod dma;
 mod mmio;
+mod non_coherent;
 pub mod pci;
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod port_io;
@@ -17,6 +20,7 @@ pub use coherent::Coherent;
 pub use dma::{Direction, Dma, MapError, Mapping};
 pub use embedded_hal::delay::DelayNs;
 pub use mmio::Mmio;
+pub use non_coherent::NonCoherent;
 pub use pci::{NoPciConfig, PciConfig, PciId};
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 pub use port_io::PortIo;
