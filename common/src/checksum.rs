@@ -1,5 +1,9 @@
 //! The Internet checksum (RFC 1071).
 
+/// Bare-metal code for these reads a word that may be misaligned a byte at a time.
+const NEEDS_ALIGNED_LOADS: bool =
+    cfg!(any(target_arch = "aarch64", target_arch = "riscv32", target_arch = "riscv64"));
+
 /// A one's-complement sum in progress.
 ///
 /// ```
@@ -19,15 +23,34 @@ impl Sum {
     /// The sum of `bytes`, fewer than 4 GiB of them. Only the last piece of a message may have
     /// an odd length.
     pub fn of(bytes: &[u8]) -> Self {
+        if NEEDS_ALIGNED_LOADS {
+            return Self::of_aligned(bytes);
+        }
+        let (words, tail) = bytes.as_chunks::<8>();
+        Self::of_pieces(words, |word| u64::from_ne_bytes(*word), tail)
+    }
+
+    fn of_aligned(bytes: &[u8]) -> Self {
+        // SAFETY: any eight bytes are a `u64`.
+        let (head, words, tail) = unsafe { bytes.align_to::<u64>() };
+        let mut rest = Self::of_pieces(words, |word| *word, tail);
+        if head.len() % 2 == 1 {
+            // Each of those bytes was added to the wrong half.
+            rest = Self::of_word(rest.fold().swap_bytes());
+        }
+        Self::of_pieces(&[], |word| *word, head).plus(rest)
+    }
+
+    #[inline(always)]
+    fn of_pieces<W>(words: &[W], load: impl Fn(&W) -> u64, tail: &[u8]) -> Self {
         // Eight bytes a step, and no carry flag, which emulators are slow at and which keeps a
         // loop from being vectorised. `all` wraps, but `high` says by how much.
         let (mut all, mut high) = (0u64, 0u64);
-        let mut add = |word: &[u8; 8]| {
-            let word = u64::from_ne_bytes(*word);
+        let mut add = |word: &W| {
+            let word = load(word);
             all = all.wrapping_add(word);
             high = high.wrapping_add(word >> 32);
         };
-        let (words, tail) = bytes.as_chunks::<8>();
         let (runs, words) = words.as_chunks::<16>();
         for run in runs {
             run.iter().for_each(&mut add);
@@ -105,6 +128,7 @@ mod tests {
             let bytes = &bytes[skip..];
             let (front, back) = bytes.split_at(split.index(bytes.len()) & !1);
             prop_assert_eq!(Sum::of(bytes).fold(), independent(bytes));
+            prop_assert_eq!(Sum::of_aligned(bytes).fold(), independent(bytes));
             prop_assert_eq!(Sum::of(front).plus(Sum::of(back)).fold(), independent(bytes));
         }
     }
