@@ -2,15 +2,19 @@
 //!
 //! A board implements [`ConfigRegionAccess`] for its configuration space and [`Machine`] for the
 //! rest, and hands [`network_cards`] to [`run`]. The buses must have their numbers, and the BARs
-//! and the bridges' windows their addresses.
+//! and the bridges' windows their addresses: from firmware, or from [`assign()`].
 #![cfg_attr(not(test), no_std)]
 
+mod assign;
 mod card;
 mod drivers;
+mod ecam;
 mod firmware;
 mod scan;
 
+pub use assign::assign;
 pub use card::{Card, Window};
 pub use drivers::{Machine, run};
+pub use ecam::Ecam;
 pub use pci_types::{self, ConfigRegionAccess, PciAddress};
 pub use scan::{Cards, functions, network_cards};

@@ -11,7 +11,7 @@ const DEVICES_PER_BUS: u8 = 32;
 const FUNCTIONS_PER_DEVICE: u8 = 8;
 /// Some host bridges answer for an empty slot with zeros.
 const NO_VENDOR: [u16; 2] = [0xffff, 0];
-const CLASS_NETWORK: u8 = 0x02;
+pub(crate) const CLASS_NETWORK: u8 = 0x02;
 const MAX_CARDS: usize = 32;
 
 /// The first 32 network cards, in bus order. It displays as their ids and places.
