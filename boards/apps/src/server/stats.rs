@@ -28,6 +28,10 @@ impl Stats<'_, '_> {
         write!(out, r#""uptime_ms":{},"mac":"{mac}","mtu":{mtu},"#, self.now.total_millis())?;
 
         let network = self.network;
+        match network.ready_at {
+            None => out.write_str(r#""ready_us":null,"#)?,
+            Some(at) => write!(out, r#""ready_us":{},"#, at.total_micros())?,
+        }
         write!(out, r#""ipv4":{},"dhcp":{},"#, Text(network.ipv4), network.uses_dhcp())?;
         write!(out, r#""gateway":{},"ipv6":{},"#, Text(network.gateway), Text(network.ipv6))?;
         match network.link {
