@@ -46,6 +46,8 @@ pub(crate) enum Boot {
     Elf,
     /// The ELF file's bytes take the place of the machine's firmware.
     Rom,
+    /// The ELF file's bytes are loaded as Linux's kernel would be.
+    Flat,
     /// The program is WebAssembly, which is translated into an ELF file for QEMU to load.
     Translated,
 }
@@ -80,6 +82,40 @@ pub(crate) static PC: Board = Board {
         &crate::chip::TIGON2,
     ],
 };
+
+/// QEMU's generic RISC-V machine, with OpenSBI.
+pub(crate) static RISCV64: Board =
+    virt("riscv64", "riscv64gc-unknown-none-elf", &setup::QEMU_RISCV64, &["-M", "virt"]);
+/// QEMU's generic AArch64 machine.
+pub(crate) static AARCH64: Board = virt(
+    "aarch64",
+    "aarch64-unknown-none",
+    &setup::QEMU_AARCH64,
+    &["-M", "virt", "-cpu", "cortex-a53"],
+);
+/// The bridge to our models works only in QEMU for x86.
+static QEMUS_OWN_PCI: [&crate::Chip; 2] = [&crate::chip::RTL8139CP, &crate::chip::RTL8139];
+
+const fn virt(
+    name: &'static str,
+    target: &'static str,
+    qemu: &'static Tool,
+    qemu_args: &'static [&'static str],
+) -> Board {
+    Board {
+        name,
+        package: "barewire-virt",
+        target,
+        derived: None,
+        boot: Boot::Flat,
+        peer: None,
+        rustflags: &[],
+        qemu,
+        qemu_args,
+        success_status: 0,
+        chips: &QEMUS_OWN_PCI,
+    }
+}
 
 static JAZZ: Board = jazz("jazz", "mipsel-jazz", "mipsel-mti-none-elf", &setup::QEMU_MIPS_LITTLE);
 static JAZZ_BE: Board = jazz("jazz-be", "mips-jazz", "mips-mti-none-elf", &setup::QEMU_MIPS_BIG);
@@ -129,4 +165,4 @@ static QUADRA800: Board = Board {
 };
 
 /// Every board, the default first.
-pub static BOARDS: &[&Board] = &[&PC, &JAZZ, &JAZZ_BE, &QUADRA800];
+pub static BOARDS: &[&Board] = &[&PC, &RISCV64, &AARCH64, &JAZZ, &JAZZ_BE, &QUADRA800];

@@ -117,6 +117,11 @@ impl Hardware {
         );
         if let Some(model) = &self.model {
             ensure!(
+                self.board.boot != crate::board::Boot::Flat,
+                "board {} takes only QEMU's own card; leave --model out",
+                self.board.name
+            );
+            ensure!(
                 !models.is_empty(),
                 "{name} has no model that QEMU can carry; leave --model out"
             );

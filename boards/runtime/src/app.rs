@@ -31,8 +31,18 @@ pub fn run_app(
 ) -> ! {
     static SOCKET_MEMORY: ConstStaticCell<[u8; FULL_MEMORY]> = ConstStaticCell::new([0; _]);
 
+    run_app_in(board, driver, settings, SOCKET_MEMORY.take())
+}
+
+/// The same with socket memory of the board's own.
+pub fn run_app_in(
+    board: &mut impl Board,
+    driver: Result<impl Driver, Error>,
+    settings: &Settings,
+    memory: &mut [u8],
+) -> ! {
     let mut driver = driver.unwrap_or_else(|error| fail(error));
-    let outcome = barewire_apps::run(board, &mut driver, settings, SOCKET_MEMORY.take());
+    let outcome = barewire_apps::run(board, &mut driver, settings, memory);
     // The machine halts, and must not leave the card writing to memory.
     drop(driver);
     match outcome {

@@ -14,7 +14,7 @@ mod interrupt;
 
 #[cfg(not(target_family = "wasm"))]
 pub use app::built_in_settings;
-pub use app::{SETTINGS_LEN, run_app, settings};
+pub use app::{SETTINGS_LEN, run_app, run_app_in, settings};
 pub use console::{Outcome, exit, print};
 pub use failure::{crash, fail};
 pub use interrupt::serve_card;

@@ -8,16 +8,19 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
 use crate::bench::FOOTPRINT_PACKAGE;
-use crate::board::{PC, Peer};
+use crate::board::{Boot, PC, Peer};
 use crate::image::INIT_PACKAGE;
 use crate::options::name_of;
-use crate::setup::toolchain::{cargo_for, require_component};
+use crate::setup::toolchain::{Target, cargo_for, require_component};
 use crate::setup::{self, CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP};
 use crate::workspace::cargo;
 use crate::{BOARDS, CHIPS, Image, private_network, step};
 
 /// The `no_std` libraries that are no chip's driver.
 const SHARED_LIBRARIES: [&str; 2] = ["barewire-common", "barewire-realtek"];
+const CORTEX_M0: Target<'_> = Target::stock("thumbv6m-none-eabi");
+const CORTEX_M7: Target<'_> = Target::stock("thumbv7em-none-eabihf");
+const CORTEX_M_FIRMWARE: &str = "--package barewire-cortex-m";
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -33,6 +36,8 @@ enum Stage {
     Lints,
     /// rustdoc
     Docs,
+    /// Build the libraries for Cortex-M, and link its firmware
+    CortexM,
     /// The tests that need only Rust
     Host,
     /// The tests that boot guests in QEMU
@@ -45,6 +50,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
     // Any question comes now, before the user has walked away.
     if stages.contains(&Stage::Booted) {
         let mut tools = vec![&IPROUTE2, &CHROMIUM, &FONTS, &NUTTCP, &IPERF, &IPERF3];
+        tools.push(&setup::U_BOOT_AARCH64);
         tools.extend(BOARDS.iter().flat_map(|board| board.tools()));
         setup::require(&tools)?;
     }
@@ -55,6 +61,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
             Stage::Format => format(),
             Stage::Lints => lints(),
             Stage::Docs => docs(),
+            Stage::CortexM => cortex_m(),
             Stage::Host => step::shown(cargo("test").arg("--workspace")),
             Stage::Booted => booted(),
         }
@@ -69,12 +76,17 @@ fn format() -> Result<()> {
     step::shown(cargo("fmt").args(["--all", "--check"]))
 }
 
+/// The arguments that select every `no_std` library.
+fn libraries() -> String {
+    let drivers = CHIPS.iter().map(|chip| chip.driver);
+    let libraries: BTreeSet<_> = drivers.chain(SHARED_LIBRARIES).collect();
+    libraries.iter().map(|name| format!("--package {name} ")).collect()
+}
+
 fn lints() -> Result<()> {
     require_component("clippy", "clippy")?;
     clippy(cargo("clippy"), "--workspace --all-targets --features xtask/booted")?;
-    let drivers = CHIPS.iter().map(|chip| chip.driver);
-    let libraries: BTreeSet<_> = drivers.chain(SHARED_LIBRARIES).collect();
-    let libraries: String = libraries.iter().map(|name| format!("--package {name} ")).collect();
+    let libraries = libraries();
     // A target without `std` shows that they need none.
     clippy(cargo_for(&PC, "clippy", "image")?, &format!("{libraries} --no-default-features"))?;
     clippy(cargo("clippy"), &format!("{libraries} --all-features"))?;
@@ -84,8 +96,12 @@ fn lints() -> Result<()> {
     ] {
         clippy(cargo_for(&PC, "clippy", "image")?, selection)?;
     }
-    for board in BOARDS {
+    for &board in BOARDS {
         for features in ["", "--features defmt"] {
+            // No code of these boards depends on the feature.
+            if board.boot == Boot::Flat && features.is_empty() {
+                continue;
+            }
             clippy(
                 cargo_for(board, "clippy", "image")?,
                 &format!("--package {} {features}", board.package),
@@ -103,6 +119,17 @@ fn clippy(mut cargo: Command, selection: &str) -> Result<()> {
     step::shown(cargo.args(selection.split_whitespace()).args(["--", "--deny", "warnings"]))
 }
 
+fn cortex_m() -> Result<()> {
+    require_component("clippy", "clippy")?;
+    clippy(cargo_for(CORTEX_M7, "clippy", "footprint")?, CORTEX_M_FIRMWARE)?;
+    for (target, selection) in
+        [(CORTEX_M0, libraries()), (CORTEX_M7, libraries()), (CORTEX_M7, CORTEX_M_FIRMWARE.into())]
+    {
+        step::shown(cargo_for(target, "build", "footprint")?.args(selection.split_whitespace()))?;
+    }
+    Ok(())
+}
+
 fn docs() -> Result<()> {
     let mut doc = cargo("doc");
     doc.args(["--workspace", "--lib", "--no-deps"]).env("RUSTDOCFLAGS", "--deny warnings");
@@ -113,7 +140,8 @@ fn booted() -> Result<()> {
     // Tests in a private network can fetch nothing, and none should spend its patience on a build.
     for board in BOARDS {
         let linux = (board.peer == Some(Peer::Stock)).then_some("--guest linux");
-        for variant in ["--log text", "--log defmt"].into_iter().chain(linux) {
+        let defmt = (board.boot != Boot::Flat).then_some("--log defmt");
+        for variant in ["--log text"].into_iter().chain(defmt).chain(linux) {
             Image::build(&crate::Options::from_words(&format!(
                 "--board {} {variant}",
                 board.name

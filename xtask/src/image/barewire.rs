@@ -23,6 +23,8 @@ pub(super) fn build(options: &Options) -> Result<Image> {
     let (mut path, mut loader) = (store(options, "elf", &elf)?, "-kernel");
     if board.boot == Boot::Rom {
         (path, loader) = (store(options, "rom", &rom::flatten(&elf)?)?, "-bios");
+    } else if board.boot == Boot::Flat {
+        path = store(options, "bin", &rom::flatten(&elf)?)?;
     }
     let qemu_args = vec![loader.into(), path.clone().into()];
     Ok(Image { path, memory_mib: 128, qemu_args })

@@ -5,6 +5,7 @@ mod ipxe;
 mod linux;
 mod quadra_linux;
 mod rom;
+mod u_boot;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -29,7 +30,7 @@ pub struct Image {
     /// The machine's memory.
     pub(crate) memory_mib: u32,
     /// The arguments that make QEMU boot it.
-    pub(crate) qemu_args: Vec<OsString>,
+    pub qemu_args: Vec<OsString>,
 }
 
 impl Image {
@@ -53,12 +54,17 @@ impl Image {
         ipxe::build(script)
     }
 
-    /// Our ELF file or ROM, or Linux's initial RAM disk.
+    /// Debian's U-Boot, with a disk from which it boots our image with `command_line`.
+    pub fn u_boot(options: &Options, command_line: &str) -> Result<Self> {
+        u_boot::build(options, command_line)
+    }
+
+    /// Our ELF file, flat image or ROM, or Linux's initial RAM disk.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Our ELF file, which a ROM has beside it.
+    /// Our ELF file, which a flat image or a ROM has beside it.
     pub(crate) fn symbols(&self) -> PathBuf {
         self.path.with_extension("elf")
     }

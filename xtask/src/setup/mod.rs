@@ -13,9 +13,10 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 
 pub use packages::{
-    CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP, QEMU_M68K, QEMU_MIPS_BIG, QEMU_MIPS_LITTLE,
-    QEMU_X86, Tool, require,
+    CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP, QEMU_AARCH64, QEMU_M68K, QEMU_MIPS_BIG,
+    QEMU_MIPS_LITTLE, QEMU_RISCV64, QEMU_X86, Tool, require,
 };
+pub(crate) use packages::{U_BOOT_AARCH64, U_BOOT_RISCV64};
 
 fn on_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()

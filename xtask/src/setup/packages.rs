@@ -67,6 +67,41 @@ pub static QEMU_M68K: Tool = Tool {
     ],
 };
 
+/// QEMU for RISC-V guests.
+pub static QEMU_RISCV64: Tool = Tool {
+    sign: Sign::Program(&["qemu-system-riscv64"]),
+    packages: [
+        "qemu-system-misc",
+        "qemu-system-riscv-core",
+        "qemu-system-riscv",
+        "qemu-extra",
+        "qemu-system-riscv64",
+        "qemu",
+    ],
+};
+
+/// QEMU for AArch64 guests.
+pub static QEMU_AARCH64: Tool = Tool {
+    sign: Sign::Program(&["qemu-system-aarch64"]),
+    packages: [
+        "qemu-system-arm",
+        "qemu-system-aarch64-core",
+        "qemu-system-aarch64",
+        "qemu-arm",
+        "qemu-system-aarch64",
+        "qemu",
+    ],
+};
+
+/// Debian's U-Boot for QEMU's RISC-V machine, which runs on top of OpenSBI.
+pub(crate) static U_BOOT_RISCV64: Tool = u_boot("/usr/lib/u-boot/qemu-riscv64_smode/u-boot.bin");
+/// Debian's U-Boot for QEMU's AArch64 machine.
+pub(crate) static U_BOOT_AARCH64: Tool = u_boot("/usr/lib/u-boot/qemu_arm64/u-boot.bin");
+
+const fn u_boot(file: &'static str) -> Tool {
+    Tool { sign: Sign::File(file), packages: ["u-boot-qemu", "", "", "", "", ""] }
+}
+
 pub(super) static M68K_GCC: Tool = Tool {
     sign: Sign::Program(&["m68k-linux-gnu-gcc"]),
     packages: ["gcc-m68k-linux-gnu", "", "", "", "", ""],

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::derived_target;
+use super::toolchain::Target;
+use crate::step;
 use crate::workspace::{self, Cache, files_below};
-use crate::{Board, step};
 
 const MANIFEST: &str = r#"
 [package]
@@ -28,15 +29,20 @@ pub(super) fn source_in(sysroot: &Path) -> PathBuf {
     sysroot.join("lib/rustlib/src/rust/library")
 }
 
-/// Compiles `source` for `board`. `sysroot` appears only once it is whole.
-pub(super) fn build(board: &Board, source: &Path, cache: &Cache, sysroot: &Path) -> Result<()> {
-    let (target, scratch) = (board.target, &*cache.scratch()?);
+/// Compiles `source` for `wanted`. `sysroot` appears only once it is whole.
+pub(super) fn build(
+    wanted: Target<'_>,
+    source: &Path,
+    cache: &Cache,
+    sysroot: &Path,
+) -> Result<()> {
+    let (target, scratch) = (wanted.name, &*cache.scratch()?);
     fs::write(scratch.join("Cargo.toml"), MANIFEST)?;
     fs::write(scratch.join("lib.rs"), "#![no_std]\n")?;
     let mut cargo = workspace::cargo("build");
     // Images are linked with LTO, which needs every library's bitcode.
     let mut flags = vec!["-Cembed-bitcode=yes"];
-    if board.derived.is_some() {
+    if wanted.derived.is_some() {
         derived_target::allow(&mut cargo, cache);
         flags.push(derived_target::RUSTFLAG);
     }

@@ -7,6 +7,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
+use super::derived_target::DerivedTarget;
 use super::{agreed, derived_target, packages::find_program, sysroot};
 use crate::board::Boot;
 use crate::workspace::{self, Cache, fingerprint};
@@ -46,21 +47,47 @@ impl Rustc {
     }
 }
 
-/// Cargo, set to work on `board`'s target in `profile`.
-pub(crate) fn cargo_for(board: &Board, subcommand: &str, profile: &str) -> Result<Command> {
-    let mut flags: Vec<String> = board.rustflags.iter().map(|&flag| flag.into()).collect();
+/// A bare-metal target, with or without a board that boots it.
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub(super) name: &'a str,
+    pub(super) derived: Option<&'a DerivedTarget>,
+    rustflags: &'a [&'a str],
+}
+
+impl<'a> From<&'a Board> for Target<'a> {
+    fn from(board: &'a Board) -> Self {
+        Self { name: board.target, derived: board.derived.as_ref(), rustflags: board.rustflags }
+    }
+}
+
+impl<'a> Target<'a> {
+    /// One of Rust's own targets, as it comes.
+    pub(crate) const fn stock(name: &'a str) -> Self {
+        Self { name, derived: None, rustflags: &[] }
+    }
+}
+
+/// Cargo, set to work on `target` in `profile`.
+pub(crate) fn cargo_for<'a>(
+    target: impl Into<Target<'a>>,
+    subcommand: &str,
+    profile: &str,
+) -> Result<Command> {
+    let target = target.into();
+    let mut flags: Vec<String> = target.rustflags.iter().map(|&flag| flag.into()).collect();
     let mut cargo = workspace::cargo(subcommand);
     let rustc = Rustc::detect()?;
     let cache = Cache::lock(&format!("rust-{}-{}", rustc.release, rustc.identity))?;
-    if let Some(derived) = &board.derived {
-        derived.describe(board.target, &cache)?;
+    if let Some(derived) = target.derived {
+        derived.describe(target.name, &cache)?;
         derived_target::allow(&mut cargo, &cache);
         flags.push(derived_target::RUSTFLAG.into());
     }
-    if let Some(sysroot) = provide(board, &rustc, &cache)? {
+    if let Some(sysroot) = provide(target, &rustc, &cache)? {
         flags.push(format!("--sysroot={}", sysroot.display()));
     }
-    cargo.args(["--target", board.target, "--profile", profile]);
+    cargo.args(["--target", target.name, "--profile", profile]);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("DEFMT_LOG", "info");
     Ok(cargo)
 }
@@ -92,9 +119,9 @@ impl<'a> Program<'a> {
     }
 }
 
-/// Makes `core` available for `board`. Returns the sysroot to use, unless it is the compiler's own.
-fn provide(board: &Board, rustc: &Rustc, cache: &Cache) -> Result<Option<PathBuf>> {
-    let target = board.target;
+/// Makes `core` available for `wanted`. Returns the sysroot to use, unless it is the compiler's own.
+fn provide(wanted: Target<'_>, rustc: &Rustc, cache: &Cache) -> Result<Option<PathBuf>> {
+    let target = wanted.name;
     if sysroot::libraries(&rustc.sysroot, target).is_dir() {
         return Ok(None);
     }
@@ -106,15 +133,15 @@ fn provide(board: &Board, rustc: &Rustc, cache: &Cache) -> Result<Option<PathBuf
     if !source.is_dir() {
         // rustup has no library for a target of our own, only the source.
         let (kind, name) =
-            if board.derived.is_some() { ("component", "rust-src") } else { ("target", target) };
+            if wanted.derived.is_some() { ("component", "rust-src") } else { ("target", target) };
         let advice = format!("Rust lacks {name}; install it with `rustup {kind} add {name}`");
         if !added_by_rustup(kind, name, &advice, cache)? {
             source = source_from_conda(rustc, cache).context(advice)?;
-        } else if board.derived.is_none() {
+        } else if wanted.derived.is_none() {
             return Ok(None);
         }
     }
-    sysroot::build(board, &source, cache, &ours)?;
+    sysroot::build(wanted, &source, cache, &ours)?;
     Ok(Some(ours))
 }
 
