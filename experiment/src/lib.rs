@@ -11,6 +11,7 @@
 
 mod plot;
 mod scenario;
+mod sheet;
 mod simulation;
 mod sweep;
 mod table;

@@ -1,13 +1,13 @@
 //! The results as a bar chart.
 
-use svg::node::element::{Line, Rectangle, Text};
-use svg::{Document, Node};
+use svg::Node;
+use svg::node::element::{Line, Rectangle};
 
 use crate::Row;
+use crate::sheet::{MARGIN, label, sheet};
 use crate::table::loss;
 
 const WIDTH: i32 = 940;
-const MARGIN: i32 = 20;
 /// Where the bars start, and the pixels for each 100 Mb/s.
 const AXIS: i32 = 330;
 const STEP: i32 = 50;
@@ -15,10 +15,6 @@ const TOP: i32 = 76;
 const ROW: i32 = 20;
 const DELIVERED: &str = "#2a6fb0";
 const LOST: &str = "#f0a35e";
-
-fn label(x: i32, y: i32, words: impl Into<String>) -> Text {
-    Text::new(words).set("x", x).set("y", y)
-}
 
 fn bar(x: i32, baseline: i32, width: i32, colour: &str) -> Rectangle {
     let place = Rectangle::new().set("x", x).set("y", baseline - 11);
@@ -34,17 +30,8 @@ pub fn plot(rows: &[Row]) -> String {
     let groups: Vec<_> = rows.chunk_by(|one, next| one.group == next.group).collect();
     let bottom = TOP + ROW * (rows.len() + 2 * groups.len()) as i32 - ROW / 2;
     let height = bottom + 2 * ROW + 10;
-    let mut chart = Document::new()
-        .set("viewBox", (0, 0, WIDTH, height))
-        .set("width", WIDTH)
-        .set("font-family", "sans-serif")
-        .set("font-size", 13)
-        .add(Rectangle::new().set("width", WIDTH).set("height", height).set("fill", "white"))
-        .add(
-            label(MARGIN, 30, "Simulation: 8 KiB UDP datagrams between two modelled Tigon 2 cards")
-                .set("font-size", 17)
-                .set("font-weight", "bold"),
-        );
+    let title = "Simulation: 8 KiB UDP datagrams between two modelled Tigon 2 cards";
+    let mut chart = sheet(WIDTH, height, title);
     for (x, colour, meaning) in
         [(AXIS, DELIVERED, "delivered"), (AXIS + 110, LOST, "sent and lost")]
     {

@@ -149,5 +149,19 @@ pub(crate) static SONIC: Chip = Chip {
     targets: &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5)],
 };
 
-/// Every chip.
+/// Intel's 82559ER, which only Linux drives: the older 8139 is measured against it.
+pub(crate) static I82559ER: Chip = Chip {
+    name: "i82559er",
+    driver: "",
+    footprint: "",
+    settings: &[],
+    attachment: Attachment::QemuPci("i82559er"),
+    models: &[],
+    linux_modules: &["mii", "e100"],
+    linux_firmware: &[],
+    mtu: 576..=1500,
+    targets: &[],
+};
+
+/// Every chip that we drive.
 pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8139, &RTL8169, &RTL8168, &TIGON2, &SONIC];

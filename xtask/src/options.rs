@@ -110,7 +110,7 @@ impl Hardware {
         let Chip { name, mtu, models, .. } = self.chip();
         let carried: Vec<_> = self.board.chips.iter().map(|chip| chip.name).collect();
         ensure!(
-            carried.contains(name),
+            carried.contains(name) || *name == crate::chip::I82559ER.name,
             "board {} cannot carry {name}; it takes {}",
             self.board.name,
             carried.join(", ")

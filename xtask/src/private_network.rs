@@ -93,11 +93,20 @@ impl PrivateNetwork {
 
     /// How many frames guests have sent so far.
     pub fn frames_from_guest(&self) -> Result<u64> {
+        self.tap_counter(1)
+    }
+
+    /// How many frames QEMU has taken from the tap so far.
+    pub(crate) fn frames_to_guest(&self) -> Result<u64> {
+        self.tap_counter(9)
+    }
+
+    fn tap_counter(&self, column: usize) -> Result<u64> {
         // The files under /sys would show the namespace of whoever mounted it.
         let table = fs::read_to_string("/proc/thread-self/net/dev")?;
         let row =
             table.lines().find_map(|row| row.trim().strip_prefix(Self::TAP)?.strip_prefix(':'));
-        let frames = row.and_then(|row| row.split_whitespace().nth(1)?.parse().ok());
+        let frames = row.and_then(|row| row.split_whitespace().nth(column)?.parse().ok());
         frames.context("cannot read the tap device's counters")
     }
 }

@@ -1,9 +1,11 @@
 //! `cargo xtask bench`: our guest and Linux's take turns on the same card.
 
+mod flood;
 mod footprint;
 mod measure;
 mod probe;
 mod report;
+mod study;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -19,6 +21,7 @@ use crate::setup::{self, IPROUTE2};
 use crate::{App, Guest, Hardware, Image, Machine, Mode, PrivateNetwork, private_network};
 use footprint::Footprint;
 use report::{Comparison, Report};
+use study::Study;
 
 pub(crate) use footprint::PACKAGE as FOOTPRINT_PACKAGE;
 pub use measure::Measure;
@@ -44,6 +47,12 @@ pub(crate) struct Options {
     /// Also write every figure to this file
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
+    /// Take this study in place of the usual measures
+    #[arg(long, conflicts_with_all = ["only", "mode"])]
+    study: Option<Study>,
+    /// Draw the load study into this SVG file
+    #[arg(long, value_name = "FILE", requires = "study")]
+    plot: Option<PathBuf>,
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
@@ -55,6 +64,10 @@ impl Options {
     fn wants(&self, measure: Measure) -> bool {
         let is_usual = !measure.is_counted() || self.hardware.board.peer == Some(Peer::Quadra);
         (self.only.is_empty() && is_usual) || self.only.contains(&measure)
+    }
+
+    fn blast_setting(&self) -> String {
+        format!("seconds={}", self.seconds.as_secs() + BLAST_MARGIN_SECONDS)
     }
 
     /// The boots that make up one guest's turn, each with what is measured in it.
@@ -77,9 +90,7 @@ impl Options {
                 options.hardware.mode = None;
             }
             if app == App::Blast {
-                options
-                    .settings
-                    .push(format!("seconds={}", self.seconds.as_secs() + BLAST_MARGIN_SECONDS));
+                options.settings.push(self.blast_setting());
             }
             boots.push((options, measures));
         }
@@ -89,22 +100,31 @@ impl Options {
 
 pub(crate) fn bench(options: &Options) -> Result<()> {
     options.hardware.check()?;
-    options.hardware.check_peer()?;
+    match options.study {
+        Some(study) => study.check(options)?,
+        None => options.hardware.check_peer()?,
+    }
     let cannot_write = |file: &PathBuf| format!("cannot write {}", file.display());
-    if let Some(file) = &options.json {
+    for file in options.json.iter().chain(&options.plot) {
         // Found out now rather than minutes later, and without losing earlier figures.
         File::options().append(true).create(true).open(file).with_context(|| cannot_write(file))?;
     }
     setup::require(&[options.hardware.board.qemu, &IPROUTE2])?;
+    let write = |file: &Option<PathBuf>, text: &str| {
+        file.iter().try_for_each(|file| fs::write(file, text).with_context(|| cannot_write(file)))
+    };
+    if let Some(study) = options.study {
+        let findings = study.run(options)?;
+        print!("{findings}");
+        write(&options.plot, &findings.plot)?;
+        return write(&options.json, &format!("{:#}\n", findings.to_json()));
+    }
     let footprint =
         options.wants(Measure::CodeSize).then(|| Footprint::of(options.hardware.chip()));
     let footprint = footprint.transpose()?;
     let report = Report::new(options, compare(options)?, footprint)?;
     print!("{report}");
-    if let Some(file) = &options.json {
-        fs::write(file, format!("{:#}\n", report.to_json())).with_context(|| cannot_write(file))?;
-    }
-    Ok(())
+    write(&options.json, &format!("{:#}\n", report.to_json()))
 }
 
 fn compare(options: &Options) -> Result<BTreeMap<Measure, Comparison>> {

@@ -3,17 +3,18 @@
 use std::io::{ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpStream, UdpSocket};
 use std::os::fd::AsRawFd;
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
 
 use super::report::Spread;
 use crate::tether::os_result;
 use crate::{PrivateNetwork, Service};
 
 /// Time for QEMU to translate the hot code and for TCP's windows to open.
-const WARM_UP: Duration = Duration::from_millis(500);
+pub(super) const WARM_UP: Duration = Duration::from_millis(500);
 const STALL_LIMIT: Duration = Duration::from_secs(20);
 const CHUNK: usize = 256 * 1024;
 /// Long enough that a guest that sleeps when idle has to wake for each echo.
@@ -56,12 +57,19 @@ fn connect(guest: Ipv4Addr, service: Service) -> Result<TcpStream> {
     stream.set_write_timeout(Some(STALL_LIMIT))?;
     // A reset on close drops what is still queued, which would run into the next measurement.
     let linger = libc::linger { l_onoff: 1, l_linger: 0 };
-    let (value, size) = ((&raw const linger).cast(), size_of_val(&linger) as libc::socklen_t);
-    // SAFETY: the socket is open, and the value has the option's type and the stated size.
-    os_result(unsafe {
-        libc::setsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_LINGER, value, size)
-    })?;
+    set_option(&stream, libc::SOL_SOCKET, libc::SO_LINGER, linger)?;
     Ok(stream)
+}
+
+pub(super) fn set_option<T>(
+    socket: &impl AsRawFd,
+    level: libc::c_int,
+    option: libc::c_int,
+    value: T,
+) -> io::Result<()> {
+    let (pointer, size) = ((&raw const value).cast(), size_of::<T>() as libc::socklen_t);
+    // SAFETY: the socket is open, and the kernel reads within the value.
+    os_result(unsafe { libc::setsockopt(socket.as_raw_fd(), level, option, pointer, size) })
 }
 
 /// Counts what the guest has acknowledged, not what the host has queued.
@@ -97,9 +105,7 @@ pub(super) fn frames_per_second(network: &PrivateNetwork, length: Duration) -> R
 
 /// The median. A lost echo counts as one that took [`ECHO_LIMIT`].
 pub(super) fn round_trip_seconds(guest: Ipv4Addr, length: Duration) -> Result<f64> {
-    let socket = UdpSocket::bind((PrivateNetwork::HOST.address(), 0))?;
-    socket.connect((guest, Service::UdpEcho.port()))?;
-    socket.set_read_timeout(Some(ECHO_LIMIT))?;
+    let socket = echo_client(guest)?;
     let mut sequence = 0_u128;
     let mut echo_for = |length| {
         let (deadline, mut times) = (Instant::now() + length, Vec::new());
@@ -116,6 +122,24 @@ pub(super) fn round_trip_seconds(guest: Ipv4Addr, length: Duration) -> Result<f6
     Ok(median)
 }
 
+/// Fails unless the guest answers one of a few echoes.
+pub(super) fn check_echo(guest: Ipv4Addr) -> Result<()> {
+    let socket = echo_client(guest)?;
+    for attempt in 1..=5 {
+        if echo(&socket, [attempt; 16])? < ECHO_LIMIT {
+            return Ok(());
+        }
+    }
+    bail!("the guest answers no echo")
+}
+
+pub(super) fn echo_client(guest: Ipv4Addr) -> Result<UdpSocket> {
+    let socket = UdpSocket::bind((PrivateNetwork::HOST.address(), 0))?;
+    socket.connect((guest, Service::UdpEcho.port()))?;
+    socket.set_read_timeout(Some(ECHO_LIMIT))?;
+    Ok(socket)
+}
+
 fn echo(socket: &UdpSocket, request: [u8; 16]) -> Result<Duration> {
     let mut answer = [0; 16];
     let start = Instant::now();
@@ -128,4 +152,30 @@ fn echo(socket: &UdpSocket, request: [u8; 16]) -> Result<Duration> {
         };
     }
     Ok(start.elapsed())
+}
+
+/// Our guest's `/stats.json`.
+pub(super) fn stats(guest: Ipv4Addr) -> Result<Value> {
+    let mut stream = connect(guest, Service::Page)?;
+    stream.write_all(b"GET /stats.json HTTP/1.0\r\n\r\n")?;
+    let response = io::read_to_string(stream).context("cannot read /stats.json")?;
+    let (_, body) = response.split_once("\r\n\r\n").context("/stats.json has no body")?;
+    Ok(serde_json::from_str(body)?)
+}
+
+/// How many of the host's cores a process keeps busy, with all its threads, once warm.
+pub(super) fn cores_used_by(process: u32, length: Duration) -> Result<f64> {
+    // SAFETY: the call takes no pointer.
+    let ticks_per_second = unsafe { libc::sysconf(libc::_SC_CLK_TCK) } as f64;
+    let used = || {
+        let status = fs::read_to_string(format!("/proc/{process}/stat"))?;
+        // The user's and the system's time are the 12th and 13th fields after the name.
+        let (_, fields) = status.rsplit_once(") ").context("cannot read QEMU's processor time")?;
+        let ticks = fields.split(' ').skip(11).take(2).map(str::parse::<f64>);
+        anyhow::Ok(ticks.sum::<Result<f64, _>>()? / ticks_per_second)
+    };
+    thread::sleep(WARM_UP);
+    let (before, start) = (used()?, Instant::now());
+    thread::sleep(length);
+    Ok((used()? - before) / start.elapsed().as_secs_f64())
 }

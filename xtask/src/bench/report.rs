@@ -11,7 +11,7 @@ use super::{Footprint, Measure, Options};
 use crate::options::name_of;
 use crate::setup::kernel::Kernel;
 use crate::setup::toolchain::Rustc;
-use crate::{Guest, step};
+use crate::{Guest, Hardware, step};
 
 /// One measure's figures, round by round.
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl Spread {
     }
 }
 
-fn cell(values: &[f64], decimals: usize) -> String {
+pub(super) fn cell(values: &[f64], decimals: usize) -> String {
     let Spread { median, min, max } = Spread::of(values);
     format!("{median:.decimals$} ({min:.decimals$}-{max:.decimals$})")
 }
@@ -63,9 +63,32 @@ fn series(values: &[f64]) -> Value {
     json!({ "median": median, "min": min, "max": max, "rounds": values })
 }
 
+/// What the figures were taken on.
+pub(super) type Conditions = Vec<(&'static str, String)>;
+
+pub(super) fn conditions(hardware: &Hardware, has_linux: bool) -> Result<Conditions> {
+    let qemu = step::output(Command::new(hardware.board.qemu.path()?).arg("--version"))?;
+    let mut conditions = vec![
+        ("host", describe_host()?),
+        ("qemu", format!("{}, TCG", qemu.lines().next().unwrap_or_default())),
+        ("rust", Rustc::detect()?.release),
+    ];
+    if has_linux {
+        conditions.push(("linux", Kernel::provide_for(hardware.board)?.version()?));
+    }
+    conditions.extend([
+        ("board", hardware.board.name.to_owned()),
+        ("chip", hardware.chip().name.to_owned()),
+        ("mode", name_of(hardware.mode.unwrap_or_default())),
+        ("mtu", hardware.mtu.to_string()),
+    ]);
+    conditions.extend(hardware.model().map(|model| ("model", model.to_owned())));
+    Ok(conditions)
+}
+
 pub(super) struct Report<'a> {
     options: &'a Options,
-    conditions: Vec<(&'static str, String)>,
+    conditions: Conditions,
     comparisons: BTreeMap<Measure, Comparison>,
     footprint: Option<Footprint>,
 }
@@ -76,23 +99,7 @@ impl<'a> Report<'a> {
         comparisons: BTreeMap<Measure, Comparison>,
         footprint: Option<Footprint>,
     ) -> Result<Self> {
-        let hardware = &options.hardware;
-        let qemu = step::output(Command::new(hardware.board.qemu.path()?).arg("--version"))?;
-        let mut conditions = vec![
-            ("host", describe_host()?),
-            ("qemu", format!("{}, TCG", qemu.lines().next().unwrap_or_default())),
-            ("rust", Rustc::detect()?.release),
-        ];
-        if !comparisons.is_empty() {
-            conditions.push(("linux", Kernel::provide_for(hardware.board)?.version()?));
-        }
-        conditions.extend([
-            ("board", hardware.board.name.to_owned()),
-            ("chip", hardware.chip().name.to_owned()),
-            ("mode", name_of(hardware.mode.unwrap_or_default())),
-            ("mtu", hardware.mtu.to_string()),
-        ]);
-        conditions.extend(hardware.model().map(|model| ("model", model.to_owned())));
+        let conditions = conditions(&options.hardware, !comparisons.is_empty())?;
         Ok(Self { options, conditions, comparisons, footprint })
     }
 
@@ -178,7 +185,7 @@ impl fmt::Display for Report<'_> {
     }
 }
 
-fn word(met: bool) -> &'static str {
+pub(super) fn word(met: bool) -> &'static str {
     if met { "met" } else { "MISSED" }
 }
 

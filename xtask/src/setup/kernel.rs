@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::debian::{self, Wanted};
 use super::packages::XZ;
 use crate::board::Peer;
+use crate::chip::I82559ER;
 use crate::workspace::{self, Cache, files_below, fingerprint};
 use crate::{Board, CHIPS, step};
 
@@ -36,7 +37,7 @@ impl Kernel {
     }
 
     pub(crate) fn provide() -> Result<Self> {
-        let drivers = CHIPS.iter().flat_map(|chip| chip.linux_modules);
+        let drivers = CHIPS.iter().copied().chain([&I82559ER]).flat_map(|chip| chip.linux_modules);
         let modules: BTreeSet<_> =
             drivers.chain(BLAST_MODULES).chain(VLAN_MODULES).copied().collect();
         let given = env::var_os(PACKAGE_VARIABLE).map(PathBuf::from);
