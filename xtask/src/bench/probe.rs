@@ -6,7 +6,7 @@ use std::os::fd::AsRawFd;
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::report::Spread;
@@ -122,18 +122,18 @@ pub(super) fn round_trip_seconds(guest: Ipv4Addr, length: Duration) -> Result<f6
     Ok(median)
 }
 
-/// Fails unless the guest answers one of a few echoes.
+/// Returns as soon as the guest has worked through all that was sent to it, and answered an echo.
 pub(super) fn check_echo(guest: Ipv4Addr) -> Result<()> {
-    let socket = echo_client(guest)?;
-    for attempt in 1..=5 {
-        if echo(&socket, [attempt; 16])? < ECHO_LIMIT {
-            return Ok(());
-        }
+    let (socket, deadline) = (echo_client(guest)?, Instant::now() + STALL_LIMIT);
+    // A full queue drops the request.
+    socket.set_read_timeout(Some(Duration::from_millis(1)))?;
+    while echo(&socket, [1; 16])? == ECHO_LIMIT {
+        ensure!(Instant::now() < deadline, "the guest answers no echo");
     }
-    bail!("the guest answers no echo")
+    Ok(())
 }
 
-pub(super) fn echo_client(guest: Ipv4Addr) -> Result<UdpSocket> {
+fn echo_client(guest: Ipv4Addr) -> Result<UdpSocket> {
     let socket = UdpSocket::bind((PrivateNetwork::HOST.address(), 0))?;
     socket.connect((guest, Service::UdpEcho.port()))?;
     socket.set_read_timeout(Some(ECHO_LIMIT))?;
@@ -154,7 +154,7 @@ fn echo(socket: &UdpSocket, request: [u8; 16]) -> Result<Duration> {
     Ok(start.elapsed())
 }
 
-/// Our guest's `/stats.json`.
+/// The guest's `/stats.json`.
 pub(super) fn stats(guest: Ipv4Addr) -> Result<Value> {
     let mut stream = connect(guest, Service::Page)?;
     stream.write_all(b"GET /stats.json HTTP/1.0\r\n\r\n")?;

@@ -44,3 +44,30 @@ fn code_size_can_be_measured_alone() {
     let code = report["measures"]["code-size"]["code"].as_u64().unwrap();
     assert!(code > 0 && table.contains(&format!("{code} bytes of code")), "{table}");
 }
+
+fn rows(report: &Value) -> impl Iterator<Item = &Value> {
+    let sections = report["sections"].as_array().unwrap();
+    sections.iter().flat_map(|section| section["rows"].as_array().unwrap())
+}
+
+#[test]
+fn studies_give_a_table_figures_and_a_plot() {
+    let (table, report) = bench("--study descriptors --rounds 1 --seconds 0.1");
+    let values: Vec<_> = rows(&report).map(|row| row["value"].as_f64().unwrap()).collect();
+    assert!((values[0] / values[1] / values[2] - 1.0).abs() < 1e-9, "{report}");
+    assert!(table.contains("older 8139"), "{table}");
+
+    let plot = tempfile::NamedTempFile::new().unwrap();
+    let words = format!("--study load --rounds 1 --seconds 0.2 --plot {}", plot.path().display());
+    let (table, report) = bench(&words);
+    let plot = fs::read_to_string(plot).unwrap();
+    for guest in ["adaptive", "poll", "irq", "Linux"] {
+        assert!(table.contains(guest) && plot.contains(guest), "{table}{plot}");
+        for work in ["received", "echoed"] {
+            let steps = report["details"][work][guest].as_array().unwrap();
+            let total = |key| steps.iter().map(|step| step[key][0].as_f64().unwrap()).sum::<f64>();
+            assert!(0.0 < total("delivered") && total("delivered") < total("offered"), "{steps:?}");
+        }
+    }
+    assert_eq!(rows(&report).filter(|row| row["met"].is_boolean()).count(), 6);
+}

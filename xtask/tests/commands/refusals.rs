@@ -87,6 +87,13 @@ fn a_missing_tap_is_named() {
 }
 
 #[test]
+fn a_study_refuses_options_that_it_would_ignore() {
+    assert_refused("bench --study idle --chip rtl8169", &["chooses its own hardware"]);
+    assert_refused("bench --study modes --mode irq", &["--study", "--mode"]);
+    assert_refused("bench --study modes --plot /dev/null", &["only --study load"]);
+}
+
+#[test]
 fn a_report_that_cannot_be_written_is_refused_before_measuring() {
     assert_refused("bench --json /dev/null/figures", &["cannot write /dev/null/figures"]);
 }

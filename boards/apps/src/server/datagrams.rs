@@ -31,6 +31,8 @@ const UNANSWERED_PORTS: [u16; 3] = [0, ECHO_PORT, Service::Source.port()];
 pub(super) struct Datagrams<'a> {
     pub(super) sockets: SocketSet<'a>,
     pub(super) measured: UdpPort<'a>,
+    /// The datagrams that the echo has read, answered or not.
+    pub(super) udp_received: u64,
     queues: [Queue; 3],
     reply: &'a mut [u8],
 }
@@ -72,7 +74,8 @@ impl<'a> Datagrams<'a> {
         let [ipv4, ipv6] = &mut tables.pings;
         let ipv4 = pings(IpVersion::Ipv4, IpProtocol::Icmp, ipv4);
         let ipv6 = pings(IpVersion::Ipv6, IpProtocol::Icmpv6, ipv6);
-        Self { sockets, measured, queues: [echo, ipv4, ipv6], reply: take(bytes, MAX_PACKET) }
+        let (queues, reply) = ([echo, ipv4, ipv6], take(bytes, MAX_PACKET));
+        Self { sockets, measured, udp_received: 0, queues, reply }
     }
 
     /// Answers what it can. If something is left, says when to try again.
@@ -103,6 +106,7 @@ impl<'a> Datagrams<'a> {
                     Outcome::Ignored | Outcome::Unresolved => {}
                 }
                 queue.discard_oldest(&mut self.sockets);
+                self.udp_received += u64::from(queue.is_udp);
             }
         }
         if sender.finish_fragments() { retry_at } else { Some(now) }

@@ -241,6 +241,7 @@ impl<'a> Server<'a> {
                 identity,
                 network,
                 services,
+                udp_received: self.datagrams.udp_received,
                 counters,
                 interrupts,
                 advice: advice.as_ref(),

@@ -16,6 +16,7 @@ pub(super) struct Stats<'a, 'sockets> {
     pub(super) identity: &'a Identity,
     pub(super) network: &'a Network<'sockets>,
     pub(super) services: &'a [Usage],
+    pub(super) udp_received: u64,
     pub(super) counters: &'a Counters,
     pub(super) interrupts: &'a Counts,
     pub(super) advice: Option<&'a Advice>,
@@ -52,7 +53,7 @@ impl Stats<'_, '_> {
             write!(out, r#""open":{open},"limit":{limit},"accepted":{accepted},"#)?;
             write!(out, r#""evicted":{evicted},"deferred":{deferred}}}"#)?;
         }
-        out.write_str(r#"},"interrupts":{"#)?;
+        write!(out, r#"}},"udp_received":{},"interrupts":{{"#, self.udp_received)?;
         for (comma, (name, value)) in commas().zip(self.interrupts.iter()) {
             write!(out, r#"{comma}"{name}":{value}"#)?;
         }

@@ -10,6 +10,7 @@ use super::system::{self, File, Result};
 
 const ECHO_PORT: u16 = 7;
 const SOURCE_PORT: u16 = 19;
+const STATS_PORT: u16 = 80;
 const SINK_PORT: u16 = 5001;
 const BACKLOG: usize = 128;
 const BUFFER: usize = 256 * 1024;
@@ -18,8 +19,8 @@ type Service = fn(&File, &mut [u8]) -> Result<()>;
 
 pub(super) fn run(address: Ipv4Addr) -> ! {
     system::ignore_signals().or_fail("cannot ignore signals");
-    let services: [(u16, Service); 3] =
-        [(ECHO_PORT, echo), (SOURCE_PORT, source), (SINK_PORT, sink)];
+    let services: [(u16, Service); 4] =
+        [(ECHO_PORT, echo), (SOURCE_PORT, source), (SINK_PORT, sink), (STATS_PORT, stats)];
     for (port, service) in services {
         listen(port, service).or_fail(&text!("cannot serve TCP port {port}"));
     }
@@ -27,7 +28,10 @@ pub(super) fn run(address: Ipv4Addr) -> ! {
     let mut datagram = [0; u16::MAX as usize];
     say!("ready {address}");
     loop {
-        if let Ok((length, sender)) = socket.receive_from(&mut datagram) {
+        // Those two would answer back for ever.
+        if let Ok((length, sender)) = socket.receive_from(&mut datagram)
+            && ![ECHO_PORT, SOURCE_PORT].contains(&sender.port())
+        {
             // An answer that cannot be sent is lost, as on any network.
             let _ = socket.send_to(&datagram[..length], sender);
         }
@@ -71,6 +75,16 @@ fn source(client: &File, buffer: &mut [u8]) -> Result<()> {
     loop {
         client.write_all(pattern)?;
     }
+}
+
+/// Answers any request with the one field of our `/stats.json` that `bench` needs of Linux.
+fn stats(client: &File, buffer: &mut [u8]) -> Result<()> {
+    client.read(buffer)?;
+    // Below a row of names, `InDatagrams` comes first. It counts what programs have read.
+    let table = system::read_text("/proc/net/snmp", buffer)?;
+    let row = table.lines().filter_map(|row| row.strip_prefix("Udp: ")).nth(1);
+    let received = row.and_then(|row| row.split(' ').next()).unwrap_or("null");
+    client.write_all(text!("HTTP/1.0 200 OK\r\n\r\n{{\"udp_received\":{received}}}\n").as_bytes())
 }
 
 fn sink(client: &File, buffer: &mut [u8]) -> Result<()> {

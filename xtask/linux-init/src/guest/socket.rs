@@ -46,6 +46,10 @@ impl Address {
         Ipv6Addr::from_octets(*self.0[8..].first_chunk().expect("20 bytes hold 16")).to_canonical()
     }
 
+    pub(super) fn port(&self) -> u16 {
+        u16::from_be_bytes([self.0[2], self.0[3]])
+    }
+
     /// An IPv4 address as the plain `sockaddr` that interface requests hold.
     pub(super) fn plain(&self) -> [u8; 16] {
         *self.0.first_chunk().expect("28 bytes hold 16")

@@ -7,17 +7,18 @@ use serde_json::{Value, json};
 
 use super::plot::plot;
 use super::table::{Findings, Target};
-use super::{Contender, server, take_turns};
+use super::{Contender, Figures, server, take_turns};
 use crate::Mode;
 use crate::bench::Options;
-use crate::bench::flood::{Flood, Rates};
+use crate::bench::flood::{Flood, Rates, Work};
 use crate::bench::report::Spread;
 use crate::options::name_of;
 
 const SHARE_OF_PEAK: Target = Target::AtLeast(0.9);
-/// In frames per second. Every second step doubles it, up to 1,024,000.
+/// In frames per second. Every second step doubles it, up to 2,048,000.
 const LIGHTEST: f64 = 4000.0;
-const STEPS: usize = 17;
+const STEPS: usize = 19;
+const WORKS: [(Work, &str); 2] = [(Work::Receive, "received"), (Work::Echo, "echoed")];
 /// A load saturates a guest when this much of its peak is delivered.
 const SATURATED: f64 = 0.95;
 
@@ -28,7 +29,15 @@ pub(super) struct Curve {
 }
 
 impl Curve {
-    pub(super) fn peak(&self) -> f64 {
+    fn through_medians(name: &str, steps: &[Figures<3>]) -> Self {
+        let point = |step: &Figures<3>| {
+            let [offered, taken, delivered] = step.each_ref().map(|all| Spread::of(all).median);
+            Rates { offered, taken, delivered }
+        };
+        Self { name: name.into(), points: steps.iter().map(point).collect() }
+    }
+
+    fn peak(&self) -> f64 {
         self.points.iter().map(|point| point.delivered).fold(0.0, f64::max)
     }
 
@@ -60,48 +69,56 @@ pub(super) fn study(options: &Options, findings: &mut Findings) -> Result<()> {
     let modes = [Some(Mode::Adaptive), Some(Mode::Poll), Some(Mode::Irq), None];
     let contenders = modes.into_iter().map(contender).collect::<Result<Vec<_>>>()?;
     let figures = take_turns(options, &contenders, |[server], network| {
-        let _machine = network.boot(server)?;
-        let (flood, length) = (Flood::new(network)?, options.seconds / STEPS as u32);
-        let mut values = [0.0; 3 * STEPS];
-        for (step, values) in (0..).zip(values.as_chunks_mut().0) {
-            let rate = LIGHTEST * SQRT_2.powi(step);
-            let Rates { offered, taken, delivered } =
-                if step == 0 { flood.warm(rate, length) } else { flood.offer(rate, length) }?;
-            *values = [offered, taken, delivered].map(|rate| rate * 1e-3);
+        let mut machine = network.boot(server)?;
+        if let Ok(pin) = std::env::var("PIN") {
+            let cpu = machine.qmp("query-cpus-fast", json!({}))?[0]["thread-id"].as_i64().unwrap() as i32;
+            for (thread, core) in [0, machine.id() as i32, cpu].into_iter().zip(pin.bytes()) {
+                unsafe { let mut set = std::mem::zeroed(); libc::CPU_SET((core - b'0') as usize, &mut set); libc::sched_setaffinity(thread, 128, &set); }
+            }
         }
-        Ok(values)
+        let mut values = Vec::new();
+        for (work, _) in WORKS {
+            let (flood, length) = (Flood::new(network, work)?, options.seconds / STEPS as u32);
+            for step in 0..STEPS as i32 {
+                let rate = LIGHTEST * SQRT_2.powi(step);
+                let Rates { offered, taken, delivered } =
+                    if step == 0 { flood.warm(rate, length) } else { flood.offer(rate, length) }?;
+                values.extend([offered, taken, delivered].map(|rate| rate * 1e-3));
+            }
+        }
+        Ok(<[f64; 3 * STEPS * WORKS.len()]>::try_from(&values[..])?)
     })?;
 
-    let mut curves = Vec::new();
-    for (Contender { name, .. }, figures) in contenders.into_iter().zip(&figures) {
-        let steps = figures.as_chunks::<3>().0.iter();
-        findings.details[&name] = Value::from_iter(steps.clone().map(|[offered, taken, delivered]| {
-            json!({ "offered": offered, "taken": taken, "delivered": delivered })
-        }));
-        let medians = steps.map(|step| step.each_ref().map(|rounds| Spread::of(rounds).median));
-        let points = medians.map(|[offered, taken, delivered]| Rates { offered, taken, delivered });
-        curves.push(Curve { name, points: points.collect() });
+    let mut panels = Vec::new();
+    for (index, (_, done)) in WORKS.into_iter().enumerate() {
+        let mut curves = Vec::new();
+        for (Contender { name, .. }, figures) in contenders.iter().zip(&figures) {
+            let steps = &figures.as_chunks::<3>().0[index * STEPS..][..STEPS];
+            let rounds = steps.iter().map(|[offered, taken, delivered]| {
+                json!({ "offered": offered, "taken": taken, "delivered": delivered })
+            });
+            findings.details[done][name] = Value::from_iter(rounds);
+            curves.push(Curve::through_medians(name, steps));
+        }
+        tabulate(done, &curves, findings);
+        panels.push((done, curves));
     }
-    tabulate(&curves, findings);
-    let hardware = &options.hardware;
-    findings.plot = plot(&format!("{} on {}", hardware.chip().name, hardware.board.name), &curves);
+    findings.plot = plot(options.hardware.chip().name, &panels);
     Ok(())
 }
 
-fn tabulate(curves: &[Curve], findings: &mut Findings) {
+fn tabulate(done: &str, curves: &[Curve], findings: &mut Findings) {
     let mut list = |title, decimals, target: Option<Target>, figure: fn(&Curve) -> f64| {
-        let section = findings.section(title, decimals);
+        let section = findings.section(&format!("Frames {done}: {title}"), decimals);
         for curve in curves {
             section.single(&curve.name, figure(curve), target.filter(|_| curve.name != "Linux"));
         }
     };
-    list("Most delivered, 1000/s", 0, None, Curve::peak);
-    list("Load that saturates, 1000/s", 0, None, Curve::saturating_load);
-    let title = "Delivered at twice that load, over the most";
+    list("the peak, 1000/s", 0, None, Curve::peak);
+    list("the load that saturates, 1000/s", 0, None, Curve::saturating_load);
+    let title = "at twice that load, over the peak";
     list(title, 2, Some(SHARE_OF_PEAK), Curve::share_at_twice_saturation);
-    list("Heaviest load: offered, 1000/s", 0, None, |curve| curve.points[STEPS - 1].offered);
-    list("Heaviest load: taken by QEMU, 1000/s", 0, None, |curve| curve.points[STEPS - 1].taken);
-    list("Heaviest load: delivered, 1000/s", 0, None, |curve| curve.points[STEPS - 1].delivered);
+    list("at the heaviest load, 1000/s", 0, None, |curve| curve.points[STEPS - 1].delivered);
 }
 
 #[cfg(test)]

@@ -37,7 +37,7 @@ impl Study {
         let Hardware { board, chip, model, mtu, .. } = &options.hardware;
         ensure!(options.plot.is_none() || self == Self::Load, "only --study load has a --plot");
         match self {
-            Self::Load => options.hardware.check_peer()?,
+            Self::Load => ensure!(board.name == PC.name, "--study load takes only --board pc"),
             Self::Modes => {}
             Self::Ttcp | Self::Descriptors | Self::Idle => ensure!(
                 board.name == PC.name && chip.is_none() && model.is_none() && *mtu == 1500,

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::table::{Findings, Target};
 use super::{Contender, blaster, ratios, server, take_turns};
-use crate::bench::flood::{Flood, HEAVY};
+use crate::bench::flood::{Flood, HEAVY, Work};
 use crate::bench::{Options, probe};
 use crate::options::name_of;
 use crate::{Mode, PrivateNetwork};
@@ -17,7 +17,7 @@ const MODES: [Mode; 3] = [Mode::Adaptive, Mode::Poll, Mode::Irq];
 const LOADS: [(&str, &str); 4] = [
     ("TCP receive", "Mbit/s"),
     ("TCP send", "Mbit/s"),
-    ("60-byte frames echoed in a flood", "1000/s"),
+    ("60-byte frames received in a flood", "1000/s"),
     ("60-byte frames sent", "1000/s"),
 ];
 
@@ -33,11 +33,11 @@ pub(super) fn study(options: &Options, findings: &mut Findings) -> Result<()> {
         let receive =
             with_interrupts(|| probe::byte_rate_to(guest, length, &mut probe::seconds()))?;
         let send = with_interrupts(|| probe::byte_rate_from(guest, length, &mut probe::seconds()))?;
-        let echo = with_interrupts(|| Ok(Flood::new(network)?.warm(HEAVY, length)?.delivered))?;
+        let flood = with_interrupts(|| Ok(Flood::new(network, Work::Receive)?.warm(HEAVY, length)?.delivered))?;
         drop(machine);
         let _machine = network.boot(blaster)?;
         let sent = probe::frames_per_second(network, length)?;
-        Ok([receive.0 * 8e-6, send.0 * 8e-6, echo.0 * 1e-3, sent * 1e-3, receive.1, send.1, echo.1])
+        Ok([receive.0 * 8e-6, send.0 * 8e-6, flood.0 * 1e-3, sent * 1e-3, receive.1, send.1, flood.1])
     })?;
 
     let (adaptive, poll, irq) = (&figures[0], &figures[1], &figures[2]);
