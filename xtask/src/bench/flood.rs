@@ -9,8 +9,6 @@ use anyhow::{Context, Result};
 use super::probe::{WARM_UP, check_echo, set_option, stats};
 use crate::{PrivateNetwork, Service};
 
-/// Frames per second that no guest keeps up with.
-pub(super) const HEAVY: f64 = 512_000.0;
 /// It fills a frame of 60 bytes.
 const PAYLOAD: usize = 18;
 /// Linux's `UDP_SEGMENT` cuts one write into datagrams, so the flood leaves the guest its core.

@@ -69,13 +69,7 @@ pub(super) fn study(options: &Options, findings: &mut Findings) -> Result<()> {
     let modes = [Some(Mode::Adaptive), Some(Mode::Poll), Some(Mode::Irq), None];
     let contenders = modes.into_iter().map(contender).collect::<Result<Vec<_>>>()?;
     let figures = take_turns(options, &contenders, |[server], network| {
-        let mut machine = network.boot(server)?;
-        if let Ok(pin) = std::env::var("PIN") {
-            let cpu = machine.qmp("query-cpus-fast", json!({}))?[0]["thread-id"].as_i64().unwrap() as i32;
-            for (thread, core) in [0, machine.id() as i32, cpu].into_iter().zip(pin.bytes()) {
-                unsafe { let mut set = std::mem::zeroed(); libc::CPU_SET((core - b'0') as usize, &mut set); libc::sched_setaffinity(thread, 128, &set); }
-            }
-        }
+        let _machine = network.boot(server)?;
         let mut values = Vec::new();
         for (work, _) in WORKS {
             let (flood, length) = (Flood::new(network, work)?, options.seconds / STEPS as u32);

@@ -50,11 +50,8 @@ impl Study {
 
     pub(super) fn run(self, options: &Options) -> Result<Findings> {
         let mut findings = Findings::new(self, options);
-        let mut hardware = options.hardware.clone();
-        if self == Self::Ttcp {
-            hardware.chip = Some(&crate::chip::RTL8139);
-        }
-        findings.conditions = conditions(&hardware, matches!(self, Self::Ttcp | Self::Load))?;
+        findings.conditions =
+            conditions(&options.hardware, matches!(self, Self::Ttcp | Self::Load))?;
         findings.conditions.retain(|(name, _)| match *name {
             "mode" => false,
             "board" => self != Self::Idle,
@@ -86,7 +83,7 @@ fn server(hardware: &Hardware, mode: Option<Mode>) -> Result<crate::Options> {
     let mut options = crate::Options::from_words("--ready-timeout 120")?;
     options.hardware = Hardware { mode, ..hardware.clone() };
     options.guest = if mode.is_some() { Guest::Barewire } else { Guest::Linux };
-    Ok(options)
+    Ok(options.with_a_card_for_the_guest())
 }
 
 fn server_on(chip: &'static Chip, mode: Option<Mode>, options: &Options) -> Result<crate::Options> {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::table::{Findings, Target};
 use super::{Contender, blaster, ratios, server, take_turns};
-use crate::bench::flood::{Flood, HEAVY, Work};
+use crate::bench::flood::{Flood, Work};
 use crate::bench::{Options, probe};
 use crate::options::name_of;
 use crate::{Mode, PrivateNetwork};
@@ -12,6 +12,8 @@ use crate::{Mode, PrivateNetwork};
 const SHARE_OF_POLLING: Target = Target::AtLeast(0.9);
 /// One interrupt in 32 frames.
 const INTERRUPTS_PER_1000_FRAMES: Target = Target::AtMost(1000.0 / 32.0);
+/// In frames per second: about what saturates a guest that polls.
+const FLOOD: f64 = 256_000.0;
 const MODES: [Mode; 3] = [Mode::Adaptive, Mode::Poll, Mode::Irq];
 /// Each load and its unit. All but the last also have their interrupts counted.
 const LOADS: [(&str, &str); 4] = [
@@ -33,11 +35,21 @@ pub(super) fn study(options: &Options, findings: &mut Findings) -> Result<()> {
         let receive =
             with_interrupts(|| probe::byte_rate_to(guest, length, &mut probe::seconds()))?;
         let send = with_interrupts(|| probe::byte_rate_from(guest, length, &mut probe::seconds()))?;
-        let flood = with_interrupts(|| Ok(Flood::new(network, Work::Receive)?.warm(HEAVY, length)?.delivered))?;
+        let flood = with_interrupts(|| {
+            Ok(Flood::new(network, Work::Receive)?.warm(FLOOD, length)?.delivered)
+        })?;
         drop(machine);
         let _machine = network.boot(blaster)?;
         let sent = probe::frames_per_second(network, length)?;
-        Ok([receive.0 * 8e-6, send.0 * 8e-6, flood.0 * 1e-3, sent * 1e-3, receive.1, send.1, flood.1])
+        Ok([
+            receive.0 * 8e-6,
+            send.0 * 8e-6,
+            flood.0 * 1e-3,
+            sent * 1e-3,
+            receive.1,
+            send.1,
+            flood.1,
+        ])
     })?;
 
     let (adaptive, poll, irq) = (&figures[0], &figures[1], &figures[2]);

@@ -23,16 +23,20 @@ pub(super) fn ttcp(options: &Options, findings: &mut Findings) -> Result<()> {
     let adaptive = ("adaptive", server_on(&RTL8139, Some(Mode::Adaptive), options)?);
     let mut plain = ("plain interrupts", server_on(&RTL8139, Some(Mode::Irq), options)?);
     plain.1.settings.push("moderation=0".into());
-    let too = ("Linux 8139too", server_on(&RTL8139, None, options)?);
-    let e100 = ("Linux e100", server_on(&I82559ER, None, options)?);
+    // `8139too` cannot drive QEMU's card, so it meets our driver on our model.
+    let mut modelled = ("adaptive (model)", adaptive.1.clone());
+    modelled.1.hardware.suit_linux();
+    let too = ("8139too (model)", server_on(&RTL8139, None, options)?);
+    let e100 = ("e100", server_on(&I82559ER, None, options)?);
 
     let pairs = [
         (&plain, &plain),
         (&plain, &adaptive),
         (&adaptive, &plain),
         (&adaptive, &adaptive),
-        (&too, &too),
         (&e100, &e100),
+        (&modelled, &modelled),
+        (&too, &too),
     ];
     let pairs = pairs.map(|((from, transmitter), (to, receiver))| Contender {
         name: format!("{from} to {to}"),
@@ -44,7 +48,7 @@ pub(super) fn ttcp(options: &Options, findings: &mut Findings) -> Result<()> {
     compare(findings, "ttcp between two guests", &pairs, &between, 0);
 
     // A pair's figure does not say which end holds it back.
-    let alone = [plain, adaptive, too, e100]
+    let alone = [plain, adaptive, e100, modelled, too]
         .map(|(name, server)| Contender { name: name.into(), boots: [server] });
     let (guest, length) = (PrivateNetwork::GUEST.address(), options.seconds);
     let with_host = take_turns(options, &alone, |[server], network| {
@@ -58,7 +62,7 @@ pub(super) fn ttcp(options: &Options, findings: &mut Findings) -> Result<()> {
     Ok(())
 }
 
-/// The last three contenders are ours in its default mode, `8139too` and `e100`.
+/// The last four contenders are two matches, each of ours in its default mode and then Linux.
 fn compare<const BOOTS: usize, const N: usize>(
     findings: &mut Findings,
     title: &str,
@@ -70,9 +74,9 @@ fn compare<const BOOTS: usize, const N: usize>(
     for (contender, figures) in contenders.iter().zip(figures) {
         section.row(&contender.name, &figures[index], None);
     }
-    let [ours, too, e100] = figures.last_chunk().expect("all three take part");
+    let [ours, e100, modelled, too] = figures.last_chunk().expect("all four take part");
     let section = findings.section(&format!("{title}, adaptive over Linux"), 2);
-    for (name, linux) in [("8139too", too), ("e100", e100)] {
+    for (name, ours, linux) in [("e100", ours, e100), ("8139too (model)", modelled, too)] {
         section.row(name, &ratios(&ours[index], &linux[index]), Some(TIMES_LINUX));
     }
 }

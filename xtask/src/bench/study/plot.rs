@@ -49,7 +49,8 @@ fn panel(done: &str, curves: &[Curve]) -> Group {
         panel.append(label(x, SIDE + 18, rate.to_string()).set("text-anchor", "middle"));
         panel.append(label(-8, y + 4, rate.to_string()).set("text-anchor", "end"));
     }
-    let axis = |x, y, what| label(x, y, format!("Frames {what}, 1000/s")).set("text-anchor", "middle");
+    let axis =
+        |x, y, what| label(x, y, format!("Frames {what}, 1000/s")).set("text-anchor", "middle");
     panel.append(axis(SIDE / 2, SIDE + 40, "offered"));
     panel.append(axis(-SIDE / 2, -46, done).set("transform", "rotate(-90)"));
 
