@@ -21,7 +21,7 @@ pub struct ReceiveRing<P: Platform, F> {
     /// What the chip may write to each buffer.
     buffer_size: usize,
     next: usize,
-    /// Slots recycled since the ring was last seen empty.
+    /// Slots recycled since the ring was last seen empty, up to a ring's worth.
     streak: usize,
     /// The ring may have filled since this was last taken.
     may_have_overflowed: bool,
@@ -87,10 +87,9 @@ impl<P: Platform, F: DescriptorFamily> ReceiveRing<P, F> {
 
     /// Some chips receive nothing more until an overflow is acknowledged, and a driver that polls
     /// never reads the status. The ring can have been full only if a ring's worth of frames came
-    /// without a gap, so one blind write then is enough.
+    /// without a gap, and a stalled chip leaves a gap, so one blind write at that gap is enough.
     #[cold]
     fn acknowledge_overflow(&mut self) {
-        (self.streak, self.may_have_overflowed) = (0, true);
         let mut events = Events::RX_NO_DESCRIPTOR;
         // Where an overflow calls for a restart, `service` has to see it.
         events.set(
@@ -140,7 +139,9 @@ impl<P: Platform, F: DescriptorFamily> RxRing for ReceiveRing<P, F> {
         let descriptor = Descriptor::at(&self.descriptors, self.next)?;
         let word = descriptor.status();
         if word & OWN != 0 {
-            self.streak = 0;
+            if core::mem::take(&mut self.streak) == self.slots {
+                self.acknowledge_overflow();
+            }
             return None;
         }
         // Nothing else that the chip wrote may be read ahead of the ownership bit.
@@ -180,9 +181,7 @@ impl<P: Platform, F: DescriptorFamily> RxRing for ReceiveRing<P, F> {
         self.hand_over(self.next, lent);
         self.next = if self.next + 1 == self.slots { 0 } else { self.next + 1 };
         self.in_long_frame = self.continues;
-        self.streak += 1;
-        if self.streak == self.slots {
-            self.acknowledge_overflow();
-        }
+        self.streak = self.slots.min(self.streak + 1);
+        self.may_have_overflowed |= self.streak == self.slots;
     }
 }

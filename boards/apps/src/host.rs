@@ -120,7 +120,10 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
             self.board.print(format_args!("restarting the card: {cause}"));
             self.driver.restart()?;
         }
-        self.link = self.driver.link()?;
+        // Frames that keep coming show that the link is up.
+        if self.link.is_none() || !self.server.has_received() {
+            self.link = self.driver.link()?;
+        }
         Ok(())
     }
 }

@@ -154,6 +154,11 @@ impl<'a> Server<'a> {
         self.ttcp.as_ref()?.ending
     }
 
+    /// Whether this round has brought a frame.
+    pub(crate) const fn has_received(&self) -> bool {
+        self.has_received
+    }
+
     /// When there will be work even if no frame comes.
     pub(crate) const fn next_round(&self) -> Instant {
         self.next_round
