@@ -13,7 +13,7 @@ use sheet::{MARGIN, label, sheet};
 const LOWEST: i32 = 0;
 const HIGHEST: i32 = 11;
 /// The pixels for each doubling.
-const STEP: i32 = 35;
+const STEP: i32 = 40;
 const SIDE: i32 = STEP * (HIGHEST - LOWEST);
 const LEFT: i32 = 70;
 const TOP: i32 = 80;
