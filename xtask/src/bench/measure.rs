@@ -18,6 +18,8 @@ pub enum Measure {
     RoundTrip,
     /// From QEMU's start to `ready`.
     StartUp,
+    /// From the image's entry to `ready`, by the guest's own clock.
+    EntryToReady,
     /// The guest's instructions for each full TCP segment that it receives.
     ReceiveCost,
     /// The guest's instructions for each full TCP segment that it sends.
@@ -34,6 +36,7 @@ impl Measure {
             Self::Frames => ("60-byte frames sent", "1000/s"),
             Self::RoundTrip => ("UDP round trip", "us"),
             Self::StartUp => ("Start to ready", "ms"),
+            Self::EntryToReady => ("Entry to ready", "ms"),
             Self::ReceiveCost => ("Segment received", "instr."),
             Self::SendCost => ("Segment sent", "instr."),
             Self::CodeSize => ("Code size", "bytes"),

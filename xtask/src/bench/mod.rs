@@ -1,4 +1,4 @@
-//! `cargo xtask bench`: our guest and Linux's take turns on the same card.
+//! `cargo xtask bench`: our guest and a rival take turns on the same card.
 
 mod flood;
 mod footprint;
@@ -12,10 +12,10 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
-use crate::board::Peer;
+use crate::board::{Boot, PC, Peer};
 use crate::options::name_of;
 use crate::setup::{self, IPROUTE2};
 use crate::{App, Guest, Hardware, Image, Machine, Mode, PrivateNetwork, private_network};
@@ -61,8 +61,16 @@ fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Options {
+    /// Whether the rival is our own guest on the PC, and not Linux.
+    fn is_against_pc(&self) -> bool {
+        self.hardware.board.boot == Boot::Flat
+    }
+
     fn wants(&self, measure: Measure) -> bool {
-        let is_usual = !measure.is_counted() || self.hardware.board.peer == Some(Peer::Quadra);
+        let is_usual = match measure {
+            Measure::EntryToReady => self.is_against_pc(),
+            _ => !measure.is_counted() || self.hardware.board.peer == Some(Peer::Quadra),
+        };
         (self.only.is_empty() && is_usual) || self.only.contains(&measure)
     }
 
@@ -71,7 +79,11 @@ impl Options {
     }
 
     /// The boots that make up one guest's turn, each with what is measured in it.
-    fn boots(&self, guest: Guest) -> Result<Vec<(crate::Options, Vec<Measure>)>> {
+    fn boots(
+        &self,
+        hardware: &Hardware,
+        guest: Guest,
+    ) -> Result<Vec<(crate::Options, Vec<Measure>)>> {
         let mut boots = Vec::new();
         for (app, is_counted) in [(App::Server, false), (App::Server, true), (App::Blast, false)] {
             let mut measures = Measure::value_variants().to_vec();
@@ -81,7 +93,7 @@ impl Options {
                 continue;
             }
             let mut options = crate::Options::from_words("--ready-timeout 120")?;
-            (options.hardware, options.guest, options.app) = (self.hardware.clone(), guest, app);
+            (options.hardware, options.guest, options.app) = (hardware.clone(), guest, app);
             if is_counted {
                 // A guest that polls would be charged for its waiting.
                 (options.counts_instructions, options.hardware.mode) = (true, Some(Mode::Irq));
@@ -102,8 +114,13 @@ pub(crate) fn bench(options: &Options) -> Result<()> {
     options.hardware.check()?;
     match options.study {
         Some(study) => study.check(options)?,
+        None if options.is_against_pc() => {}
         None => options.hardware.check_peer()?,
     }
+    ensure!(
+        options.is_against_pc() || !options.only.contains(&Measure::EntryToReady),
+        "entry-to-ready is measured only on riscv64 and aarch64"
+    );
     let cannot_write = |file: &PathBuf| format!("cannot write {}", file.display());
     for file in options.json.iter().chain(&options.plot) {
         // Found out now rather than minutes later, and without losing earlier figures.
@@ -128,7 +145,12 @@ pub(crate) fn bench(options: &Options) -> Result<()> {
 }
 
 fn compare(options: &Options) -> Result<BTreeMap<Measure, Comparison>> {
-    let mut turns = [options.boots(Guest::Barewire)?, options.boots(Guest::Linux)?];
+    let ours = &options.hardware;
+    let rival = match options.is_against_pc() {
+        true => options.boots(&Hardware { board: &PC, ..ours.clone() }, Guest::Barewire)?,
+        false => options.boots(ours, Guest::Linux)?,
+    };
+    let mut turns = [options.boots(ours, Guest::Barewire)?, rival];
     let mut comparisons = BTreeMap::<_, Comparison>::new();
     if turns[0].is_empty() {
         return Ok(comparisons);
@@ -141,7 +163,10 @@ fn compare(options: &Options) -> Result<BTreeMap<Measure, Comparison>> {
     PrivateNetwork::run(|network| {
         for round in 1..=options.rounds {
             for (boot, measures) in turns.iter().flatten() {
-                let guest = name_of(boot.guest);
+                let board = boot.hardware.board.name;
+                let is_ours = boot.guest == Guest::Barewire && board == ours.board.name;
+                let guest =
+                    if options.is_against_pc() { board.into() } else { name_of(boot.guest) };
                 let mut machine =
                     network.boot(boot).with_context(|| format!("cannot boot {guest}"))?;
                 for &measure in measures {
@@ -152,7 +177,7 @@ fn compare(options: &Options) -> Result<BTreeMap<Measure, Comparison>> {
                         "Round {round} of {}: {guest}: {label}: {value:.0} {unit}",
                         options.rounds
                     );
-                    comparisons.entry(measure).or_default().record(boot.guest, value);
+                    comparisons.entry(measure).or_default().record(is_ours, value);
                 }
             }
             // A drift in the host's speed then favours neither.
@@ -180,6 +205,9 @@ fn take(
         Measure::Frames => probe::frames_per_second(network, length)? * 1e-3,
         Measure::RoundTrip => probe::round_trip_seconds(guest, length)? * 1e6,
         Measure::StartUp => machine.time_to_ready().context("it is not ready")?.as_secs_f64() * 1e3,
+        Measure::EntryToReady => {
+            probe::stats(guest)?["ready_us"].as_f64().context("it is not ready")? * 1e-3
+        }
         Measure::CodeSize => unreachable!("no guest is booted for it"),
     })
 }

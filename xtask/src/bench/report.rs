@@ -11,27 +11,27 @@ use super::{Footprint, Measure, Options};
 use crate::options::name_of;
 use crate::setup::kernel::Kernel;
 use crate::setup::toolchain::Rustc;
-use crate::{Guest, Hardware, step};
+use crate::{Hardware, step};
+
+/// The share of the PC's speed that another board is meant to reach.
+const AGAINST_PC: &[(Measure, f64)] = &[(Measure::TcpReceive, 0.5), (Measure::TcpSend, 0.5)];
 
 /// One measure's figures, round by round.
 #[derive(Default)]
 pub(super) struct Comparison {
     ours: Vec<f64>,
-    linux: Vec<f64>,
+    rival: Vec<f64>,
 }
 
 impl Comparison {
-    pub(super) fn record(&mut self, guest: Guest, value: f64) {
-        match guest {
-            Guest::Barewire => self.ours.push(value),
-            Guest::Linux => self.linux.push(value),
-        }
+    pub(super) fn record(&mut self, is_ours: bool, value: f64) {
+        if is_ours { self.ours.push(value) } else { self.rival.push(value) }
     }
 
     /// Taken within each round, since the host's speed drifts.
     fn ratios(&self, measure: Measure) -> Vec<f64> {
-        let rounds = self.ours.iter().zip(&self.linux);
-        rounds.map(|(&ours, &linux)| measure.ratio(ours, linux)).collect()
+        let rounds = self.ours.iter().zip(&self.rival);
+        rounds.map(|(&ours, &rival)| measure.ratio(ours, rival)).collect()
     }
 }
 
@@ -99,13 +99,15 @@ impl<'a> Report<'a> {
         comparisons: BTreeMap<Measure, Comparison>,
         footprint: Option<Footprint>,
     ) -> Result<Self> {
-        let conditions = conditions(&options.hardware, !comparisons.is_empty())?;
+        let conditions =
+            conditions(&options.hardware, !comparisons.is_empty() && !options.is_against_pc())?;
         Ok(Self { options, conditions, comparisons, footprint })
     }
 
     /// The measure's target and whether it is met, if the chip has one.
     fn verdict(&self, measure: Measure, ratios: &[f64]) -> Option<(f64, bool)> {
-        let targets = self.options.hardware.chip().targets;
+        let against_linux = self.options.hardware.chip().targets;
+        let targets = if self.options.is_against_pc() { AGAINST_PC } else { against_linux };
         let &(_, target) = targets.iter().find(|(listed, _)| *listed == measure)?;
         Some((target, Spread::of(ratios).median >= target))
     }
@@ -117,13 +119,14 @@ impl<'a> Report<'a> {
             "seconds": self.options.seconds.as_secs_f64(),
             "measures": {},
         });
+        let rival = if self.options.is_against_pc() { "pc" } else { "linux" };
         for (&measure, comparison) in &self.comparisons {
             let ratios = comparison.ratios(measure);
             let (target, met) = self.verdict(measure, &ratios).unzip();
             report["measures"][name_of(measure)] = json!({
                 "unit": measure.label_and_unit().1,
                 "barewire": series(&comparison.ours),
-                "linux": series(&comparison.linux),
+                rival: series(&comparison.rival),
                 "ratio": series(&ratios),
                 "target": target,
                 "met": met,
@@ -144,17 +147,21 @@ impl<'a> Report<'a> {
     fn write_table(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Options { rounds, seconds, .. } = self.options;
         writeln!(f, "\nMedian (lowest-highest) of {rounds} x {seconds:?}, under emulation\n")?;
-        let mut row = |[label, ours, linux, ratio, target]: [&str; 5]| {
-            writeln!(f, "{label:<29}{ours:<20}{linux:<22}{ratio:<20}{target}")
+        let mut row = |[label, ours, rival, ratio, target]: [&str; 5]| {
+            writeln!(f, "{label:<29}{ours:<20}{rival:<22}{ratio:<20}{target}")
         };
-        row(["", "barewire", "Linux", "Times better", "Target"])?;
+        let (ours, rival) = match self.options.is_against_pc() {
+            true => (self.options.hardware.board.name, "pc"),
+            false => ("barewire", "Linux"),
+        };
+        row(["", ours, rival, "Times better", "Target"])?;
         for (&measure, comparison) in &self.comparisons {
             let ((label, unit), ratios) = (measure.label_and_unit(), comparison.ratios(measure));
             let verdict = self.verdict(measure, &ratios);
             row([
                 &format!("{label}, {unit}"),
                 &cell(&comparison.ours, 0),
-                &cell(&comparison.linux, 0),
+                &cell(&comparison.rival, 0),
                 &cell(&ratios, 2),
                 &verdict.map_or("none".into(), |(target, met)| format!("{target}: {}", word(met))),
             ])?;
@@ -209,7 +216,7 @@ mod tests {
 
     #[test]
     fn ratios_pair_the_rounds_and_are_above_one_when_we_are_better() {
-        let comparison = Comparison { ours: vec![8.0, 1.0], linux: vec![2.0, 2.0] };
+        let comparison = Comparison { ours: vec![8.0, 1.0], rival: vec![2.0, 2.0] };
         assert_eq!(comparison.ratios(Measure::TcpSend), [4.0, 0.5]);
         assert_eq!(comparison.ratios(Measure::RoundTrip), [0.25, 2.0]);
     }

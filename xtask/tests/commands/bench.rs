@@ -38,6 +38,18 @@ fn a_short_run_compares_both_guests_on_every_measure() {
 }
 
 #[test]
+fn a_board_without_linux_is_compared_with_the_pc() {
+    let (table, report) =
+        bench("--board riscv64 --rounds 1 --seconds 0.1 --only tcp-send,entry-to-ready");
+    let measures = &report["measures"];
+    for (name, side) in [("tcp-send", "barewire"), ("tcp-send", "pc"), ("entry-to-ready", "pc")] {
+        assert!(measures[name][side]["median"].as_f64().unwrap() > 0.0, "{measures}");
+    }
+    assert_eq!(measures["tcp-send"]["target"], 0.5);
+    assert!(!table.to_lowercase().contains("\nlinux"), "{table}");
+}
+
+#[test]
 fn code_size_can_be_measured_alone() {
     let (table, report) = bench("--only code-size");
     assert_eq!(report["measures"].as_object().unwrap().len(), 1);
