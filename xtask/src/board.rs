@@ -35,7 +35,8 @@ impl Board {
     /// What it takes, besides Rust, to build its image and boot it.
     pub(crate) fn tools(&self) -> impl Iterator<Item = &'static Tool> {
         let translators = setup::quadra::TOOLS.into_iter();
-        translators.filter(|_| self.boot == Boot::Translated).chain([self.qemu])
+        let firmware = (self.boot == Boot::Uefi).then_some(&setup::OVMF);
+        translators.filter(|_| self.boot == Boot::Translated).chain([self.qemu]).chain(firmware)
     }
 }
 
@@ -48,6 +49,8 @@ pub(crate) enum Boot {
     Rom,
     /// The program is WebAssembly, which is translated into an ELF file for QEMU to load.
     Translated,
+    /// The program is a UEFI application that carries the PC's image. Firmware finds it on a disk.
+    Uefi,
 }
 
 /// The Linux that a board is compared with.
@@ -59,7 +62,7 @@ pub(crate) enum Peer {
     Quadra,
 }
 
-/// An x86-64 PC, booted by PVH.
+/// An x86-64 PC, booted by Multiboot.
 pub(crate) static PC: Board = Board {
     name: "pc",
     package: "barewire-pc",
@@ -112,6 +115,18 @@ const fn jazz(
     }
 }
 
+/// The same PC, booted by UEFI from a USB stick.
+static UEFI: Board = Board {
+    name: "uefi",
+    package: "barewire-uefi",
+    target: "x86_64-unknown-uefi",
+    derived: None,
+    boot: Boot::Uefi,
+    peer: None,
+    rustflags: &[],
+    ..PC
+};
+
 /// A Macintosh Quadra 800.
 static QUADRA800: Board = Board {
     name: "quadra800",
@@ -129,4 +144,4 @@ static QUADRA800: Board = Board {
 };
 
 /// Every board, the default first.
-pub static BOARDS: &[&Board] = &[&PC, &JAZZ, &JAZZ_BE, &QUADRA800];
+pub static BOARDS: &[&Board] = &[&PC, &UEFI, &JAZZ, &JAZZ_BE, &QUADRA800];

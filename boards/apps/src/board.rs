@@ -14,6 +14,11 @@ pub trait Board {
     /// and the card has no large send, and takes 46 KiB of stack.
     const SPLITS_WRITES: bool = false;
 
+    /// The name that is shown, where one image serves several boards.
+    fn name(&self) -> &'static str {
+        Self::NAME
+    }
+
     /// The time since start-up. It is read once per poll, so it should be cheap.
     fn now(&mut self) -> Instant;
 

@@ -27,13 +27,14 @@ pub fn run<D: Driver, B: Board>(
     memory: &mut [u8],
 ) -> Result<(), Error> {
     let (chip, mac, mtu) = (driver.chip(), driver.mac_address(), driver.mtu());
-    board.print(format_args!("barewire on {}: {chip}, {mac}, MTU {mtu}", B::NAME));
+    let name = board.name();
+    board.print(format_args!("barewire on {name}: {chip}, {mac}, MTU {mtu}"));
     if let Some(warning) = driver.advice().and_then(|advice| advice.warning) {
         board.print(format_args!("warning: {warning}"));
     }
 
     let (mode, ring_window, seed) = (settings.mode, driver.receive_window(), board.seed());
-    let identity = Identity { board: B::NAME, chip, mac, mtu, mode, ring_window, seed };
+    let identity = Identity { board: name, chip, mac, mtu, mode, ring_window, seed };
     let mut tables = Tables::new();
     let now = board.now().into();
     let buffer: &mut [u8] = if B::SPLITS_WRITES { &mut [0; splitter::BUFFER_LEN] } else { &mut [] };

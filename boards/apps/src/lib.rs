@@ -15,6 +15,7 @@ mod server;
 mod settings;
 mod splitter;
 pub mod ttcp;
+mod words;
 
 pub use barewire_common::interrupt::Mode;
 pub use board::Board;
@@ -22,4 +23,4 @@ pub use error::Error;
 pub use host::run;
 pub use line::Line;
 pub use server::{FULL_MEMORY, LEAST_MEMORY};
-pub use settings::{App, BadSetting, Settings};
+pub use settings::{App, BadSetting, Settings, Slot};

@@ -8,8 +8,9 @@ use barewire_common::{Config, MacAddress, Vlan};
 use smoltcp::wire::Ipv4Cidr;
 
 use crate::address::is_host;
+use crate::words::{Word, words};
 
-const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac, \
+const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac, card, \
     descriptors and seconds, or of \
     ttcp's: transmit, port, protocol, buflen, nbuf, nodelay, sockbufsize and format";
 
@@ -32,6 +33,9 @@ pub(crate) fn mode_name(mode: Mode) -> &'static str {
     MODES.iter().find(|known| known.1 == mode).map_or("unknown", |known| known.0)
 }
 
+/// A PCI function's bus, device and function numbers.
+pub type Slot = (u8, u8, u8);
+
 /// What an image was asked to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -42,6 +46,8 @@ pub struct Settings {
     pub ip: Option<Ipv4Cidr>,
     /// `gateway=`. It takes the place of the one that DHCP offers.
     pub gateway: Option<Ipv4Addr>,
+    /// `card=`: which of a PCI board's cards to use.
+    pub card: Option<Slot>,
     /// `mode=`.
     pub mode: Mode,
     /// `seconds=`: how long `blast` sends.
@@ -60,6 +66,7 @@ impl Default for Settings {
             app: App::Server,
             ip: None,
             gateway: None,
+            card: None,
             mode: Mode::Adaptive,
             seconds: 10,
             ttcp: crate::ttcp::Options::default(),
@@ -73,6 +80,9 @@ impl Settings {
     /// Reads words that are separated by white space or NULs. A later word overrides an earlier
     /// one, and so a later text an earlier text.
     ///
+    /// A text may be a file as any editor saves it: UTF-8, or UTF-16 with its byte-order mark, in
+    /// either letter case, with spaces around `=`, quotes, and comments from `#` on.
+    ///
     /// ```
     /// # use barewire_apps::Settings;
     /// let settings = Settings::parse([&b"mtu=4000 seconds=3\0\0"[..], b"mtu=1400"]).unwrap();
@@ -81,17 +91,14 @@ impl Settings {
     ///
     /// # Errors
     /// The first bad word, or a gateway that the static address cannot reach.
-    pub fn parse<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, BadSetting<'a>> {
-        let words = texts
-            .into_iter()
-            .flat_map(|text| text.split(|&byte| byte == 0 || byte.is_ascii_whitespace()))
-            .filter(|word| !word.is_empty());
-
+    pub fn parse<'a>(texts: impl IntoIterator<Item = &'a [u8]>) -> Result<Self, BadSetting> {
         let mut settings = Self::default();
-        let mut gateway_word = &[][..];
-        for word in words {
-            settings.apply(word).map_err(|expected| BadSetting { word, expected })?;
-            if word.starts_with(b"gateway=") {
+        let mut gateway_word = Word::EMPTY;
+        for word in texts.into_iter().flat_map(words) {
+            let folded = word.folded().ok_or("a shorter word");
+            let applied = folded.and_then(|folded| settings.apply(folded.bytes()));
+            applied.map_err(|expected| BadSetting { word, expected })?;
+            if folded.is_ok_and(|folded| folded.bytes().starts_with(b"gateway=")) {
                 gateway_word = word;
             }
         }
@@ -130,6 +137,7 @@ impl Settings {
                 let gateway = value.parse().ok().filter(|&ip| is_host(Ipv4Cidr::new(ip, 32)));
                 self.gateway = Some(gateway.ok_or("a host address such as 192.0.2.1")?);
             }
+            ("card", value) => self.card = Some(slot(value).ok_or("a PCI slot such as 03:00.0")?),
             ("mtu", value) => self.driver.mtu = value.parse().or(Err("a number of bytes"))?,
             ("vlan", value) => {
                 let vlan = value.parse().ok().and_then(|id| Vlan::new(id, 0).ok());
@@ -155,8 +163,16 @@ fn cidr(text: &str) -> Option<Ipv4Cidr> {
     Some(Ipv4Cidr::new(address.parse().ok()?, prefix)).filter(|&cidr| is_host(cidr))
 }
 
+/// As `lspci` and our own messages write it.
+fn slot(text: &str) -> Option<Slot> {
+    let (bus, rest) = text.strip_prefix("0000:").unwrap_or(text).split_once(':')?;
+    let (device, function) = rest.split_once('.')?;
+    let number = |text, most| u8::from_str_radix(text, 16).ok().filter(|&number| number <= most);
+    Some((number(bus, u8::MAX)?, number(device, 31)?, number(function, 7)?))
+}
+
 fn station_address(text: &str) -> Option<MacAddress> {
-    let mut parts = text.split(':');
+    let mut parts = text.split([':', '-']);
     let mut octets = [0; 6];
     for octet in &mut octets {
         let part = parts.next().filter(|part| part.len() == 2 && !part.starts_with('+'))?;
@@ -167,15 +183,16 @@ fn station_address(text: &str) -> Option<MacAddress> {
 
 /// A word that is not a valid setting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct BadSetting<'a> {
-    word: &'a [u8],
+pub struct BadSetting {
+    word: Word,
     expected: &'static str,
 }
 
-impl fmt::Display for BadSetting<'_> {
+impl fmt::Display for BadSetting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "bad setting \"{}\": expected {}", self.word.escape_ascii(), self.expected)
+        let word = self.word.bytes().escape_ascii();
+        write!(f, "bad setting \"{word}\": expected {}", self.expected)
     }
 }
 
-impl core::error::Error for BadSetting<'_> {}
+impl core::error::Error for BadSetting {}

@@ -32,7 +32,8 @@ pub fn run_app<B: Board>(board: &mut B, nic: Result<impl Driver, Error>, setting
     let config = addressing(settings);
     let mut nic = nic.unwrap_or_else(|error| fail(error));
     let (chip, mac, mtu) = (nic.chip(), nic.mac_address(), nic.mtu());
-    print(format_args!("barewire on {} with embassy: {chip}, {mac}, MTU {mtu}", B::NAME));
+    let name = board.name();
+    print(format_args!("barewire on {name} with embassy: {chip}, {mac}, MTU {mtu}"));
     if let Some(warning) = nic.advice().and_then(|advice| advice.warning) {
         print(format_args!("warning: {warning}"));
     }

@@ -45,6 +45,10 @@ impl<A: ConfigRegionAccess + Copy> Card<A> {
         EndpointHeader::from_header(PciHeader::new(self.address), self.access)
     }
 
+    pub(crate) fn slot(&self) -> barewire_apps::Slot {
+        (self.address.bus(), self.address.device(), self.address.function())
+    }
+
     /// The revision in its configuration space.
     pub fn revision(&self) -> u8 {
         PciHeader::new(self.address).revision_and_class(self.access).0

@@ -107,10 +107,18 @@ fn tigon2<M: Machine>(
     Ok((driver, false))
 }
 
-/// Runs the app on the first of `cards` that has a driver, and ends the run.
+/// Runs the app on the card that `settings` name, or the first that has a driver, and ends the run.
 pub fn run<M: Machine>(machine: &mut M, cards: &Cards<M::Access>, settings: &Settings) -> ! {
-    let chosen = cards.iter().find_map(|card| Some((*card, driver_for::<M>(card.id)?)));
-    let Some((card, start)) = chosen else { fail(format_args!("no supported card: {cards}")) };
+    let is_wanted = |card: &&CardOf<M>| settings.card.is_none_or(|slot| slot == card.slot());
+    let mut supported =
+        cards.iter().filter(is_wanted).filter_map(|card| Some((*card, driver_for::<M>(card.id)?)));
+    let Some((card, start)) = supported.next() else {
+        let place = if settings.card.is_some() { " where card= says" } else { "" };
+        fail(format_args!("no supported card{place}: {cards}"))
+    };
+    for (other, _) in supported {
+        print(format_args!("using {card}; card= can choose {other}"));
+    }
     start(machine, card, settings)
 }
 

@@ -9,6 +9,8 @@ mod card;
 mod drivers;
 mod firmware;
 mod scan;
+#[cfg(test)]
+mod tests;
 
 pub use card::{Card, Window};
 pub use drivers::{Machine, run};

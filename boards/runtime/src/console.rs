@@ -14,10 +14,16 @@ pub enum Outcome {
 }
 
 /// Names the board's `fn(&[u8])` that writes to its serial port, and its `fn(Outcome) -> !` that
-/// ends the run. An image uses this once. A panic may call either at any moment.
+/// ends the run; and, if it has a screen, its `fn(&str)` that shows a line. An image uses this once.
+/// A panic may call any of them at any moment.
 #[macro_export]
 macro_rules! console {
-    (write: $write:path, exit: $exit:path) => {
+    (write: $write:path, $(show: $show:path,)? exit: $exit:path) => {
+        #[unsafe(no_mangle)]
+        fn barewire_board_show(_line: &str) {
+            $($show(_line))?
+        }
+
         #[unsafe(no_mangle)]
         fn barewire_board_write(bytes: &[u8]) {
             $write(bytes)
@@ -30,10 +36,13 @@ macro_rules! console {
     };
 }
 
-// SAFETY: `console!` defines both, with these signatures.
+// SAFETY: `console!` defines them, with these signatures.
 unsafe extern "Rust" {
     #[link_name = "barewire_board_write"]
     pub(crate) safe fn write(bytes: &[u8]);
+
+    #[link_name = "barewire_board_show"]
+    safe fn show(line: &str);
 
     /// Ends the run.
     #[link_name = "barewire_board_exit"]
@@ -43,6 +52,7 @@ unsafe extern "Rust" {
 /// Prints one line.
 pub fn print(text: fmt::Arguments<'_>) {
     let line = Line::new(text);
+    show(line.as_str());
     #[cfg(feature = "defmt")]
     defmt::info!("{=str}", line.as_str());
     #[cfg(not(feature = "defmt"))]

@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use clap::error::ErrorKind;
 
+use crate::board::{Boot, PC};
+use crate::image::how_to_flash;
 use crate::setup::toolchain::Rustc;
 use crate::{Guest, Image, Options, bench, firmware, step, workspace};
 
@@ -77,11 +79,17 @@ fn build(options: &Options) -> Result<()> {
     let mut fetch = workspace::cargo("fetch");
     let target = board.derived.as_ref().map_or(board.target, |derived| derived.base);
     fetch.args(["--target", target, "--target", &Rustc::detect()?.host]);
+    if board.boot == Boot::Uefi {
+        fetch.args(["--target", PC.target]);
+    }
     step::shown(&mut fetch).context("cannot fetch the crates that other options need")?;
     if options.guest == Guest::Barewire
         && let Some(line) = firmware::describe(&firmware::for_image(options)?)
     {
         eprintln!("{line}");
+    }
+    if board.boot == Boot::Uefi {
+        println!("{}", how_to_flash(image.path()));
     }
     println!("{}", image.path().display());
     Ok(())

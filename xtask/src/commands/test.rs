@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
 use crate::bench::FOOTPRINT_PACKAGE;
-use crate::board::{PC, Peer};
+use crate::board::{Boot, PC, Peer};
 use crate::image::INIT_PACKAGE;
 use crate::options::name_of;
 use crate::setup::toolchain::{cargo_for, require_component};
@@ -46,6 +46,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
     if stages.contains(&Stage::Booted) {
         let mut tools = vec![&IPROUTE2, &CHROMIUM, &FONTS, &NUTTCP, &IPERF, &IPERF3];
         tools.extend(BOARDS.iter().flat_map(|board| board.tools()));
+        tools.extend([&setup::DNSMASQ, &setup::GRUB_BIOS, &setup::GRUB_MKIMAGE]);
         setup::require(&tools)?;
     }
     for (index, &stage) in stages.iter().enumerate() {
@@ -90,6 +91,10 @@ fn lints() -> Result<()> {
                 cargo_for(board, "clippy", "image")?,
                 &format!("--package {} {features}", board.package),
             )?;
+            // The loader has no features.
+            if board.boot == Boot::Uefi {
+                break;
+            }
         }
     }
     for package in [FOOTPRINT_PACKAGE, INIT_PACKAGE] {

@@ -1,10 +1,12 @@
 //! Our own image: a board's program with the settings and any firmware written into it.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSection};
 
-use super::{Image, compile_once, rom, store};
-use crate::board::Boot;
+use super::{Image, compile_once, rom, store, uefi};
+use crate::board::{Boot, PC};
 use crate::setup::toolchain::Program;
 use crate::{App, Log, Options, firmware};
 
@@ -12,7 +14,8 @@ const SETTINGS_SECTION: &str = ".settings";
 const FIRMWARE_SECTION: &str = ".firmware";
 
 pub(super) fn build(options: &Options) -> Result<Image> {
-    let board = options.hardware.board;
+    let by_uefi = options.hardware.board.boot == Boot::Uefi;
+    let board = if by_uefi { &PC } else { options.hardware.board };
     let log = if options.log == Log::Defmt { "defmt" } else { "" };
     let app = if options.app == App::Embassy { " embassy" } else { "" };
     let features = &format!("{log}{app}");
@@ -21,6 +24,9 @@ pub(super) fn build(options: &Options) -> Result<Image> {
     write_settings(&mut elf, &options.guest_settings())?;
     write_firmware(&mut elf, &firmware::for_image(options)?)?;
     let (mut path, mut loader) = (store(options, "elf", &elf)?, "-kernel");
+    if by_uefi {
+        return uefi::build(options, &elf);
+    }
     if board.boot == Boot::Rom {
         (path, loader) = (store(options, "rom", &rom::flatten(&elf)?)?, "-bios");
     }
@@ -28,12 +34,17 @@ pub(super) fn build(options: &Options) -> Result<Image> {
     Ok(Image { path, memory_mib: 128, qemu_args })
 }
 
-fn section<'a>(elf: &'a mut [u8], name: &str) -> Result<&'a mut [u8]> {
-    let (offset, size) = object::File::parse(&*elf)?
+pub(super) fn section_range(file: &[u8], name: &str) -> Result<Range<usize>> {
+    let (offset, size) = object::File::parse(file)?
         .section_by_name(name)
         .and_then(|section| section.file_range())
         .with_context(|| format!("the image has no {name} section"))?;
-    Ok(&mut elf[usize::try_from(offset)?..][..usize::try_from(size)?])
+    Ok(usize::try_from(offset)?..usize::try_from(offset + size)?)
+}
+
+pub(super) fn section<'a>(file: &'a mut [u8], name: &str) -> Result<&'a mut [u8]> {
+    let range = section_range(file, name)?;
+    Ok(&mut file[range])
 }
 
 /// The section holds the file's length, in four little-endian bytes, and then the file.

@@ -5,6 +5,7 @@ mod ipxe;
 mod linux;
 mod quadra_linux;
 mod rom;
+mod uefi;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -21,6 +22,7 @@ use crate::workspace::{Cache, fingerprint};
 use crate::{Board, Guest, Options};
 
 pub(crate) use linux::INIT_PACKAGE;
+pub(crate) use uefi::how_to_flash;
 
 /// A guest that is ready to boot.
 #[derive(Debug)]
@@ -29,7 +31,7 @@ pub struct Image {
     /// The machine's memory.
     pub(crate) memory_mib: u32,
     /// The arguments that make QEMU boot it.
-    pub(crate) qemu_args: Vec<OsString>,
+    pub qemu_args: Vec<OsString>,
 }
 
 impl Image {
@@ -46,6 +48,12 @@ impl Image {
             }
             Guest::Linux => linux::build(options),
         }
+    }
+
+    /// OVMF, with a USB stick that holds `files`: each one's path and contents.
+    pub fn usb_stick(files: &[(&str, &[u8])]) -> Result<Self> {
+        let name = format!("stick-{}.img", fingerprint(files));
+        uefi::booting(&Cache::lock("images")?.store(&name, &uefi::usb_disk(files)?)?)
     }
 
     /// Debian's iPXE, which runs `script`.

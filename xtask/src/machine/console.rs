@@ -27,8 +27,10 @@ pub(super) fn read_lines(
         let end = if decoder.is_some() { 0 } else { b'\n' };
         let mut port = BufReader::new(port);
         let mut piece = Vec::new();
+        // Firmware's text may come before the zero that the first frame starts with.
+        let mut has_frames = false;
         while let Ok(1..) = port.by_ref().take(LONGEST_LINE).read_until(end, &mut piece) {
-            let text = match &mut decoder {
+            let text = match decoder.as_mut().filter(|_| has_frames) {
                 None => String::from_utf8_lossy(&piece).into_owned(),
                 Some(decoder) => {
                     decoder.received(&piece);
@@ -39,15 +41,27 @@ pub(super) fn read_lines(
                     }
                 }
             };
+            has_frames |= piece.ends_with(&[0]);
             piece.clear();
             for line in text.lines() {
-                // Whatever the guest quotes from the wire must not steer the user's terminal.
-                let line = line.replace(|c: char| c.is_control() && c != '\t', "");
-                let _ = sender.send((Instant::now(), line));
+                let plain = without_controls(line);
+                if line.is_empty() || !plain.is_empty() {
+                    let _ = sender.send((Instant::now(), plain));
+                }
             }
         }
     });
     receiver
+}
+
+/// Neither firmware nor what the guest quotes from the wire may steer the user's terminal.
+fn without_controls(line: &str) -> String {
+    let mut pieces = line.split("\x1b[");
+    let first = pieces.next().unwrap_or_default();
+    // A control sequence ends with its first letter.
+    let rests = pieces.filter_map(|piece| Some(piece.split_once(char::is_alphabetic)?.1));
+    let text = [first].into_iter().chain(rests).flat_map(str::chars);
+    text.filter(|&c| !c.is_control() || c == '\t').collect()
 }
 
 /// The error that `line` reports, if it is a guest's last word.
@@ -65,6 +79,6 @@ mod tests {
     fn lines_lose_their_ends_and_control_characters() {
         let port = &b"one\r\n\x1b[2Jtwo\xff\nunfinished"[..];
         let lines: Vec<_> = read_lines(port, None).iter().map(|(_, line)| line).collect();
-        assert_eq!(lines, ["one", "[2Jtwo\u{fffd}", "unfinished"]);
+        assert_eq!(lines, ["one", "two\u{fffd}", "unfinished"]);
     }
 }

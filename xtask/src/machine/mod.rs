@@ -61,7 +61,12 @@ impl Machine {
 
     /// Boots `image`, in place of a guest of our own, on the hardware that `options` describe.
     pub fn start_image(options: &Options, image: Image) -> Result<Self> {
-        Self::boot(options, &[], || Ok(image))
+        Self::start_image_with(options, image, &[])
+    }
+
+    /// As [`start_image`](Self::start_image), with more arguments, which follow the card's.
+    pub fn start_image_with(options: &Options, image: Image, qemu_args: &[&str]) -> Result<Self> {
+        Self::boot(options, qemu_args, || Ok(image))
     }
 
     fn boot(

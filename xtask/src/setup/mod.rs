@@ -17,6 +17,8 @@ pub use packages::{
     QEMU_X86, Tool, require,
 };
 
+pub use packages::{DNSMASQ, GRUB_BIOS, GRUB_MKIMAGE, OVMF};
+
 fn on_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }

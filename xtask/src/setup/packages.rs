@@ -25,6 +25,8 @@ enum Sign {
     /// A program under one of these names.
     Program(&'static [&'static str]),
     File(&'static str),
+    /// A file at one of these paths.
+    AnyFile(&'static [&'static str]),
     Font,
 }
 
@@ -83,6 +85,40 @@ pub(super) static MAKE: Tool = namesake(&["make"]);
 pub(super) static FLEX: Tool = namesake(&["flex"]);
 pub(super) static BISON: Tool = namesake(&["bison"]);
 pub(super) static BC: Tool = namesake(&["bc"]);
+
+/// UEFI firmware for QEMU.
+pub static OVMF: Tool = Tool {
+    sign: Sign::AnyFile(&[
+        "/usr/share/OVMF/OVMF_CODE_4M.fd",
+        "/usr/share/OVMF/OVMF_CODE.fd",
+        "/usr/share/edk2/x64/OVMF_CODE.4m.fd",
+        "/usr/share/qemu/ovmf-x86_64-4m-code.bin",
+        "/opt/homebrew/share/qemu/edk2-x86_64-code.fd",
+        "/usr/local/share/qemu/edk2-x86_64-code.fd",
+    ]),
+    packages: ["ovmf", "edk2-ovmf", "edk2-ovmf", "qemu-ovmf-x86_64", "ovmf", "qemu"],
+};
+
+/// The program that assembles a GRUB.
+pub static GRUB_MKIMAGE: Tool = Tool {
+    sign: Sign::Program(&["grub-mkimage", "grub2-mkimage"]),
+    packages: ["grub-common", "grub2-tools", "grub", "grub2", "grub", ""],
+};
+
+/// GRUB's parts for a BIOS. This one lets QEMU load it as it would Linux.
+pub static GRUB_BIOS: Tool = Tool {
+    sign: Sign::AnyFile(&[
+        "/usr/lib/grub/i386-pc/lnxboot.img",
+        "/usr/share/grub2/i386-pc/lnxboot.img",
+    ]),
+    packages: ["grub-pc-bin", "grub2-pc-modules", "grub", "grub2-i386-pc", "grub-bios", ""],
+};
+
+/// A DHCP and TFTP server.
+pub static DNSMASQ: Tool = Tool {
+    sign: Sign::Program(&["dnsmasq", "/usr/sbin/dnsmasq"]),
+    packages: ["dnsmasq-base", "dnsmasq", "dnsmasq", "dnsmasq", "dnsmasq", "dnsmasq"],
+};
 
 /// A peer for the `ttcp` app.
 pub static NUTTCP: Tool = namesake(&["nuttcp"]);
@@ -155,6 +191,7 @@ impl Tool {
         match self.sign {
             Sign::Program(names) => names.iter().find_map(|name| find_program(name)),
             Sign::File(path) => Some(PathBuf::from(path)).filter(|path| path.is_file()),
+            Sign::AnyFile(paths) => paths.iter().map(PathBuf::from).find(|path| path.is_file()),
             Sign::Font => ["/usr/share/fonts", "/System/Library/Fonts"]
                 .iter()
                 .flat_map(|dir| files_below(Path::new(dir)))
@@ -170,7 +207,7 @@ impl Tool {
 
     fn name(&self) -> &'static str {
         match self.sign {
-            Sign::Program(names) => names[0],
+            Sign::Program(names) | Sign::AnyFile(names) => names[0],
             Sign::File(path) => path,
             Sign::Font => "a font",
         }

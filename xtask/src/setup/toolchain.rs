@@ -87,7 +87,11 @@ impl<'a> Program<'a> {
         let _turn = Cache::lock("compiling")?;
         step::shown(&mut cargo).with_context(|| format!("cannot build {}", self.package))?;
         let dir = workspace::target_dir().join(board.target).join(self.profile);
-        let extension = if board.boot == Boot::Translated { "wasm" } else { "" };
+        let extension = match board.boot {
+            Boot::Translated => "wasm",
+            Boot::Uefi => "efi",
+            _ => "",
+        };
         workspace::read(&dir.join(self.binary).with_extension(extension))
     }
 }

@@ -145,7 +145,7 @@ impl<'a> Server<'a> {
     pub(crate) fn has_done_its_part(&self, app: App) -> bool {
         match app {
             App::Server => false,
-            App::Blast => self.network.has_been_ready,
+            App::Blast => self.network.ready_at.is_some(),
             App::Ttcp => self.ttcp_ending().is_some(),
         }
     }
@@ -224,7 +224,7 @@ impl<'a> Server<'a> {
         console: Console<'_>,
     ) {
         self.network.update(now, &mut self.interface, link, console);
-        if let Some(ttcp) = self.ttcp.as_mut().filter(|_| self.network.has_been_ready) {
+        if let Some(ttcp) = self.ttcp.as_mut().filter(|_| self.network.ready_at.is_some()) {
             let limit = (!self.is_backlogged).then_some(self.identity.ring_window * 3 / 2);
             ttcp.serve(now, &mut self.interface, limit, console);
         }

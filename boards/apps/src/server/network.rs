@@ -24,7 +24,7 @@ pub(super) struct Network<'a> {
     pub(super) ipv4: Option<Ipv4Cidr>,
     pub(super) gateway: Option<Ipv4Addr>,
     pub(super) ipv6: Option<Ipv6Addr>,
-    pub(super) has_been_ready: bool,
+    pub(super) ready_at: Option<Instant>,
     chosen_gateway: Option<Ipv4Addr>,
     /// While something is awaited, when to say so.
     complain_at: Option<Instant>,
@@ -52,7 +52,7 @@ impl<'a> Network<'a> {
             ipv4: None,
             gateway: None,
             ipv6,
-            has_been_ready: false,
+            ready_at: None,
             chosen_gateway: settings.gateway,
             complain_at: None,
         };
@@ -80,7 +80,8 @@ impl<'a> Network<'a> {
 
         if let (Some(_), Some(ipv4)) = (self.link, self.ipv4) {
             self.complain_at = None;
-            if !core::mem::replace(&mut self.has_been_ready, true) {
+            if self.ready_at.is_none() {
+                self.ready_at = Some(now);
                 console(format_args!("ready {}", ipv4.address()));
             }
         } else if now >= *self.complain_at.get_or_insert(now + FIRST_COMPLAINT) {

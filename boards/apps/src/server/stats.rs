@@ -30,6 +30,10 @@ impl Stats<'_, '_> {
         let network = self.network;
         write!(out, r#""ipv4":{},"dhcp":{},"#, Text(network.ipv4), network.uses_dhcp())?;
         write!(out, r#""gateway":{},"ipv6":{},"#, Text(network.gateway), Text(network.ipv6))?;
+        match network.ready_at {
+            None => out.write_str(r#""ready_ms":null,"#)?,
+            Some(at) => write!(out, r#""ready_ms":{},"#, at.total_millis())?,
+        }
         match network.link {
             None => out.write_str(r#""link":null"#)?,
             Some(link) => {

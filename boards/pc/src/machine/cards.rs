@@ -7,15 +7,15 @@ use super::clock::Clock;
 use super::pci::Ports;
 use super::{Pc, paging};
 
-// SAFETY: `map_device` maps uncached, and nothing undoes it.
+// SAFETY: the mapping is uncached, and nothing undoes it.
 unsafe impl Machine for Pc {
     type Access = Ports;
     type Dma = Coherent;
     type Delay = Clock;
 
     fn dma(&self) -> Coherent {
-        // SAFETY: the image's addresses map to themselves, and a PC's DMA is coherent.
-        unsafe { Coherent::identity() }
+        // SAFETY: the image lies in one piece, no IOMMU is on, and a PC's DMA is coherent.
+        unsafe { Coherent::at_offset(0, paging::displacement()) }
     }
 
     fn delay(&self) -> Clock {
@@ -23,7 +23,7 @@ unsafe impl Machine for Pc {
     }
 
     fn map(&mut self, window: Window) -> Option<*mut u8> {
-        paging::map_device(window.address, window.size)
+        paging::map(window.address, window.size, paging::UNCACHED)
     }
 
     #[cfg(feature = "embassy")]
@@ -35,7 +35,8 @@ unsafe impl Machine for Pc {
         barewire_embassy::run_app(self, driver, settings)
     }
 
-    fn route_interrupt(&mut self, card: &Card<Ports>, _: bool) -> bool {
-        self.sleeper.wake_on(card.interrupt().1)
+    fn route_interrupt(&mut self, card: &Card<Ports>, msi_is_safe: bool) -> bool {
+        (msi_is_safe && self.sleeper.wake_on_message(card))
+            || self.sleeper.wake_on_line(card.interrupt().1)
     }
 }

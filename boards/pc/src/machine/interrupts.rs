@@ -1,10 +1,8 @@
-//! CPU exceptions, and sleeping until the card or the timer interrupts.
+//! The vectors: CPU exceptions, and interrupts while the main loop allows them.
 
 use core::arch::{asm, global_asm};
 
-use barewire_common::interrupt::{Handle, Line};
-use barewire_runtime::{crash, serve_card};
-use pic8259::ChainedPics;
+use barewire_runtime::crash;
 use static_cell::{ConstStaticCell, StaticCell};
 use x86_64::VirtAddr;
 use x86_64::instructions::tables::{lidt, load_tss};
@@ -14,13 +12,13 @@ use x86_64::structures::gdt::{Descriptor, GlobalDescriptorTable};
 use x86_64::structures::idt::{Entry, ExceptionVector, HandlerFunc};
 use x86_64::structures::tss::TaskStateSegment;
 
-use super::pit;
+use super::apic::MESSAGE_VECTOR;
 
 const EXCEPTIONS: u8 = 32;
 const STUB_SIZE: usize = 16;
 const LINES: u8 = 16;
-const TIMER_LINE: u8 = 0;
-const CASCADE_LINE: u8 = 2;
+/// Clear of the vectors that firmware uses, and may have left pending.
+pub(super) const FIRST_LINE_VECTOR: u8 = 0xe0;
 /// A bit for each exception that pushes an error code.
 const HAS_ERROR_CODE: u32 = 0x6022_7d00;
 
@@ -31,13 +29,29 @@ global_asm!(
     has_error_code = const HAS_ERROR_CODE,
     report = sym report,
     serve = sym serve,
+    line = const Source::Line as u32,
+    message = const Source::Message as u32,
+    other = const Source::Other as u32,
     options(att_syntax),
 );
 
 unsafe extern "C" {
     static exception_stubs: u8;
-    static timer_interrupt: u8;
     static line_interrupt: u8;
+    static message_interrupt: u8;
+    static other_interrupt: u8;
+}
+
+/// Where an interrupt came from.
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    /// The 8259s.
+    Line,
+    /// The card's MSI.
+    Message,
+    /// The APIC's timer, or something that firmware left.
+    Other,
 }
 
 /// Makes every exception print a `panic:` line, on a stack of its own in case the main one is full.
@@ -59,10 +73,12 @@ pub(super) fn catch_exceptions() {
     for (vector, entry) in vectors.iter_mut().enumerate() {
         let handler = if vector < usize::from(EXCEPTIONS) {
             (&raw const exception_stubs).wrapping_add(vector * STUB_SIZE)
-        } else if vector == usize::from(EXCEPTIONS + TIMER_LINE) {
-            &raw const timer_interrupt
-        } else {
+        } else if vector.wrapping_sub(FIRST_LINE_VECTOR.into()) < LINES.into() {
             &raw const line_interrupt
+        } else if vector == MESSAGE_VECTOR.into() {
+            &raw const message_interrupt
+        } else {
+            &raw const other_interrupt
         };
         // SAFETY: all are interrupt handlers. They can share a stack: an exception's never
         // returns, and the others run with interrupts off.
@@ -87,51 +103,19 @@ extern "C" fn report(vector: u8, error_code: u64, instruction: u64) -> ! {
     }
 }
 
-extern "C" fn serve(handler: &&dyn Fn()) {
-    handler();
+extern "C" fn serve(handler: &&dyn Fn(Source), source: Source) {
+    handler(source);
 }
 
-/// The two 8259 controllers. Interrupts are taken only inside [`sleep`](Self::sleep).
-pub(super) struct Sleeper {
-    controllers: ChainedPics,
-    /// The bit of the card's line.
-    card_line: u16,
+/// Halts until an interrupt, and serves it.
+pub(super) fn halt(handler: &dyn Fn(Source)) {
+    // `sti` takes effect one instruction late, so no interrupt slips in before the `hlt`.
+    // SAFETY: the handlers keep to what `interrupts.s` says, on a stack of their own.
+    unsafe { asm!("sti", "hlt", "cli", in("r12") &raw const handler, clobber_abi("C")) };
 }
 
-impl Sleeper {
-    /// Wakes for the timer alone.
-    pub(super) fn new() -> Self {
-        // SAFETY: the vectors that follow the exceptions all have a handler.
-        let controllers = unsafe {
-            let mut controllers = ChainedPics::new_contiguous(EXCEPTIONS);
-            controllers.initialize();
-            // A request left pending makes QEMU take its global lock whenever it looks up code.
-            controllers.disable();
-            controllers
-        };
-        Self { controllers, card_line: 0 }
-    }
-
-    /// Also wakes for `line`. Returns whether a card can have that line.
-    pub(super) fn wake_on(&mut self, line: u8) -> bool {
-        let usable = (CASCADE_LINE + 1..LINES).contains(&line);
-        if usable {
-            self.card_line = 1 << line;
-        }
-        usable
-    }
-
-    /// Halts until an interrupt, for `micros` or the timer's 55 ms at most.
-    pub(super) fn sleep(&mut self, micros: u64, card: &Handle<impl Line>) {
-        let ticks = micros.saturating_mul(pit::HZ) / 1_000_000;
-        pit::start(u16::try_from(ticks + 1).unwrap_or(u16::MAX));
-        let card_line = if card.signal().is_stuck() { 0 } else { self.card_line };
-        let [first, second] = (!(1 << TIMER_LINE | 1 << CASCADE_LINE | card_line)).to_le_bytes();
-        // SAFETY: every line has a handler.
-        unsafe { self.controllers.write_masks(first, second) };
-        let handler: &dyn Fn() = &|| serve_card(card);
-        // `sti` takes effect one instruction late, so no interrupt slips in before the `hlt`.
-        // SAFETY: the handlers keep to what `interrupts.s` says, on a stack of their own.
-        unsafe { asm!("sti", "hlt", "cli", in("r12") &raw const handler, clobber_abi("C")) };
-    }
+/// Serves the interrupts that are waiting.
+pub(super) fn take_pending(handler: &dyn Fn(Source)) {
+    // SAFETY: as in `halt`.
+    unsafe { asm!("sti", "nop", "cli", in("r12") &raw const handler, clobber_abi("C")) };
 }

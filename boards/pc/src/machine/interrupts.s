@@ -19,21 +19,21 @@ exception_stubs:
     andq $-16, %rsp
     call {report}
 
-// Interrupts are taken only inside `Sleeper::sleep`, which keeps the handler in r12 and expects the
-// C ABI's scratch registers to be lost. The lines then stay masked until the next sleep.
-.global line_interrupt, timer_interrupt
+// Interrupts are taken only inside `halt` and `take_pending`, which keep the handler in r12 and
+// expect the C ABI's scratch registers to be lost.
+.global line_interrupt, message_interrupt, other_interrupt
 line_interrupt:
-    subq $8, %rsp
+    movl ${line}, %esi
+    jmp 2f
+message_interrupt:
+    movl ${message}, %esi
+    jmp 2f
+other_interrupt:
+    movl ${other}, %esi
+2:  subq $8, %rsp
     movq %r12, %rdi
     call {serve}
     addq $8, %rsp
-timer_interrupt:
-    movb $0xff, %al
-    outb %al, $0xa1
-    outb %al, $0x21
-    movb $0x20, %al             // end of interrupt
-    outb %al, $0xa0
-    outb %al, $0x20
     iretq
 
 .popsection

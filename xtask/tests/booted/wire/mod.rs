@@ -3,6 +3,7 @@
 mod checks;
 mod iperf3;
 mod lab;
+mod loaders;
 mod pc;
 mod sessions;
 mod ttcp;

@@ -1,0 +1,95 @@
+//! Sleeping until the card or the timer interrupts. Interrupts are taken at no other time.
+
+use barewire_common::interrupt::{Handle, Line};
+use barewire_pci::Card;
+use barewire_runtime::serve_card;
+use pic8259::ChainedPics;
+use x86_64::instructions::port::Port;
+
+use super::apic::{Apic, MESSAGE_VECTOR};
+use super::interrupts::{self, FIRST_LINE_VECTOR, Source};
+use super::pci::Ports;
+
+const CASCADE_LINE: u8 = 2;
+/// The others belong to the timer, the keyboard, the cascade, the clock and the coprocessor.
+const PCI_LINES: u16 = 0xdef8;
+/// A bit for each line that is level-triggered, in two ports.
+const TRIGGER_MODE: u16 = 0x4d0;
+
+pub(super) struct Sleeper {
+    apic: Apic,
+    /// The bit of the card's line on the 8259s.
+    card_line: u16,
+}
+
+fn controllers() -> ChainedPics {
+    // SAFETY: these vectors have handlers, and the value holds no state.
+    unsafe { ChainedPics::new_contiguous(FIRST_LINE_VECTOR) }
+}
+
+fn unmask_only(lines: u16) {
+    let [first, second] = (!lines).to_le_bytes();
+    // SAFETY: every line has a handler.
+    unsafe { controllers().write_masks(first, second) };
+}
+
+impl Sleeper {
+    /// Wakes for the timer alone.
+    pub(super) fn new(apic: Apic) -> Self {
+        // SAFETY: interrupts are off.
+        unsafe { controllers().initialize() };
+        unmask_only(0);
+        // A request left pending makes QEMU take its global lock whenever it looks up code.
+        interrupts::take_pending(&|_| apic.end_interrupt());
+        Self { apic, card_line: 0 }
+    }
+
+    /// Also wakes for the card's messages. Returns whether it can send them.
+    pub(super) fn wake_on_message(&mut self, card: &Card<Ports>) -> bool {
+        let address = self.apic.message_address();
+        address.is_some_and(|address| card.enable_msi(address, MESSAGE_VECTOR.into()))
+    }
+
+    /// Also wakes for `line`. Returns whether a card can have that line.
+    pub(super) fn wake_on_line(&mut self, line: u8) -> bool {
+        self.card_line = 1u16.checked_shl(line.into()).unwrap_or(0) & PCI_LINES;
+        if self.card_line != 0 {
+            // UEFI has no use for the 8259s, and leaves their lines edge-triggered.
+            let mut port = Port::<u8>::new(TRIGGER_MODE + u16::from(line / 8));
+            // SAFETY: the port only chooses how lines are sensed.
+            unsafe {
+                let modes = port.read();
+                port.write(modes | 1 << (line % 8));
+            }
+        }
+        self.card_line != 0
+    }
+
+    /// Halts until an interrupt, for `ticks` of the APIC's timer at most.
+    pub(super) fn sleep(&mut self, ticks: u32, card: &Handle<impl Line>) {
+        let handler = |source| match source {
+            Source::Line => {
+                serve_card(card);
+                unmask_only(0);
+                // SAFETY: it ends the interrupt on both controllers, whichever raised it.
+                unsafe { controllers().notify_end_of_interrupt(FIRST_LINE_VECTOR + 8) };
+            }
+            Source::Message => {
+                card.on_edge();
+                self.apic.end_interrupt();
+            }
+            Source::Other => self.apic.end_interrupt(),
+        };
+        let uses_line = self.card_line != 0 && !card.signal().is_stuck();
+        self.apic.start_timer(ticks);
+        if uses_line {
+            unmask_only(1 << CASCADE_LINE | self.card_line);
+        }
+        interrupts::halt(&handler);
+        if uses_line && !card.signal().has_fired() {
+            unmask_only(0);
+        }
+        self.apic.start_timer(0);
+        interrupts::take_pending(&handler);
+    }
+}
