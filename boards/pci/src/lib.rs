@@ -11,6 +11,8 @@ mod drivers;
 mod ecam;
 mod firmware;
 mod scan;
+#[cfg(test)]
+mod tests;
 
 pub use assign::assign;
 pub use card::{Card, Window};

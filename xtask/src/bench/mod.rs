@@ -206,7 +206,7 @@ fn take(
         Measure::RoundTrip => probe::round_trip_seconds(guest, length)? * 1e6,
         Measure::StartUp => machine.time_to_ready().context("it is not ready")?.as_secs_f64() * 1e3,
         Measure::EntryToReady => {
-            probe::stats(guest)?["ready_us"].as_f64().context("it is not ready")? * 1e-3
+            probe::stats(guest)?["ready_ms"].as_f64().context("it is not ready")?
         }
         Measure::CodeSize => unreachable!("no guest is booted for it"),
     })

@@ -52,6 +52,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
         let mut tools = vec![&IPROUTE2, &CHROMIUM, &FONTS, &NUTTCP, &IPERF, &IPERF3];
         tools.push(&setup::U_BOOT_AARCH64);
         tools.extend(BOARDS.iter().flat_map(|board| board.tools()));
+        tools.extend([&setup::DNSMASQ, &setup::GRUB_BIOS, &setup::GRUB_MKIMAGE]);
         setup::require(&tools)?;
     }
     for (index, &stage) in stages.iter().enumerate() {
@@ -106,6 +107,10 @@ fn lints() -> Result<()> {
                 cargo_for(board, "clippy", "image")?,
                 &format!("--package {} {features}", board.package),
             )?;
+            // The loader has no features.
+            if board.boot == Boot::Uefi {
+                break;
+            }
         }
     }
     for package in [FOOTPRINT_PACKAGE, INIT_PACKAGE] {

@@ -6,6 +6,7 @@ mod linux;
 mod quadra_linux;
 mod rom;
 mod u_boot;
+mod uefi;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -22,6 +23,7 @@ use crate::workspace::{Cache, fingerprint};
 use crate::{Board, Guest, Options};
 
 pub(crate) use linux::INIT_PACKAGE;
+pub(crate) use uefi::how_to_flash;
 
 /// A guest that is ready to boot.
 #[derive(Debug)]
@@ -47,6 +49,12 @@ impl Image {
             }
             Guest::Linux => linux::build(options),
         }
+    }
+
+    /// OVMF, with a USB stick that holds `files`: each one's path and contents.
+    pub fn usb_stick(files: &[(&str, &[u8])]) -> Result<Self> {
+        let name = format!("stick-{}.img", fingerprint(files));
+        uefi::booting(&Cache::lock("images")?.store(&name, &uefi::usb_disk(files)?)?)
     }
 
     /// Debian's iPXE, which runs `script`.

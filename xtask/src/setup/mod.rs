@@ -18,6 +18,8 @@ pub use packages::{
 };
 pub(crate) use packages::{U_BOOT_AARCH64, U_BOOT_RISCV64};
 
+pub use packages::{DNSMASQ, GRUB_BIOS, GRUB_MKIMAGE, OVMF};
+
 fn on_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }

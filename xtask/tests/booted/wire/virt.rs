@@ -121,8 +121,8 @@ fn ready_comes_within_100_ms_of_the_entry() -> Result<()> {
     for board in BOARDS {
         let mut options = Options::from_words(&format!("--board {board} --ip 10.0.2.15/24"))?;
         options.counts_instructions = true;
-        let micros = stats(&mut Machine::start(&options)?)?["ready_us"].as_u64();
-        assert!(matches!(micros, Some(1..100_000)), "{board}: {micros:?}");
+        let millis = stats(&mut Machine::start(&options)?)?["ready_ms"].as_u64();
+        assert!(matches!(millis, Some(1..100)), "{board}: {millis:?}");
     }
     Ok(())
 }
