@@ -114,6 +114,13 @@ pub trait Driver {
     /// [`Error::Gone`], or a timeout that names the step.
     fn restart(&mut self) -> Result<(), Error>;
 
+    /// For a self-test: stops the chip, tries its registers and reads its EEPROM.
+    /// [`restart`](Self::restart) carries on. A program that never calls this holds none of it.
+    ///
+    /// # Errors
+    /// As for [`stop`](Self::stop), and [`Error::Gone`].
+    fn inspection(&mut self) -> Result<crate::Inspection, Error>;
+
     /// What last held traffic back and what to change, on chips whose counters can tell.
     fn advice(&self) -> Option<Advice> {
         None

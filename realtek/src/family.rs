@@ -15,6 +15,8 @@ pub trait Family: Sized {
     const WINDOW_SIZE: usize = WINDOW_SIZE;
     /// The fastest link of any chip.
     const SPEED: Speed = Speed::Mbps100;
+    /// Whether the [EEPROM](crate::eeprom) is safe to read.
+    const READS_EEPROM: bool = true;
     /// The habits that every chip of the family has. They cost no test.
     const SURE_HABITS: Habits;
     /// The habits that some chip has. The code for the others is left out.

@@ -58,6 +58,7 @@ macro_rules! wrap_nic {
                     interrupt_handle(signal: &'static Signal) -> Handle<Self::Line>,
                     arm_interrupts() -> bool,
                     disarm_interrupts() -> bool,
+                    inspection() -> Result<$crate::common::Inspection, Error>,
                     stop() -> Result<(), Error>,
                     restart() -> Result<(), Error>
                 }

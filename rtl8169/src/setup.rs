@@ -149,6 +149,7 @@ impl Family for Gigabit {
         PciId::new(0x1259, 0xc107),
         PciId::new(0x16ec, 0x0116),
     ];
+    const READS_EEPROM: bool = false;
     const SURE_HABITS: Habits = Habits::LOSSES_IN_TALLY;
     const SPEED: Speed = Speed::Mbps1000;
     const POSSIBLE_HABITS: Habits =

@@ -72,11 +72,15 @@ pub(crate) fn reset<P: Platform>(bus: &mut Bus<P>) -> Result<(), Fault> {
     }
 }
 
-/// Loads the firmware into a halted chip, and leaves the communications area zeroed.
-pub(crate) fn load<P: Platform>(bus: &Bus<P>, firmware: &Firmware<'_>, tuning: &Tuning) -> Slot {
-    // First, because this corrupts the communications area. The bank size suits every board.
+/// This corrupts the communications area. The bank size suits every board.
+pub(crate) fn configure_sram<P: Platform>(bus: &Bus<P>) {
     bus.modify(LOCAL_CONTROL, LOCAL_BANK_SIZE, LOCAL_BANKS_OF_512K);
     bus.modify(MISC_CONFIG, 0, MISC_SYNCHRONOUS_SRAM);
+}
+
+/// Loads the firmware into a halted chip, and leaves the communications area zeroed.
+pub(crate) fn load<P: Platform>(bus: &Bus<P>, firmware: &Firmware<'_>, tuning: &Tuning) -> Slot {
+    configure_sram(bus);
     let slot = write_pci_state(bus, tuning);
 
     // No further: on the smallest boards, addresses wrap there.

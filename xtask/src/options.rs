@@ -20,6 +20,8 @@ pub enum App {
     Ttcp,
     /// Ping and echo on embassy's executor and embassy-net.
     Embassy,
+    /// Tests the card, and prints a table and a verdict.
+    Selftest,
 }
 
 /// Whose driver runs the card.
@@ -210,6 +212,10 @@ impl Options {
         );
         if self.guest == Guest::Linux {
             self.hardware.check_peer()?;
+            ensure!(
+                self.app != App::Selftest,
+                "--guest linux has no selftest; --guest barewire has it"
+            );
             ensure!(
                 self.log == Log::Text,
                 "--guest linux takes only --log text; --guest barewire takes text or defmt"

@@ -18,6 +18,8 @@ pub enum Error {
     Blast(SendError),
     /// `ttcp` could not finish its transfer.
     Ttcp(crate::ttcp::Failure),
+    /// This many steps of `selftest` failed.
+    Selftest(usize),
 }
 
 impl From<barewire_common::Error> for Error {
@@ -34,6 +36,7 @@ impl fmt::Display for Error {
                 write!(f, "socket memory of {given} bytes is too small: {LEAST_MEMORY} are enough")
             }
             Self::Ttcp(failure) => failure.fmt(f),
+            Self::Selftest(failed) => write!(f, "the self-test failed in {failed} of its steps"),
             Self::Blast(error) => write!(f, "cannot blast: {error}"),
         }
     }

@@ -5,7 +5,7 @@ use barewire_common::{Driver, Instant, Link, State};
 
 use crate::server::{Identity, Server, Tables};
 use crate::splitter::{self, Held, Splitter};
-use crate::{Board, Error, Settings, blast};
+use crate::{App, Board, Error, Settings, blast, selftest};
 
 /// Asking about the link reads a register, so it is not done in every round.
 const LINK_CHECK_MICROS: u64 = 100_000;
@@ -31,6 +31,10 @@ pub fn run<D: Driver, B: Board>(
     board.print(format_args!("barewire on {name}: {chip}, {mac}, MTU {mtu}"));
     if let Some(warning) = driver.advice().and_then(|advice| advice.warning) {
         board.print(format_args!("warning: {warning}"));
+    }
+
+    if settings.app == App::Selftest {
+        return selftest::run(board, driver, settings, memory, &SIGNAL);
     }
 
     let (mode, ring_window, seed) = (settings.mode, driver.receive_window(), board.seed());

@@ -1,4 +1,4 @@
-//! The `server`, `blast` and `ttcp` apps, written once for every driver and every board.
+//! The `server`, `blast`, `ttcp` and `selftest` apps, written once for every driver and every board.
 //!
 //! A board reads its [`Settings`], makes a driver from them, and calls [`run`] with that driver,
 //! itself as a [`Board`], and memory for the sockets. `docs/server.md` says what the apps do.
@@ -11,6 +11,7 @@ mod board;
 mod error;
 mod host;
 mod line;
+pub mod selftest;
 mod server;
 mod settings;
 mod splitter;

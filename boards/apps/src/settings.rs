@@ -24,6 +24,8 @@ pub enum App {
     Blast,
     /// Sends or receives one transfer, reports and ends.
     Ttcp,
+    /// Tests the card, reports and ends.
+    Selftest,
 }
 
 const MODES: [(&str, Mode); 3] =
@@ -118,7 +120,8 @@ impl Settings {
             ("app", "server") => self.app = App::Server,
             ("app", "blast") => self.app = App::Blast,
             ("app", "ttcp") => self.app = App::Ttcp,
-            ("app", _) => return Err("server, blast or ttcp"),
+            ("app", "selftest") => self.app = App::Selftest,
+            ("app", _) => return Err("server, blast, ttcp or selftest"),
             ("descriptors", "on") => self.descriptors = true,
             ("descriptors", "off") => self.descriptors = false,
             ("descriptors", _) => return Err("on or off"),

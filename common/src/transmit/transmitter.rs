@@ -45,6 +45,11 @@ impl<T: TxRing> Transmitter<'_, T> {
         Ok(())
     }
 
+    /// What the chip does to frames under the present settings. Software does the rest.
+    pub fn offloads(&self) -> super::Offloads {
+        self.queue.offloads
+    }
+
     /// Whether the chip is done with every frame so far.
     pub fn is_idle(&mut self) -> bool {
         self.queue.reclaim();

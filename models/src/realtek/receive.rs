@@ -85,7 +85,7 @@ impl Realtek {
     }
 
     /// With the FCS.
-    fn longest_frame(&self) -> usize {
+    pub(super) fn longest_frame(&self) -> usize {
         match self.traits.era {
             _ if !self.jumbo_enabled() => STANDARD_FRAME + TAG + FCS,
             Era::Older => LONGEST_WITHOUT_DESCRIPTORS,

@@ -238,9 +238,15 @@ impl Realtek {
             return (cx.port.send(cx.now, frame, intact, link.speed), true);
         }
         let top_speed = if self.traits.gigabit { Speed::Gigabit } else { Speed::Hundred };
-        let ends = cx.now + cx.port.occupancy(frame.len(), top_speed);
+        let mut ends = cx.now + cx.port.occupancy(frame.len(), top_speed);
         if self.loops_back() {
+            // A looped frame takes its whole room in the FIFO with its first bit, so the one before
+            // it must be let out first, or a small FIFO would overflow where a real one does not.
+            self.run_receiver(cx);
             self.admit(ends, frame, intact);
+            if self.fifo_bytes < 2 * self.longest_frame() {
+                ends = ends + 2 * self.timing.receive;
+            }
         }
         (ends, self.loops_back())
     }

@@ -4,8 +4,8 @@ use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
 use barewire_common::receive::RxRing;
 use barewire_common::{
-    Counters, Driver, Error, Fault, Filter, Halves, Instant, Limits, Link, LinkMode, MacAddress,
-    State, Vlan,
+    Counters, Driver, Error, Fault, Filter, Halves, Inspection, Instant, Limits, Link, LinkMode,
+    MacAddress, State, Vlan,
 };
 
 use super::{InterruptLine, Nic, Rx, Status, Tx};
@@ -122,6 +122,11 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     fn stop(&mut self) -> Result<(), Error> {
         let result = self.finish_and_halt();
         self.outcome(result)
+    }
+
+    fn inspection(&mut self) -> Result<Inspection, Error> {
+        self.stop()?;
+        self.inspect_stopped()
     }
 
     fn restart(&mut self) -> Result<(), Error> {

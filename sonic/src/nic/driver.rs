@@ -4,8 +4,8 @@ use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
 use barewire_common::receive::RxRing;
 use barewire_common::{
-    Counter, Counters, Driver, Error, Filter, Halves, Instant, Limits, Link, LinkMode, MacAddress,
-    State, Vlan,
+    Counter, Counters, Driver, Error, Filter, Halves, Inspection, Instant, Limits, Link, LinkMode,
+    MacAddress, State, Vlan,
 };
 
 use super::{InterruptLine, Sonic, Status};
@@ -114,6 +114,11 @@ impl<P: Platform, B: Board> Driver for Sonic<P, B> {
 
     fn stop(&mut self) -> Result<(), Error> {
         Ok(self.finish_and_halt()?)
+    }
+
+    fn inspection(&mut self) -> Result<Inspection, Error> {
+        self.stop()?;
+        self.inspect_stopped()
     }
 
     fn restart(&mut self) -> Result<(), Error> {

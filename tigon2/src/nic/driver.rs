@@ -5,8 +5,8 @@ use core::fmt;
 use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
 use barewire_common::{
-    Advice, Counters, Driver, Error, Filter, Halves, Instant, Limits, Link, LinkMode, MacAddress,
-    State, Vlan, impl_device,
+    Advice, Counters, Driver, Error, Filter, Halves, Inspection, Instant, Limits, Link, LinkMode,
+    MacAddress, State, Vlan, impl_device,
 };
 
 use super::{InterruptLine, Status, Tigon2};
@@ -125,6 +125,11 @@ impl<P: Platform> Driver for Tigon2<P> {
             Status::Failed(_) => {}
         }
         Ok(self.halt()?)
+    }
+
+    fn inspection(&mut self) -> Result<Inspection, Error> {
+        self.stop()?;
+        self.inspect_stopped()
     }
 
     fn restart(&mut self) -> Result<(), Error> {

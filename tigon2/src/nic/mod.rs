@@ -2,6 +2,7 @@
 
 mod control;
 mod driver;
+mod inspection;
 mod interrupts;
 mod moderation;
 mod monitor;

@@ -42,6 +42,8 @@ pub struct Machine {
     qemu: Qemu,
     user_network: Option<UserNetwork>,
     ready_timeout: Duration,
+    /// The self-test is never ready. Each of its lines gives it this much longer.
+    step_timeout: Option<Duration>,
     ready: Option<(Ipv4Addr, Duration)>,
     last_line: Option<String>,
 }
@@ -92,10 +94,12 @@ impl Machine {
             let forwarding = UserNetwork::forward(options, &mut qemu);
             user_network = Some(forwarding.map_err(|error| qemu.explain(error))?);
         }
+        let ready_timeout = Duration::from_secs(options.ready_timeout.into());
         Ok(Self {
             qemu,
             user_network,
-            ready_timeout: Duration::from_secs(options.ready_timeout.into()),
+            ready_timeout,
+            step_timeout: (options.app == crate::App::Selftest).then_some(ready_timeout),
             ready: None,
             last_line: None,
         })
@@ -204,6 +208,9 @@ impl Machine {
             self.ready.get_or_insert((address, time - self.qemu.started));
         }
         self.last_line = Some(line.clone());
+        if let Some(step) = self.step_timeout {
+            self.ready_timeout = time - self.qemu.started + step;
+        }
         if time > self.qemu.started + self.ready_timeout {
             self.check_deadline()?;
         }

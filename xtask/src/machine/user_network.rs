@@ -56,8 +56,8 @@ impl Service {
         ];
         match (options.app, options.guest) {
             (App::Ttcp, _) if is_plain_ttcp_receiver(options) => &[Self::Sink],
-            (App::Blast | App::Ttcp, _) => &[],
             (App::Embassy, _) => &[Self::TcpEcho, Self::UdpEcho],
+            (App::Blast | App::Ttcp | App::Selftest, _) => &[],
             (App::Server, Guest::Barewire) => ALL,
             (App::Server, Guest::Linux) => &ALL[1..ALL.len() - 1],
         }

@@ -144,7 +144,7 @@ impl<'a> Server<'a> {
     #[inline]
     pub(crate) fn has_done_its_part(&self, app: App) -> bool {
         match app {
-            App::Server => false,
+            App::Server | App::Selftest => false,
             App::Blast => self.network.ready_at.is_some(),
             App::Ttcp => self.ttcp_ending().is_some(),
         }
