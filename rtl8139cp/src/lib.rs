@@ -62,6 +62,10 @@ pub mod older;
 mod registers;
 mod setup;
 
+#[cfg(all(doctest, feature = "smoltcp"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use barewire_common as common;
 pub use barewire_common::memory::Region;
 pub use barewire_common::platform::{Coherent, PciConfig, PciId, Platform, SpinDelay};

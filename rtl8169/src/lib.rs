@@ -57,6 +57,10 @@ mod setup;
 mod stop;
 mod wake;
 
+#[cfg(all(doctest, feature = "smoltcp"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use barewire_common as common;
 pub use barewire_common::memory::Region;
 pub use barewire_common::platform::{Coherent, PciConfig, PciId, Platform, SpinDelay};

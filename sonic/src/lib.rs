@@ -69,6 +69,10 @@ mod storage;
 mod tally;
 mod transmit;
 
+#[cfg(all(doctest, feature = "smoltcp"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use barewire_common as common;
 pub use barewire_common::memory::Region;
 pub use barewire_common::platform::{Coherent, Platform, SpinDelay};

@@ -80,6 +80,10 @@ mod supply;
 mod transmit;
 mod tuning;
 
+#[cfg(all(doctest, feature = "smoltcp"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 pub use barewire_common as common;
 pub use barewire_common::memory::Region;
 pub use barewire_common::platform::{Coherent, PciConfig, PciId, Platform, SpinDelay};

@@ -14,10 +14,9 @@ use crate::options::name_of;
 use crate::setup::toolchain::{cargo_for, require_component};
 use crate::setup::{self, CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP};
 use crate::workspace::cargo;
-use crate::{BOARDS, CHIPS, Image, private_network, step};
+use crate::{BOARDS, Image, Library, Source, private_network, step};
 
-/// The `no_std` libraries that are no chip's driver.
-const SHARED_LIBRARIES: [&str; 2] = ["barewire-common", "barewire-realtek"];
+const EXAMPLE_MANIFEST: &str = "examples/kernel/Cargo.toml";
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -45,6 +44,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
     // Any question comes now, before the user has walked away.
     if stages.contains(&Stage::Booted) {
         let mut tools = vec![&IPROUTE2, &CHROMIUM, &FONTS, &NUTTCP, &IPERF, &IPERF3];
+        tools.push(&setup::GIT);
         tools.extend(BOARDS.iter().flat_map(|board| board.tools()));
         tools.extend([&setup::DNSMASQ, &setup::GRUB_BIOS, &setup::GRUB_MKIMAGE]);
         setup::require(&tools)?;
@@ -67,24 +67,16 @@ pub(super) fn test(options: &Options) -> Result<()> {
 
 fn format() -> Result<()> {
     require_component("fmt", "rustfmt")?;
-    step::shown(cargo("fmt").args(["--all", "--check"]))
+    step::shown(cargo("fmt").args(["--all", "--check"]))?;
+    step::shown(cargo("fmt").args(["--check", "--manifest-path", EXAMPLE_MANIFEST]))
 }
 
 fn lints() -> Result<()> {
     require_component("clippy", "clippy")?;
     clippy(cargo("clippy"), "--workspace --all-targets --features xtask/booted")?;
-    let drivers = CHIPS.iter().map(|chip| chip.driver);
-    let libraries: BTreeSet<_> = drivers.chain(SHARED_LIBRARIES).collect();
-    let libraries: String = libraries.iter().map(|name| format!("--package {name} ")).collect();
-    // A target without `std` shows that they need none.
-    clippy(cargo_for(&PC, "clippy", "image")?, &format!("{libraries} --no-default-features"))?;
-    clippy(cargo("clippy"), &format!("{libraries} --all-features"))?;
-    for selection in [
-        "--package barewire-common --no-default-features --features embassy",
-        "--package barewire-pc --package barewire-embassy --features barewire-pc/embassy",
-    ] {
-        clippy(cargo_for(&PC, "clippy", "image")?, selection)?;
-    }
+    lint_libraries()?;
+    let embassy = "--package barewire-pc --package barewire-embassy --features barewire-pc/embassy";
+    clippy(cargo_for(&PC, "clippy", "image")?, embassy)?;
     for board in BOARDS {
         for features in ["", "--features defmt"] {
             clippy(
@@ -101,6 +93,20 @@ fn lints() -> Result<()> {
         clippy(cargo_for(&PC, "clippy", "image")?, &format!("--package {package}"))?;
     }
     Ok(())
+}
+
+/// With no feature, with each alone and with all. Clippy also holds them to their `rust-version`.
+fn lint_libraries() -> Result<()> {
+    let libraries = Library::all()?;
+    let packages: String = libraries.iter().map(|it| format!("--package {} ", it.name)).collect();
+    let features: BTreeSet<_> = libraries.iter().flat_map(|it| &it.features).collect();
+    let alone = features.iter().map(|feature| format!("--features {feature}"));
+    for features in alone.chain([String::new(), "--all-features".into()]) {
+        // A target without `std` shows that they need none.
+        let cargo = cargo_for(&PC, "clippy", "image")?;
+        clippy(cargo, &format!("{packages}--no-default-features {features}"))?;
+    }
+    clippy(cargo_for(&PC, "clippy", "dev")?, &format!("--manifest-path {EXAMPLE_MANIFEST}"))
 }
 
 fn clippy(mut cargo: Command, selection: &str) -> Result<()> {
@@ -127,6 +133,9 @@ fn booted() -> Result<()> {
     }
     Image::build(&crate::Options::from_words("--app embassy")?)?;
     Image::ipxe("")?;
+    for source in [Source::Packages, Source::Git] {
+        Image::example_kernel(source)?;
+    }
     crate::machine::bridge::program()?;
     private_network::gain_privilege()?;
     let mut test = cargo("test");

@@ -3,6 +3,7 @@
 mod barewire;
 mod ipxe;
 mod linux;
+mod outside;
 mod quadra_linux;
 mod rom;
 mod uefi;
@@ -22,6 +23,7 @@ use crate::workspace::{Cache, fingerprint};
 use crate::{Board, Guest, Options};
 
 pub(crate) use linux::INIT_PACKAGE;
+pub use outside::Source;
 pub(crate) use uefi::how_to_flash;
 
 /// A guest that is ready to boot.
@@ -59,6 +61,11 @@ impl Image {
     /// Debian's iPXE, which runs `script`.
     pub fn ipxe(script: &str) -> Result<Self> {
         ipxe::build(script)
+    }
+
+    /// The kernel in `examples/kernel`, with its driver taken from `source`.
+    pub fn example_kernel(source: Source) -> Result<Self> {
+        outside::build(source)
     }
 
     /// Our ELF file or ROM, or Linux's initial RAM disk.

@@ -12,6 +12,7 @@ use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 
+pub(crate) use packages::GIT;
 pub use packages::{
     CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP, QEMU_M68K, QEMU_MIPS_BIG, QEMU_MIPS_LITTLE,
     QEMU_X86, Tool, require,

@@ -43,6 +43,10 @@ pub static QEMU_X86: Tool = Tool {
     ],
 };
 
+/// Git, for the example kernel's dependency on a snapshot.
+pub(crate) static GIT: Tool =
+    Tool { sign: Sign::Program(&["git"]), packages: ["git"; MANAGERS.len()] };
+
 /// QEMU for little-endian MIPS guests.
 pub static QEMU_MIPS_LITTLE: Tool = qemu_mips(&["qemu-system-mips64el"]);
 /// QEMU for big-endian MIPS guests.

@@ -7,9 +7,12 @@ mod endings;
 mod harness;
 #[cfg(feature = "booted")]
 mod judges;
+mod outside;
 mod refusals;
 #[cfg(feature = "booted")]
 mod running;
+#[cfg(feature = "booted")]
+mod selftest;
 #[cfg(feature = "booted")]
 mod serving;
 #[cfg(feature = "booted")]

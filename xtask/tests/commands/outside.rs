@@ -1,0 +1,100 @@
+//! The libraries as somebody outside the workspace meets them.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use xtask::Library;
+
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+
+/// The features that `package` has in a `tree`.
+fn features_of(package: &str, tree: &str) -> Option<BTreeSet<String>> {
+    let line = tree.lines().find(|line| line.starts_with(&format!("{package} v")))?;
+    let (_, features) = line.split_once('|')?;
+    Some(features.trim_end_matches(" (*)").split_terminator(',').map(String::from).collect())
+}
+
+/// What a program gets whose one dependency is `library`, with `feature` alone.
+fn tree(library: &Library, feature: &str) -> String {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(ROOT).args(["tree", "--edges=normal", "--prefix=none", "--format={p}|{f}"]);
+    cargo.args(["--package", &library.name, "--no-default-features", "--features", feature]);
+    let output = cargo.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The lints build all libraries at once, where one could lean on a feature that another passes on.
+#[test]
+fn each_feature_reaches_common_and_turns_on_only_what_smoltcp_needs() {
+    // smoltcp's own `socket` and `_proto-…` follow from these.
+    let least = ["medium-ethernet", "proto-ipv4", "socket-udp"];
+    let large_send = [&least[..], &["proto-ipv6", "segmentation-offload", "socket-tcp"]].concat();
+    let libraries = Library::all().unwrap();
+    assert_eq!(libraries.len(), 6, "{libraries:?}");
+    for library in &libraries {
+        for feature in library.features.iter().map(String::as_str).chain([""]) {
+            let (tree, case) = (tree(library, feature), format!("{} {feature}", library.name));
+            let common = features_of("barewire-common", &tree).unwrap();
+            assert!(common.contains(feature) || common.is_empty() && feature.is_empty(), "{case}");
+
+            let mut found = features_of("smoltcp", &tree).unwrap_or_default();
+            found.retain(|name| name != "socket" && !name.starts_with('_'));
+            let wanted = match feature {
+                "smoltcp" => &least[..],
+                "large-send" => &large_send,
+                _ => &[],
+            };
+            assert_eq!(found, wanted.iter().map(|&name| name.into()).collect(), "{case}");
+        }
+    }
+}
+
+#[test]
+fn the_guide_quotes_the_example_kernel() {
+    let read = |file| std::fs::read_to_string(format!("{ROOT}/{file}")).unwrap();
+    let (guide, kernel) = (read("docs/guides/embed.md"), read("examples/kernel/src/main.rs"));
+    let (quote, _) = guide.split_once("```rust\n").unwrap().1.split_once("```").unwrap();
+    for line in quote.lines() {
+        assert!(kernel.lines().any(|it| it.trim() == line.trim()), "not in the kernel: {line}");
+    }
+}
+
+#[cfg(feature = "booted")]
+#[test]
+fn the_example_kernel_serves_when_built_from_packages_and_from_git() -> anyhow::Result<()> {
+    use std::io::{Read, Write};
+    use std::net::TcpStream;
+    use std::time::Duration;
+
+    use xtask::{Image, Machine, Options, Service, Source};
+
+    let patience = Duration::from_secs(60);
+    for source in [Source::Packages, Source::Git] {
+        let image = Image::example_kernel(source)?;
+        let mut machine = Machine::start_image(&Options::from_words("")?, image)?;
+        let memory = machine.wait_for_line("DMA memory", patience)?;
+        assert!(
+            memory.ends_with(" at 0xffff800001000000, which is 0x1000000 on the bus"),
+            "{memory}"
+        );
+        machine.wait_until_ready()?;
+
+        // Several times round both rings, and the socket must listen again for a second client.
+        for (seed, len) in [(1, 1 << 20), (2, 100)] {
+            let mut sent = vec![0; len];
+            fastrand::Rng::with_seed(seed).fill(&mut sent);
+            let mut client = TcpStream::connect(machine.forwarded(Service::TcpEcho)?)?;
+            client.set_read_timeout(Some(patience))?;
+            for piece in sent.chunks(32 * 1024) {
+                let mut echoed = vec![0; piece.len()];
+                client.write_all(piece)?;
+                client.read_exact(&mut echoed)?;
+                assert!(echoed == piece, "the echo differs, from {source:?}");
+            }
+            client.shutdown(std::net::Shutdown::Write)?;
+            assert_eq!(client.read(&mut [0])?, 0);
+        }
+    }
+    Ok(())
+}
