@@ -84,7 +84,7 @@ impl Config {
     pub fn fit_moderation(&mut self, rx_frames: usize, speed: Speed) {
         /// Half of the shortest frame, with its preamble and gap.
         const BITS: u32 = 336;
-        let limit = (rx_frames as u32).saturating_mul(BITS) / speed.mbps();
+        let limit = u32::from(rx_frames as u16) * BITS / speed.mbps();
         self.moderation_us = limit.min(self.moderation_us.into()) as u16;
     }
 

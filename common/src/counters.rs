@@ -109,6 +109,12 @@ impl Counters {
         }
     }
 
+    /// Both added up.
+    #[must_use]
+    pub fn plus(&self, other: &Self) -> Self {
+        Self(core::array::from_fn(|counter| self.0[counter].wrapping_add(other.0[counter])))
+    }
+
     /// Every counter's name and value.
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, u64)> {
         Counter::ALL.iter().map(|&counter| (counter.name(), self[counter]))

@@ -84,6 +84,7 @@ impl Packet {
         let header = frame.get(HEADER_LEN..)?.first_chunk::<IPV4_HEADER_LEN>()?;
         let (mut protocol, mut transport, mut end, mut fragment) =
             (header[IPV4_PROTOCOL], HEADER_LEN, HEADER_LEN, 0);
+        let mut plain = true;
         if ipv6 && header[0] >> 4 == 6 {
             protocol = header[IPV6_NEXT_HEADER];
             transport += IPV6_HEADER_LEN;
@@ -93,10 +94,12 @@ impl Packet {
             while matches!(protocol, IPV6_HOP_BY_HOP | IPV6_DESTINATION_OPTIONS) {
                 let units = *frame.get(transport + 1)?;
                 protocol = *frame.get(transport)?;
+                plain = false;
                 transport += 8 * (usize::from(units) + 1);
             }
         } else if !ipv6 && (0x45..=0x4f).contains(&header[0]) {
             transport += usize::from(header[0] & 0x0f) * 4;
+            plain = header[0] == 0x45;
             end += usize::from(word(header, IPV4_TOTAL_LEN));
             fragment = word(header, IPV4_FRAGMENT) & (IPV4_MORE_FRAGMENTS | IPV4_OFFSET_MASK);
         } else {
@@ -113,7 +116,6 @@ impl Packet {
             }
             _ => (None, 0, 0),
         };
-        let plain = transport == HEADER_LEN + if ipv6 { IPV6_HEADER_LEN } else { IPV4_HEADER_LEN };
         let packet = Self { ipv6, protocol, transport, end, fragment, whole, plain };
         (min..=segment.len()).contains(&claimed).then_some(packet)
     }

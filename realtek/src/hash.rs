@@ -6,7 +6,7 @@ use crate::Habits;
 
 /// The two multicast registers for `filter`.
 pub(crate) fn registers(filter: &Filter, habits: Habits) -> [u32; 2] {
-    let mut hash = filter.groups().iter().fold(0u64, |hash, &group| hash | 1 << bit(group));
+    let mut hash = filter.groups().iter().fold(0u64, |hash, group| hash | 1 << bit(group));
     if filter.takes_all_multicast() || habits.contains(Habits::IGNORE_HASH) {
         hash = u64::MAX;
     }
@@ -17,14 +17,12 @@ pub(crate) fn registers(filter: &Filter, habits: Habits) -> [u32; 2] {
 }
 
 /// The top six bits of Ethernet's CRC, as the chip's shift register holds it: not inverted.
-fn bit(group: MacAddress) -> u32 {
+fn bit(group: &MacAddress) -> u32 {
     const POLYNOMIAL: u32 = 0x04c1_1db7;
     let mut crc = u32::MAX;
-    for octet in group.0 {
-        for place in 0..8 {
-            let feedback = (crc >> 31) ^ u32::from(octet >> place & 1);
-            crc = (crc << 1) ^ (feedback * POLYNOMIAL);
-        }
+    for place in 0..48 {
+        let feedback = (crc >> 31) ^ u32::from(group.0[place / 8] >> (place % 8) & 1);
+        crc = (crc << 1) ^ (feedback * POLYNOMIAL);
     }
     crc >> 26
 }

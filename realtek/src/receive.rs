@@ -108,7 +108,8 @@ impl<P: Platform, F: DescriptorFamily> Intake for ReceiveRing<P, F> {
             if let Some(descriptor) = Descriptor::at(&self.descriptors, slot) {
                 descriptor.set_address(self.pool.bus_address(slot));
             }
-            self.hand_over(slot, self.buffer_size);
+            (self.next, self.streak) = (slot, 0);
+            self.recycle(self.buffer_size);
         }
         (self.next, self.streak, self.in_long_frame) = (0, 0, false);
     }

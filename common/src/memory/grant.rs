@@ -125,9 +125,10 @@ impl<M: Dma> Grant<M> {
     pub fn release(mut self, blocks: &mut [&mut Block<M>]) -> Option<[Region; 2]> {
         let owner = self.owner();
         for block in blocks {
-            if self.lent != 0 && block.owner == owner {
+            // A block that was never mapped has no owner, and ours is an address.
+            if block.owner == owner {
                 (block.len, block.owner) = (0, 0);
-                self.lent -= 1;
+                self.lent = self.lent.wrapping_sub(1);
             }
         }
         if self.lent != 0 {

@@ -118,10 +118,8 @@ impl<C: PciConfig> Function<C> {
         if let Some(power) = self.capability(POWER_CAPABILITY) {
             let asleep = self.0.read(power + POWER_CONTROL) & POWER_STATE != 0;
             // Leaving D3 may reset the function, and the addresses that firmware gave it.
-            let mut saved = [0; RESTORED_WORDS];
-            for (word, offset) in saved.iter_mut().zip(restored()) {
-                *word = self.0.read(offset);
-            }
+            let saved: [u32; RESTORED_WORDS] =
+                core::array::from_fn(|word| self.0.read(FIRST_BAR + 4 * word as u16));
             self.modify16(power + POWER_CONTROL, POWER_STATE | PME_ENABLE, PME_STATUS);
             if asleep {
                 delay.delay_ms(D3_RECOVERY_MS);

@@ -13,7 +13,6 @@ use crate::{Counter, Counters};
 const MAX_PIECES: usize = 8;
 
 /// The one fragmented TCP segment that is being followed. All zeros is none.
-#[derive(Default)]
 pub(super) struct Fragments {
     /// Its addresses and its id on the wire.
     key: (u64, u16),
@@ -29,6 +28,9 @@ pub(super) struct Fragments {
 }
 
 impl Fragments {
+    pub(super) const NONE: Self =
+        Self { key: (0, 0), alias: 0, sum: 0, total: 0, count: 0, pieces: [[0; 2]; MAX_PIECES] };
+
     /// Lets anything but a TCP fragment pass: the stack checks the rest after reassembly.
     #[inline(never)]
     pub(super) fn admit(

@@ -48,7 +48,6 @@ pub struct RxQueue<R> {
 
 impl<R: RxRing> RxQueue<R> {
     /// A queue that yields nothing until it is [started](Self::start).
-    #[inline(never)]
     pub fn new(ring: R, config: &Config) -> Self {
         Self {
             ring,
@@ -58,7 +57,7 @@ impl<R: RxRing> RxQueue<R> {
             vlan_id: config.vlan.map_or(0, Vlan::id),
             all_vlans: false,
             blocked: false,
-            fragments: Fragments::default(),
+            fragments: Fragments::NONE,
             counters: Counters::new(),
         }
     }
@@ -127,18 +126,21 @@ impl<R: RxRing> RxQueue<R> {
         }
         for _ in 0..self.ring.capacity() {
             let mut lost = None;
-            if self.held.stage == Stage::Unseen {
+            let slot = (self.held.stage == Stage::Unseen).then(|| {
                 self.held.end = 0;
-                match self.ring.oldest() {
-                    None => return false,
-                    Some(Slot::Frame(arrival)) => self.hold(&arrival),
-                    Some(Slot::Lost(cause)) => lost = Some(cause),
-                    Some(Slot::Remainder) => {}
+                self.ring.oldest()
+            });
+            match slot {
+                Some(None) => return false,
+                Some(Some(Slot::Lost(cause))) => lost = Some(cause),
+                Some(Some(Slot::Remainder)) => {}
+                Some(Some(Slot::Frame(_))) | None => {
+                    if let Some(Some(Slot::Frame(arrival))) = &slot {
+                        self.hold(arrival);
+                    }
+                    let Err(cause) = self.admit(for_stack) else { return true };
+                    lost = Some(cause);
                 }
-            }
-            if self.held.stage != Stage::Unseen {
-                let Err(cause) = self.admit(for_stack) else { return true };
-                lost = Some(cause);
             }
             if let Some(cause) = lost {
                 self.counters.add(cause, 1);

@@ -34,17 +34,18 @@ pub(super) fn fill_transport(frame: &mut [u8], packet: &Packet, offloads: &Offlo
 
     // A chip may sum to the end of the frame, or to the end of the IP packet.
     let simple = packet.plain && packet.end == frame.len();
-    match packet.ipv6 {
-        false if simple && offloads.ipv4_checksum => Work::Ipv4Checksum(transport),
-        true if simple && offloads.ipv6_checksum => Work::Ipv6Checksum(transport),
-        _ => {
-            let checksum = match (!packet.segment_sum(frame, 0), transport) {
-                // To UDP, zero means that there is no checksum.
-                (0, Transport::Udp) => 0xffff,
-                (checksum, _) => checksum,
-            };
-            set_word(frame, field, checksum);
-            Work::None
-        }
+    let (offered, work) = match packet.ipv6 {
+        false => (offloads.ipv4_checksum, Work::Ipv4Checksum(transport)),
+        true => (offloads.ipv6_checksum, Work::Ipv6Checksum(transport)),
+    };
+    if simple && offered {
+        return work;
     }
+    // To UDP, zero means that there is no checksum.
+    let checksum = match (!packet.segment_sum(frame, 0), transport) {
+        (0, Transport::Udp) => 0xffff,
+        (checksum, _) => checksum,
+    };
+    set_word(frame, field, checksum);
+    Work::None
 }

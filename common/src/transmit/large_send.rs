@@ -97,8 +97,7 @@ impl<T: TxRing> TxQueue<T> {
             *byte = write.get(if at < headers { at } else { at + last }).map_or(0, |byte| *byte);
         }
 
-        let chunk =
-            if mss <= limits.mss { size * usize::from(limits.segments).max(1) } else { size };
+        let chunk = size * usize::from(if mss <= limits.mss { limits.segments } else { 0 }.max(1));
         let mut pieces = last / chunk * 2 + 1;
         let mut bulk = payload;
         if (template[TCP + TCP_FLAGS] & FIN != 0 || len - last < MIN_FRAME_LEN)

@@ -33,11 +33,14 @@ impl Priority {
 }
 
 fn dscp(frame: &[u8]) -> Option<u8> {
-    match *frame.get(HEADER_LEN - 2..)?.first_chunk()? {
-        [0x08, 0x00, _, class] => Some(class >> 2),
-        [0x86, 0xdd, high, low] => Some((high & 0x0f) << 2 | low >> 6),
-        _ => None,
-    }
+    let word = u32::from_be_bytes(*frame.get(HEADER_LEN - 2..)?.first_chunk()?);
+    // IPv6 has its traffic class four bits before IPv4's.
+    let shift = match word >> 16 {
+        0x0800 => 2,
+        0x86dd => 6,
+        _ => return None,
+    };
+    Some((word >> shift) as u8 & 0x3f)
 }
 
 #[cfg(feature = "defmt")]

@@ -101,8 +101,8 @@ impl<T: TxRing> TxQueue<T> {
 
     /// The chip has stopped. Counts the frames that it never sent, and empties the rings.
     pub fn clear(&mut self) {
+        self.reclaim();
         for lane in &mut self.lanes {
-            lane.reclaim(&mut self.counters);
             self.counters.add(Counter::TxAbandoned, lane.ring.clear() as u64);
             lane.unannounced = false;
         }
@@ -166,25 +166,27 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     fn make_room(&mut self, route: Route, need: Need) -> bool {
-        if self.reclaim_for(route, need) {
-            return true;
+        // The chip cannot finish frames that it has not been told of, so tell it and look again.
+        while !self.reclaim_for(route, need) {
+            self.lane(route).refused = need;
+            if !self.lane(Route::Normal).unannounced {
+                return false;
+            }
+            self.flush();
         }
-        self.lane(route).refused = need;
-        // The chip cannot finish frames that it has not been told of.
-        self.flush();
-        self.reclaim_for(route, need)
+        true
     }
 
     fn reclaim_for(&mut self, route: Route, need: Need) -> bool {
         self.reclaim();
         // A stack's urgent frames lie in the normal arena, so either ring may hold the oldest.
-        let mut oldest = None;
+        let (mut oldest, mut age) = (None, 0);
         let arena = &self.lanes[route as usize].arena;
         for lane in &self.lanes[route as usize..] {
             if let Some(start) = lane.ring.oldest_mark().map(|mark| mark.start(route))
-                && oldest.is_none_or(|oldest| arena.age(start) > arena.age(oldest))
+                && arena.age(start) >= age
             {
-                oldest = Some(start);
+                (oldest, age) = (Some(start), arena.age(start));
             }
         }
         let lane = self.lane(route);

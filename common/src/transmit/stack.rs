@@ -46,9 +46,7 @@ impl<T: TxRing> TxQueue<T> {
             }
             work = checksums::fill_transport(frame, packet, offloads);
         }
-        if segment_size.is_some() {
-            return None;
-        }
+        let None = segment_size else { return None };
         let route = self.route(len, 1);
         self.send_one([Route::Normal, route], len, self.vlan, work);
         Some(route)
@@ -59,9 +57,7 @@ impl<T: TxRing> Transmitter<'_, T> {
     /// Lends the stack the room that was reserved. If `len` is more, it gets what there is.
     pub(crate) fn lend(&mut self, len: usize) -> &mut [u8] {
         let lane = self.queue.lane(Route::Normal);
-        if let Some(front) = lane.frame(CLEARED_BYTES).first_chunk_mut() {
-            *front = [0; CLEARED_BYTES];
-        }
+        lane.frame(CLEARED_BYTES).fill(0);
         lane.frame(len)
     }
 

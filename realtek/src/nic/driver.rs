@@ -101,9 +101,7 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
             self.count_losses();
             self.tx.reclaim();
         }
-        let mut counters = self.tx.counters().clone();
-        counters.merge(self.rx.counters());
-        counters
+        self.tx.counters().plus(self.rx.counters())
     }
 
     fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line> {

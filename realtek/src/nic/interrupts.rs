@@ -89,7 +89,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     #[inline(never)]
     fn take_events(&mut self) -> Events {
         let events = self.acknowledge();
-        if events.is_err() || self.events.intersects(self.urgent_events()) {
+        if events.is_none() || self.events.intersects(self.urgent_events()) {
             self.make_tick_due();
         }
         events.unwrap_or(Events::empty())

@@ -85,8 +85,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
         let (rx, normal, urgent) = F::Rings::make(&bus.registers, &dma, sizes, &profile, &config);
         let mut nic = Self {
-            rx: RxQueue::new(rx, &config),
-            tx: TxQueue::new(normal, urgent, &dma, profile.offloads, &config),
             bus,
             chip,
             profile,
@@ -107,6 +105,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
             tally: TallyBlock::new(dma.clone()),
             grant: None,
             sizes,
+            rx: RxQueue::new(rx, &config),
+            tx: TxQueue::new(normal, urgent, &dma, profile.offloads, &config),
         };
         match nic.map_and_start(Grant::new(dma, memory.regions)) {
             Ok(()) => Ok(wrap(nic)),
@@ -114,15 +114,14 @@ impl<P: Platform, F: Family> Nic<P, F> {
         }
     }
 
-    fn map_and_start(&mut self, mut grant: Grant<P::Dma>) -> Result<(), Error> {
+    fn map_and_start(&mut self, grant: Grant<P::Dma>) -> Result<(), Error> {
         if !self.chip.has_timer() {
             self.config.moderation_us = 0;
         }
         self.config.fit_moderation(self.rx.ring().capacity(), F::SPEED);
         let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
-        let mapped = grant.map(reach, &self.sizes.parts, self.blocks().as_mut());
-        self.grant = Some(grant);
-        mapped?;
+        let blocks = Self::blocks(&mut self.tally, &mut self.rx, &mut self.tx);
+        self.grant.insert(grant).map(reach, &self.sizes.parts, { blocks }.as_mut())?;
         self.address = match self.config.mac_address {
             Some(address) => address,
             None => self.chip.factory_address(&mut self.bus),
@@ -135,8 +134,12 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     #[inline(never)]
-    fn blocks(&mut self) -> impl AsMut<[&mut Block<P::Dma>]> {
-        F::Rings::blocks(self.tally.block(), self.rx.ring_mut(), &mut self.tx)
+    fn blocks<'a>(
+        tally: &'a mut TallyBlock<P::Dma>,
+        rx: &'a mut RxQueue<<Self as Driver>::RxRing>,
+        tx: &'a mut TxQueue<<Self as Driver>::TxRing>,
+    ) -> impl AsMut<[&'a mut Block<P::Dma>]> {
+        F::Rings::blocks(tally.block(), rx.ring_mut(), tx)
     }
 
     const fn habits(&self) -> Habits {
@@ -189,7 +192,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
     fn give_back(&mut self) -> Result<Memory<F>, Fault> {
         let grant = self.grant.take().ok_or(&Error::Stopped)?;
         self.finish_and_halt()?;
-        let regions = grant.release(self.blocks().as_mut()).ok_or(&Error::Stopped)?;
+        let mut blocks = Self::blocks(&mut self.tally, &mut self.rx, &mut self.tx);
+        let regions = grant.release(blocks.as_mut()).ok_or(&Error::Stopped)?;
         Ok(Memory::new(regions, self.sizes))
     }
 
@@ -201,10 +205,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
     where
         F: crate::DescriptorFamily,
     {
-        if !self.is_running() {
-            return Err(Error::Stopped);
-        }
-        Ok(Tally::dump(&mut self.bus, &self.tally)?)
+        let block = self.is_running().then_some(&self.tally).ok_or(&Error::Stopped);
+        Ok(block.and_then(|block| Tally::dump(&mut self.bus, block))?)
     }
 
     /// The chip, as identified.

@@ -1,7 +1,7 @@
 //! Housekeeping: the link and the chip's status.
 
 use barewire_common::platform::Platform;
-use barewire_common::{Counter, Fault, Instant};
+use barewire_common::{Counter, Error, Fault, Instant};
 
 use super::{Nic, Status};
 use crate::registers::{CR, CR_RE, Events, ISR};
@@ -67,7 +67,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         }
         self.schedule.ticks_unread = 0;
 
-        self.acknowledge()?;
+        self.acknowledge().ok_or(&Error::Gone)?;
         let events = core::mem::replace(&mut self.events, Events::empty());
         self.refresh_link(false)?;
         self.rx.ring_mut().inspect();
@@ -90,11 +90,11 @@ impl<P: Platform, F: Family> Nic<P, F> {
         Ok(())
     }
 
-    /// Clears the chip's status, keeps it for the next tick, and returns it.
-    pub(super) fn acknowledge(&mut self) -> Result<Events, Fault> {
+    /// Clears the chip's status, keeps it for the next tick, and returns it, unless the card has gone.
+    pub(super) fn acknowledge(&mut self) -> Option<Events> {
         let status = self.bus.read(ISR);
         if status == u16::MAX {
-            self.bus.xid()?;
+            self.bus.xid().ok()?;
         }
         let mut events = Events::from_bits_retain(status);
         // Some chips stay stalled unless these two are cleared together.
@@ -106,7 +106,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         }
         self.events |= events;
         self.holding_off &= !events.contains(Events::TIMER);
-        Ok(events)
+        Some(events)
     }
 
     pub(super) const fn is_tick_due(&self) -> bool {
