@@ -19,7 +19,9 @@ const SENT_FRAMES: u16 = 4;
 pub(crate) fn write_moderation<P: Platform>(bus: &Bus<P>, era: Era, micros: u16) {
     // A 66 MHz bus halves the time, which does no harm. The unit is that of a gigabit link.
     let (timer_mhz, unit_ns) = if era == Era::Pci { (33, 320) } else { (125, 5000) };
-    bus.write(TIMER_INT, (u32::from(micros) * timer_mhz).min(MAX_TICKS));
-    let units = (u32::from(micros) * 1000 / unit_ns).min(MAX_FIELD) as u16;
+    let ticks = (u32::from(micros) * timer_mhz).min(MAX_TICKS);
+    bus.write(TIMER_INT, ticks);
+    // Half as long, so that the status shows sent frames by the time that the timer runs out.
+    let units = (ticks * 500 / timer_mhz / unit_ns).min(MAX_FIELD) as u16;
     bus.write(INTR_MITIGATE, if units == 0 { 0 } else { units << 12 | SENT_FRAMES << 8 });
 }

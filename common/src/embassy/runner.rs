@@ -62,7 +62,7 @@ impl<'a, D: Driver> Running<'a, D> {
             if !was_called && now < deadline && !signal.has_fired() && !signal.is_stuck() {
                 return Some(deadline);
             }
-            shared.pacer.end_sleep(&mut shared.driver, now, deadline);
+            shared.pacer.end_sleep(&mut shared.driver, now);
             if signal.has_fired() {
                 shared.suspect_link();
             }
@@ -100,10 +100,10 @@ impl<D: Driver> Shared<D> {
             return Some(due);
         }
 
-        if !self.pacer.wants_sleep(&mut self.driver, now) {
+        if !self.pacer.is_quiet(&mut self.driver, now) {
             return None;
         }
-        let deadline = self.pacer.begin_sleep(&mut self.driver, now);
+        let deadline = self.pacer.begin_sleep(&mut self.driver, now, Instant::NEVER);
         match deadline {
             Some(deadline) => self.awaiting = Awaiting::Interrupt(deadline),
             None => self.suspect_link(),

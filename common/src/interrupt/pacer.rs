@@ -1,13 +1,12 @@
 //! When a main loop polls, and when it sleeps.
 
-#[cfg(feature = "embassy")]
-mod task;
-
 use super::Signal;
 use crate::{Counter, Driver, Instant};
 
 /// Longer than the default moderation, so that a lone frame costs one interrupt and no timer's.
 const LINGER_US: u64 = 250;
+/// A machine's timer may not reach a distant deadline in one go, but it reaches this far.
+const SOUND_SLEEP_US: u64 = 10_000;
 /// After a lost interrupt or a stuck line, sleeps are this short.
 const WARY_SLEEP_US: u64 = 1000;
 /// And they stay so for this long.
@@ -42,6 +41,8 @@ pub struct Pacer {
     moved_at: Instant,
     /// The handler has masked the card, and the driver has yet to be told.
     woken: bool,
+    /// A sleep that lasts until then was not cut short by another device.
+    sound_from: Instant,
     wary_since: Option<Instant>,
 }
 
@@ -49,7 +50,16 @@ impl Pacer {
     /// `signal` is the one given to [`Driver::interrupt_handle`].
     pub const fn new(mode: Mode, signal: &'static Signal) -> Self {
         let (linger_us, moved_at) = (LINGER_US, Instant::ZERO);
-        Self { mode, signal, linger_us, frames: 0, moved_at, woken: false, wary_since: None }
+        Self {
+            mode,
+            signal,
+            linger_us,
+            frames: 0,
+            moved_at,
+            woken: false,
+            sound_from: moved_at,
+            wary_since: None,
+        }
     }
 
     /// Sets how long [`Mode::Adaptive`] polls on after the last frame. The default is 250 µs.
@@ -76,7 +86,7 @@ impl Pacer {
     }
 
     #[inline]
-    fn is_quiet(&mut self, driver: &mut impl Driver, now: Instant) -> bool {
+    pub(crate) fn is_quiet(&mut self, driver: &mut impl Driver, now: Instant) -> bool {
         if self.mode != Mode::Adaptive {
             return self.mode == Mode::Irq;
         }
@@ -103,36 +113,49 @@ impl Pacer {
                 return;
             }
         }
-        let mut deadline = driver.service(now).min(due);
-        if self.is_wary(now) {
-            deadline = deadline.min(now.plus_micros(WARY_SLEEP_US));
-        }
-        if deadline <= now {
-            return;
-        }
-        if !driver.arm_interrupts() {
-            driver.disarm_interrupts();
-            return;
-        }
-
+        let Some(deadline) = self.begin_sleep(driver, now, due) else { return };
         let woken_at = sleep(deadline);
         // The frame is answered first: disarming takes several register accesses.
         self.woken = self.signal.has_fired();
-        if self.woken {
+        if !self.woken {
+            self.end_sleep(driver, woken_at);
+        }
+    }
+
+    /// Arms the card and returns the sleep's deadline, unless there is work.
+    pub(crate) fn begin_sleep(
+        &mut self,
+        driver: &mut impl Driver,
+        now: Instant,
+        due: Instant,
+    ) -> Option<Instant> {
+        let longest = if self.is_wary(now) { WARY_SLEEP_US } else { u64::MAX };
+        let deadline = driver.service(now).min(due).min(now.plus_micros(longest));
+        if deadline > now && driver.arm_interrupts() {
+            self.sound_from = deadline.min(now.plus_micros(SOUND_SLEEP_US));
+            return Some(deadline);
+        }
+        driver.disarm_interrupts();
+        None
+    }
+
+    /// Disarms the card, and notices an interrupt that never came.
+    pub(crate) fn end_sleep(&mut self, driver: &mut impl Driver, now: Instant) {
+        let (was_raised, signal) = (driver.disarm_interrupts(), self.signal);
+        if now < self.sound_from || signal.is_stuck() {
             return;
         }
-        let was_raised = driver.disarm_interrupts();
-        if self.signal.is_stuck() {
-            return;
+        // A line that is stuck lets no sleep last.
+        signal.unclaimed_in_a_row.set(0);
+        if was_raised && !signal.has_fired() {
+            signal.lost.raise();
+            self.wary_since = Some(now);
         }
-        // A line that is stuck lets no sleep run its course.
-        if woken_at >= deadline {
-            self.signal.unclaimed_in_a_row.set(0);
-        }
-        if was_raised && !self.signal.has_fired() {
-            self.signal.lost.raise();
-            self.wary_since = Some(woken_at);
-        }
+    }
+
+    #[cfg(feature = "embassy")]
+    pub(crate) const fn signal(&self) -> &'static Signal {
+        self.signal
     }
 
     fn is_wary(&mut self, now: Instant) -> bool {

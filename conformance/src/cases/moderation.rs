@@ -85,7 +85,7 @@ pub(super) fn a_waiting_senders_interrupts_are_spaced_by_the_setting(chip: &Chip
     let mbps = chip.claims.speed.mbps() as usize;
     let loads = [(1000 + 12 * mbps, 60 + mbps / 7), (500 + 2 * mbps, stream_len(chip))];
     let spared = loads.map(|(frames, len)| moderation_spares_a_sender(chip, frames, len));
-    assert!(spared.contains(&true) || chip.claims.exceptions.longest_moderation_us == Some(0));
+    assert!(spared.contains(&true) || chip.claims.exceptions.register_slots.is_some());
 }
 
 /// Checks the spacing, and returns whether interrupts come closer together without it.
@@ -106,7 +106,8 @@ fn moderation_spares_a_sender(chip: &Chip, frames: usize, len: usize) -> bool {
         assert!(cpu.rig.sent().into_iter().eq((0..frames).map(|n| outbound(n, len))));
         (count, taken, spacing)
     });
-    if spacing.is_zero() {
+    // A few slots would run dry, so those are not moderated.
+    if chip.claims.exceptions.register_slots.is_some() {
         assert_eq!((on, taken), (off, unhindered));
         return false;
     }

@@ -8,7 +8,7 @@ use barewire_common::platform::{Dma, Platform, Registers};
 
 use super::Nic;
 use crate::registers::{Events, IMR, ISR, TCTR};
-use crate::{Family, Habits};
+use crate::{Family, Habits, Rings};
 
 const RECEIVED: Events = Events::RX_OK.union(Events::RX_ERROR);
 const SENT: Events = Events::TX_OK.union(Events::TX_ERROR);
@@ -30,6 +30,9 @@ impl<R: Registers> Line for InterruptLine<R> {
 }
 
 impl<P: Platform, F: Family> Nic<P, F> {
+    /// The older 8139's four transmit slots would run dry while the timer runs.
+    const MODERATED: Events = if F::Rings::DESCRIPTORS { RECEIVED.union(SENT) } else { RECEIVED };
+
     /// The events that `service` has to act on without waiting for its tick.
     fn urgent_events(&self) -> Events {
         let habits = self.habits();
@@ -51,12 +54,11 @@ impl<P: Platform, F: Family> Nic<P, F> {
             return false;
         }
         let starved = self.tx.is_starved();
-        self.armed = self.urgent_events()
-            | match (self.holding_off, starved) {
-                (true, _) => Events::TIMER,
-                (false, true) => RECEIVED | SENT,
-                (false, false) => RECEIVED,
-            };
+        let mut wanted = if starved { RECEIVED | SENT } else { RECEIVED };
+        if self.holding_off {
+            wanted = wanted.difference(Self::MODERATED) | Events::TIMER;
+        }
+        self.armed = wanted | self.urgent_events();
         self.gate.open();
         self.bus.write(IMR, self.armed.bits());
         // A posted acknowledgement could otherwise land later, and wipe out a newer event.
@@ -75,7 +77,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let events = self.take_events();
         self.gate.close();
         // The timer's own interrupt stands for the frames that it held back.
-        if events.intersects(RECEIVED | SENT)
+        if events.intersects(Self::MODERATED)
             && events.intersects(armed)
             && self.config.moderation_us != 0
         {
