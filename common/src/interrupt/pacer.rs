@@ -5,6 +5,9 @@ use crate::{Counter, Driver, Instant};
 
 /// Longer than the default moderation, so that a lone frame costs one interrupt and no timer's.
 const LINGER_US: u64 = 250;
+/// A long burst is likely to go on after a pause, so each of its frames adds a microsecond, up to
+/// this many times the linger.
+const LONGEST_LINGERS: u64 = 8;
 /// A machine's timer may not reach a distant deadline in one go, but it reaches this far.
 const SOUND_SLEEP_US: u64 = 10_000;
 /// After a lost interrupt or a stuck line, sleeps are this short.
@@ -39,6 +42,7 @@ pub struct Pacer {
     /// The frames moved by the end of the last round, and when that last changed.
     frames: u64,
     moved_at: Instant,
+    frames_at_sleep: u64,
     /// The handler has masked the card, and the driver has yet to be told.
     woken: bool,
     /// A sleep that lasts until then was not cut short by another device.
@@ -55,6 +59,7 @@ impl Pacer {
             signal,
             linger_us,
             frames: 0,
+            frames_at_sleep: 0,
             moved_at,
             woken: false,
             sound_from: moved_at,
@@ -63,6 +68,7 @@ impl Pacer {
     }
 
     /// Sets how long [`Mode::Adaptive`] polls on after the last frame. The default is 250 µs.
+    /// After a long burst it polls for up to eight times as long.
     #[must_use]
     pub const fn with_linger_us(self, linger_us: u64) -> Self {
         Self { linger_us, ..self }
@@ -96,7 +102,9 @@ impl Pacer {
         if core::mem::replace(&mut self.frames, frames) != frames {
             self.moved_at = now;
         }
-        now.micros_since(self.moved_at) >= self.linger_us
+        let burst = frames.wrapping_sub(self.frames_at_sleep);
+        let more = burst.min(self.linger_us.saturating_mul(LONGEST_LINGERS - 1));
+        now.micros_since(self.moved_at) >= self.linger_us.saturating_add(more)
     }
 
     #[inline(never)]
@@ -132,6 +140,7 @@ impl Pacer {
         let longest = if self.is_wary(now) { WARY_SLEEP_US } else { u64::MAX };
         let deadline = driver.service(now).min(due).min(now.plus_micros(longest));
         if deadline > now && driver.arm_interrupts() {
+            self.frames_at_sleep = self.frames;
             self.sound_from = deadline.min(now.plus_micros(SOUND_SLEEP_US));
             return Some(deadline);
         }

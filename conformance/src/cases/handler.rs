@@ -216,6 +216,32 @@ pub(super) fn an_adaptive_loop_sleeps_when_idle_and_polls_under_load(chip: &Chip
     assert!(cpu.time_a_frame(0) < PROMPTLY && cpu.signal.counts().claimed > after);
 }
 
+pub(super) fn twice_the_load_that_saturates_delivers_as_much(chip: &Chip) {
+    const FRAMES: u32 = 1200;
+    let [peak, overloaded] = [2, 1].map(|apart| {
+        let mut cpu = Loop::new(chip.setup().coherent().rig(), Mode::Adaptive, Wiring::Level);
+        // Frames of this length leave the loop's own accesses a small share of its time.
+        let len = if chip.claims.speed.mbps() > 100 { 1000 } else { 100 };
+        let (gap, start) = (cpu.rig.wire_time(len) * apart, cpu.rig.now());
+        let (work, end) = (cpu.rig.wire_time(len) * 2, start + gap * (2 * FRAMES / apart));
+        let (mut next, mut taken) = (start, 0);
+        while cpu.rig.now() < end {
+            cpu.round(next);
+            let busy_until = cpu.rig.now() + work * cpu.received.len() as u32;
+            taken += std::mem::take(&mut cpu.received).len();
+            while next <= busy_until {
+                cpu.rig.advance_to(next.max(cpu.rig.now()));
+                cpu.rig.send(inbound(0, len));
+                next = next + gap;
+            }
+            cpu.rig.advance_to(busy_until.max(cpu.rig.now()));
+        }
+        taken
+    });
+    let least = FRAMES as usize * 8 / 10;
+    assert!(peak > least && overloaded * 100 >= peak * 90, "{overloaded} against {peak}");
+}
+
 pub(super) fn a_sender_that_waits_for_room_is_woken(chip: &Chip) {
     let mut cpu = Loop::new(chip.setup().coherent().rig(), Mode::Irq, Wiring::Level);
     let (start, mut sent) = (cpu.rig.now(), 0);

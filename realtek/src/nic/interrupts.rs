@@ -76,11 +76,10 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.bus.write(IMR, 0);
         let events = self.take_events();
         self.gate.close();
-        // The timer's own interrupt stands for the frames that it held back.
-        if events.intersects(Self::MODERATED)
-            && events.intersects(armed)
-            && self.config.moderation_us != 0
-        {
+        // The timer's own interrupt stands for the frames that it held back, whoever acknowledged them.
+        let moved = self.events.intersects(Self::MODERATED);
+        if moved && events.intersects(armed) && self.config.moderation_us != 0 {
+            self.events.remove(Self::MODERATED);
             self.bus.write(TCTR, 0);
             self.holding_off = true;
         }
