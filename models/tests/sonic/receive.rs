@@ -74,7 +74,7 @@ fn a_frame_is_cut_off_exactly_when_it_does_not_fit() {
 
 #[test]
 fn every_length_up_to_1600_is_stored_whole_or_cut_off() {
-    for lengths in Vec::from_iter(60..=1600).chunks(18) {
+    for lengths in Vec::from_iter(60..=1600).chunks(SINGLE.descriptors as usize - 1) {
         for rig in Rig::in_every_mode(SINGLE) {
             for (n, &length) in (0..).zip(lengths) {
                 rig.arrive(&frame(US, length));

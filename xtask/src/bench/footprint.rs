@@ -5,9 +5,12 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
 use crate::Chip;
 use crate::board::PC;
+use crate::chip::RTL8139CP;
 use crate::setup::toolchain::Program;
 
 pub(crate) const PACKAGE: &str = "barewire-footprint";
+
+const RTL8139CP_LIMIT: u64 = 16 * 1024;
 
 /// What any program has, with or without a driver.
 const RUNTIME: [&str; 5] = ["_start", "memcpy", "memmove", "memset", "memcmp"];
@@ -16,11 +19,11 @@ const RUNTIME: [&str; 5] = ["_start", "memcpy", "memmove", "memset", "memcmp"];
 pub(super) struct Footprint {
     pub(super) code: u64,
     pub(super) read_only_data: u64,
+    /// The most code that is wanted, on a chip that has such a target.
+    pub(super) limit: Option<u64>,
 }
 
 impl Footprint {
-    pub(super) const CODE_LIMIT: u64 = 16 * 1024;
-
     pub(super) fn of(chip: &Chip) -> Result<Self> {
         let binary = chip.footprint;
         let program = Program { binary, profile: "footprint", ..Program::image(PACKAGE) };
@@ -35,10 +38,11 @@ impl Footprint {
         Ok(Self {
             code: total(&[SectionKind::Text]) - runtime.map(|symbol| symbol.size()).sum::<u64>(),
             read_only_data: total(&[SectionKind::ReadOnlyData, SectionKind::ReadOnlyString]),
+            limit: (chip.name == RTL8139CP.name).then_some(RTL8139CP_LIMIT),
         })
     }
 
-    pub(super) fn fits(&self) -> bool {
-        self.code <= Self::CODE_LIMIT
+    pub(super) fn fits(&self) -> Option<bool> {
+        self.limit.map(|limit| self.code <= limit)
     }
 }

@@ -134,7 +134,7 @@ impl<'a> Report<'a> {
                 "unit": Measure::CodeSize.label_and_unit().1,
                 "code": footprint.code,
                 "read_only_data": footprint.read_only_data,
-                "limit": Footprint::CODE_LIMIT,
+                "limit": footprint.limit,
                 "met": footprint.fits(),
             });
         }
@@ -174,10 +174,11 @@ impl fmt::Display for Report<'_> {
         if let Some(footprint) = &self.footprint {
             writeln!(
                 f,
-                "\nDriver and common at opt-level \"s\": {} bytes of code (at most {}: {}), {} of read-only data",
+                "\nDriver and common at opt-level \"s\": {} bytes of code{}, {} of read-only data",
                 footprint.code,
-                Footprint::CODE_LIMIT,
-                word(footprint.fits()),
+                footprint.limit.zip(footprint.fits()).map_or(String::new(), |(limit, fits)| {
+                    format!(" (at most {limit}: {})", word(fits))
+                }),
                 footprint.read_only_data,
             )?;
         }
