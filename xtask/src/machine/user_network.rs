@@ -56,8 +56,8 @@ impl Service {
         ];
         match (options.app, options.guest) {
             (App::Ttcp, _) if is_plain_ttcp_receiver(options) => &[Self::Sink],
-            (App::Blast | App::Ttcp, _) => &[],
             (App::Embassy, _) => &[Self::TcpEcho, Self::UdpEcho],
+            (App::Blast | App::Ttcp | App::Selftest, _) => &[],
             (App::Server, Guest::Barewire) => ALL,
             (App::Server, Guest::Linux) => &ALL[1..ALL.len() - 1],
         }
@@ -182,5 +182,7 @@ fn listen(
         }
         _ => None,
     });
-    Ok(Some((HOST, port.context("QEMU does not list a port that it forwards")?).into()))
+    // It lists none while it shuts down, which is as good as a broken connection.
+    let port = port.ok_or(std::io::Error::other("QEMU does not list a port that it forwards"))?;
+    Ok(Some((HOST, port).into()))
 }

@@ -1,6 +1,7 @@
 //! An address from DHCP, and an echo on TCP port 7 for one client at a time.
 
-use barewire_common::{Driver, Instant, poll_within_budget};
+use barewire_common::adapter::poll_within_budget;
+use barewire_common::{Driver, Instant};
 use smoltcp::iface::{Config, Interface, SocketHandle, SocketSet, SocketStorage};
 use smoltcp::socket::{dhcpv4, tcp};
 use smoltcp::time::Duration;

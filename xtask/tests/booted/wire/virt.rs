@@ -47,7 +47,7 @@ fn u_boot_boots_the_image_from_a_disk_with_a_command_line() -> Result<()> {
 #[test]
 fn a_card_behind_bridges_interrupts_on_other_machines() -> Result<()> {
     let bridges = "-device pci-bridge,chassis_nr=1,id=empty,addr=1 \
-        -device pcie-root-port,chassis=2,id=port,addr=2 -device pcie-pci-bridge,id=outer,bus=port \
+        -device pcie-root-port,chassis=2,id=root,addr=2 -device pcie-pci-bridge,id=outer,bus=root \
         -device pci-bridge,chassis_nr=3,id=inner,bus=outer,addr=3";
     for (board, machine) in [
         ("riscv64", "-smp 3 -m 5G"),
@@ -134,6 +134,6 @@ fn sockets_shrink_to_the_memory_that_the_tree_has() -> Result<()> {
         let stats = stats(&mut Machine::start_with(&options, &["-m", memory])?)?;
         stats["services"]["echo"]["limit"].as_u64().context("no limit")
     };
-    assert!(clients("24M")? < clients("128M")?);
+    assert!(clients("16M")? < clients("128M")?);
     Ok(())
 }

@@ -27,7 +27,7 @@ pub(super) fn read_source(mut stream: &TcpStream, len: usize) -> Result<()> {
 pub(super) fn fill_sink(mut stream: &TcpStream, len: usize) -> Result<()> {
     stream.write_all(&noise(len, len))?;
     stream.shutdown(Shutdown::Write)?;
-    assert_eq!(stream.read(&mut [0])?, 0, "the sink sends nothing");
+    assert_eq!(stream.read_to_end(&mut Vec::new())?, 0, "the sink sends nothing");
     Ok(())
 }
 
