@@ -78,13 +78,6 @@ fn format() -> Result<()> {
     step::shown(cargo("fmt").args(["--check", "--manifest-path", EXAMPLE_MANIFEST]))
 }
 
-/// The arguments that select every `no_std` library.
-fn libraries() -> String {
-    let drivers = CHIPS.iter().map(|chip| chip.driver);
-    let libraries: BTreeSet<_> = drivers.chain(SHARED_LIBRARIES).collect();
-    libraries.iter().map(|name| format!("--package {name} ")).collect()
-}
-
 fn lints() -> Result<()> {
     require_component("clippy", "clippy")?;
     clippy(cargo("clippy"), "--workspace --all-targets --features xtask/booted")?;
@@ -135,8 +128,10 @@ fn clippy(mut cargo: Command, selection: &str) -> Result<()> {
 fn cortex_m() -> Result<()> {
     require_component("clippy", "clippy")?;
     clippy(cargo_for(CORTEX_M7, "clippy", "footprint")?, CORTEX_M_FIRMWARE)?;
+    let libraries: String =
+        Library::all()?.iter().map(|it| format!("--package {} ", it.name)).collect();
     for (target, selection) in
-        [(CORTEX_M0, libraries()), (CORTEX_M7, libraries()), (CORTEX_M7, CORTEX_M_FIRMWARE.into())]
+        [(CORTEX_M0, &*libraries), (CORTEX_M7, &libraries), (CORTEX_M7, CORTEX_M_FIRMWARE)]
     {
         step::shown(cargo_for(target, "build", "footprint")?.args(selection.split_whitespace()))?;
     }
