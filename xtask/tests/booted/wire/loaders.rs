@@ -85,6 +85,18 @@ fn stick(options: &Options, path: &str, files: &[(&str, &[u8])]) -> Result<Image
 }
 
 #[test]
+fn the_disk_that_is_built_serves_even_with_defmt() -> Result<()> {
+    let options = Options::from_words("--board uefi --log defmt --ip 192.0.2.2/24 --mode irq")?;
+    let image = Image::build(&options)?;
+    PrivateNetwork::run(|network| {
+        let guest = serve(network, &options, image, &[])?;
+        guest.expect("uefi", 1500);
+        assert!(!guest.console.contains("malformed"), "{}", guest.console);
+        Ok(())
+    })
+}
+
+#[test]
 fn uefi_boots_the_stick_and_takes_the_card_from_its_own_driver() -> Result<()> {
     let options = Options::from_words("--board uefi")?;
     let mut image =
