@@ -60,7 +60,10 @@ pub(super) fn booting(disk: &Path) -> Result<Image> {
         "qemu-xhci,addr=1d",
         "-device",
         "usb-storage,drive=stick,removable=on,bootindex=0",
-        // Keeps BARs below 4 GiB: QEMU takes those of a modelled card to be 32 bits wide.
+        // Keeps BARs below 4 GiB: QEMU takes those of a modelled card to be 32 bits wide. OVMF
+        // heeds the setting only on a CPU with few address bits.
+        "-cpu",
+        "qemu64,phys-bits=36",
         "-fw_cfg",
         "name=opt/ovmf/X-PciMmio64Mb,string=0",
     ];

@@ -65,8 +65,8 @@ fn a_card_behind_two_bridges_is_chosen_and_interrupts() -> Result<()> {
     let options = Options::from_words("--ip 192.0.2.2/24 --mode irq --set card=02:01.0")?;
     let mut image = Image::build(&options)?;
     image.qemu_args.extend(words(
-        "-M q35 -device rtl8139,romfile= -device pcie-root-port,id=slot,chassis=1 \
-         -device pcie-pci-bridge,id=bridge,bus=slot",
+        "-M q35 -device rtl8139,romfile= -device pcie-root-port,id=upper,chassis=1 \
+         -device pcie-pci-bridge,id=bridge,bus=upper",
     ));
     let place = ["-set", "device.nic.bus=bridge", "-set", "device.nic.addr=1"];
     PrivateNetwork::run(|network| {
