@@ -1,6 +1,6 @@
 //! Sending the frames that a stack writes, with its TCP checksums left to us.
 
-use super::lane::{Need, Route};
+use super::lane::Route;
 use super::{Transmitter, TxQueue, TxRing, Work, checksums};
 use crate::ethernet::HEADER_LEN;
 use crate::packet::Packet;
@@ -12,11 +12,11 @@ const CLEARED_BYTES: usize = 64;
 impl<T: TxRing> TxQueue<T> {
     /// The most that a stack can ask of a token that does not come with a received frame.
     #[cfg(feature = "smoltcp")]
-    pub(crate) fn largest_need(&self) -> Need {
+    pub(crate) fn largest_need(&self) -> super::Need {
         #[cfg(feature = "large-send")]
         return self.large_send.need;
         #[cfg(not(feature = "large-send"))]
-        Need::frame(self.max_frame)
+        super::Need::frame(self.max_frame)
     }
 
     /// The ring for a frame that is in the normal arena and may take `pieces` slots.

@@ -40,6 +40,8 @@ fn a_failed_step_fails_the_run() -> anyhow::Result<()> {
     machine.qmp("cont", json!({}))?;
     let row = machine.wait_for_line("FAIL", patience)?;
     assert!(row.starts_with("link ") && row.ends_with("is a cable in?"), "{row}");
+    // QEMU's card loops nothing back without a link.
+    machine.set_link(true)?;
     machine.wait_for_line("verdict: FAIL (13 passed, 1 failed, ", patience)?;
 
     let mut next_error = || machine.wait_until_finished(patience).unwrap_err().to_string();
