@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::process::Command;
+use std::thread;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::bench::FOOTPRINT_PACKAGE;
@@ -55,20 +56,34 @@ pub(super) fn test(options: &Options) -> Result<()> {
         tools.extend([&setup::DNSMASQ, &setup::GRUB_BIOS, &setup::GRUB_MKIMAGE]);
         setup::require(&tools)?;
     }
-    for (index, &stage) in stages.iter().enumerate() {
-        let (name, started) = (name_of(stage), Instant::now());
-        eprintln!("== {name} ({} of {})", index + 1, stages.len());
-        match stage {
-            Stage::Format => format(),
-            Stage::Lints => lints(),
-            Stage::Docs => docs(),
-            Stage::CortexM => cortex_m(),
-            Stage::Host => step::shown(cargo("test").arg("--workspace")),
-            Stage::Booted => booted(),
+    let mut failed = Vec::new();
+    thread::scope(|scope| {
+        // Optimising an image keeps only one core busy, so the other stages run meanwhile.
+        let mut images = stages.contains(&Stage::Booted).then(|| scope.spawn(build_images));
+        for (index, &stage) in stages.iter().enumerate() {
+            let (name, started) = (name_of(stage), Instant::now());
+            eprintln!("== {name} ({} of {})", index + 1, stages.len());
+            let outcome = match stage {
+                Stage::Format => format(),
+                Stage::Lints => lints(),
+                Stage::Docs => docs(),
+                Stage::CortexM => cortex_m(),
+                Stage::Host => step::shown(cargo("test").args(["--workspace", "--no-fail-fast"])),
+                Stage::Booted => {
+                    let built = images.take().map(|images| images.join().expect("it has no panic"));
+                    built.transpose().and_then(|_| booted())
+                }
+            };
+            match outcome {
+                Ok(()) => eprintln!("== {name} passed in {} s", started.elapsed().as_secs()),
+                Err(error) => {
+                    eprintln!("== {name} failed in {} s: {error:#}", started.elapsed().as_secs());
+                    failed.push(name);
+                }
+            }
         }
-        .with_context(|| format!("stage {name} did not pass"))?;
-        eprintln!("== {name} passed in {} s", started.elapsed().as_secs());
-    }
+    });
+    ensure!(failed.is_empty(), "these stages did not pass: {}", failed.join(", "));
     Ok(())
 }
 
@@ -122,7 +137,12 @@ fn lint_libraries() -> Result<()> {
 
 fn clippy(mut cargo: Command, selection: &str) -> Result<()> {
     eprintln!("-- clippy {selection}");
-    step::shown(cargo.args(selection.split_whitespace()).args(["--", "--deny", "warnings"]))
+    step::shown(cargo.args(selection.split_whitespace()).args([
+        "--keep-going",
+        "--",
+        "--deny",
+        "warnings",
+    ]))
 }
 
 fn cortex_m() -> Result<()> {
@@ -144,8 +164,8 @@ fn docs() -> Result<()> {
     step::shown(&mut doc)
 }
 
-fn booted() -> Result<()> {
-    // Tests in a private network can fetch nothing, and none should spend its patience on a build.
+/// Tests in a private network can fetch nothing, and none should spend its patience on a build.
+fn build_images() -> Result<()> {
     for board in BOARDS {
         let linux = (board.peer == Some(Peer::Stock)).then_some("--guest linux");
         let defmt = (board.boot != Boot::Flat).then_some("--log defmt");
@@ -161,12 +181,16 @@ fn booted() -> Result<()> {
     for source in [Source::Packages, Source::Git] {
         Image::example_kernel(source)?;
     }
-    crate::machine::bridge::program()?;
+    crate::machine::bridge::program().map(drop)
+}
+
+fn booted() -> Result<()> {
     private_network::gain_privilege()?;
     let mut test = cargo("test");
     // The same packages as in the host stage, so that their dependencies are not built again.
     test.args([
         "--workspace",
+        "--no-fail-fast",
         "--features",
         "xtask/booted",
         "--test",
