@@ -133,17 +133,17 @@ fn provide(wanted: Target<'_>, rustc: &Rustc, cache: &Cache) -> Result<Option<Pa
     if ours.is_dir() {
         return Ok(Some(ours));
     }
+    // rustup has no library for a target of our own, only the source.
+    let (kind, name) =
+        if wanted.derived.is_some() { ("component", "rust-src") } else { ("target", target) };
+    let advice = format!("Rust lacks {name}; install it with `rustup {kind} add {name}`");
     let mut source = sysroot::source_in(&rustc.sysroot);
-    if !source.is_dir() {
-        // rustup has no library for a target of our own, only the source.
-        let (kind, name) =
-            if wanted.derived.is_some() { ("component", "rust-src") } else { ("target", target) };
-        let advice = format!("Rust lacks {name}; install it with `rustup {kind} add {name}`");
-        if !added_by_rustup(kind, name, &advice, cache)? {
-            source = source_from_conda(rustc, cache).context(advice)?;
-        } else if wanted.derived.is_none() {
-            return Ok(None);
-        }
+    // Fetching a library is quicker than building it.
+    if wanted.derived.is_none() && added_by_rustup(kind, name, &advice, cache)? {
+        return Ok(None);
+    }
+    if !source.is_dir() && !added_by_rustup(kind, name, &advice, cache)? {
+        source = source_from_conda(rustc, cache).context(advice)?;
     }
     sysroot::build(wanted, &source, cache, &ours)?;
     Ok(Some(ours))
