@@ -29,9 +29,9 @@ impl Ecam {
 
 impl ConfigRegionAccess for Ecam {
     unsafe fn read(&self, address: PciAddress, offset: u16) -> u32 {
+        let Some(word) = self.locate(address, offset) else { return u32::MAX };
         // SAFETY: `locate` keeps inside the space that `new` was promised.
-        self.locate(address, offset)
-            .map_or(u32::MAX, |word| u32::from_le(unsafe { word.read_volatile() }))
+        u32::from_le(unsafe { word.read_volatile() })
     }
 
     unsafe fn write(&self, address: PciAddress, offset: u16, value: u32) {
