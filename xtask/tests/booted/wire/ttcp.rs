@@ -102,6 +102,8 @@ fn two_guests_agree() -> Result<()> {
 #[test]
 fn linux_transmits_and_receives() -> Result<()> {
     assert_eq!(between("--guest linux", "", "192.0.2.2", "nbuf=500 format=k")?, 500 * 8192);
-    assert_eq!(between("", "--guest linux", "192.0.2.2", "nbuf=500")?, 500 * 8192);
+    // Linux's own window outgrows its ring, and each burst that it drops costs smoltcp a second.
+    let within_the_ring = "nbuf=500 sockbufsize=16384";
+    assert_eq!(between("", "--guest linux", "192.0.2.2", within_the_ring)?, 500 * 8192);
     Ok(())
 }
