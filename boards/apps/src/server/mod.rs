@@ -57,6 +57,8 @@ const TRANSMIT_BUDGET: usize = 32;
 const TICK: Duration = Duration::from_millis(100);
 /// The time between rounds while iperf3 sends TCP at a set rate.
 const PACING_STEP: Duration = Duration::from_millis(1);
+/// The longest that full segments wait for others, to be acknowledged together.
+const ANSWER_WITHIN: Duration = Duration::from_micros(200);
 /// A datagram that lacks a fragment holds one of only four buffers for this long.
 const REASSEMBLY_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -89,6 +91,8 @@ pub(crate) struct Server<'a> {
     window: usize,
     window_limit: window::Limit,
     has_received: bool,
+    /// Bytes, as if every frame since the last `transmit` were full.
+    unanswered: usize,
     is_backlogged: bool,
     next_round: Instant,
 }
@@ -135,6 +139,7 @@ impl<'a> Server<'a> {
             window,
             window_limit: None,
             has_received: false,
+            unanswered: 0,
             is_backlogged: false,
             next_round: now,
         })
@@ -156,7 +161,7 @@ impl<'a> Server<'a> {
 
     /// Whether this round has brought a frame.
     pub(crate) const fn has_received(&self) -> bool {
-        self.has_received
+        self.unanswered != 0
     }
 
     /// When there will be work even if no frame comes.
@@ -173,18 +178,27 @@ impl<'a> Server<'a> {
     pub(crate) fn receive(&mut self, now: Instant, device: &mut impl Device) {
         for _ in 0..RECEIVE_BUDGET {
             let Some((frame, reply)) = device.receive(now) else { break };
-            self.has_received = true;
             if !frame.consume(|frame| self.take_frame(now, frame, reply)) {
                 break;
             }
         }
     }
 
+    /// A full segment is likely to be followed by more, and one acknowledgement does for them all.
+    fn note_frame(&mut self, now: Instant, is_full_segment: bool) {
+        if self.unanswered == 0 {
+            self.next_round = self.next_round.min(now + ANSWER_WITHIN);
+        }
+        self.unanswered += self.identity.mtu;
+        self.has_received |= !is_full_segment || self.unanswered >= self.identity.ring_window / 3;
+    }
+
     /// Returns whether more frames may follow in this round.
     fn take_frame(&mut self, now: Instant, frame: &[u8], reply: impl TxToken) -> bool {
         let mut may_go_on = true;
-        let pool = |port| self.pools.iter().position(|pool| pool.serves(port));
         let kind = self.sorter.sort(frame);
+        self.note_frame(now, matches!(kind, Kind::Tcp(_)) && frame.len() >= self.identity.mtu);
+        let pool = |port| self.pools.iter().position(|pool| pool.serves(port));
         let ttcp = self.ttcp.as_mut().and_then(Ttcp::tcp);
         let ttcp = ttcp.filter(|&(port, _)| kind.tcp_port() == Some(port));
         let sockets = match kind {
@@ -271,7 +285,8 @@ impl<'a> Server<'a> {
     }
 
     pub(crate) fn transmit(&mut self, now: Instant, device: &mut impl Device) {
-        let mut is_busy = core::mem::take(&mut self.has_received);
+        let mut is_busy = core::mem::take(&mut self.unanswered) != 0;
+        self.has_received = false;
         self.next_round = now + TICK;
         if self.network.link.is_none() {
             return;
