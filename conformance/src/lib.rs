@@ -1,6 +1,7 @@
 //! One suite that every barewire driver passes against the model of its chip.
 //!
-//! A driver joins with a test file that implements [`Subject`] and names each of its chips:
+//! A driver joins with a module of [`chips`] that implements [`Subject`], and a test file that
+//! names each of its chips:
 //!
 //! ```text
 //! barewire_conformance::suite!(rtl8168h: Gigabit(Revision::Rtl8168H));
@@ -19,6 +20,7 @@
 mod bench;
 #[doc(hidden)]
 pub mod cases;
+pub mod chips;
 mod embassy;
 pub mod frames;
 pub mod network;

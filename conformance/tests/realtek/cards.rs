@@ -1,12 +1,11 @@
 //! Cards to test on, and ways to look into them.
 
+use barewire_conformance::chips::realtek::{CPlus, Gigabit, Older};
 use barewire_conformance::{Bench, Chip, Platform, Rig};
 use barewire_models::Width;
 use barewire_models::realtek::{Builder, Realtek, Revision};
 use rtl8139cp::Rtl8139;
 use rtl8169::{Error, Rtl8169, Tally};
-
-use crate::subjects::{CPlus, Gigabit, Older};
 
 pub(crate) const MAR: usize = 0x08;
 pub(crate) const TCR: usize = 0x40;

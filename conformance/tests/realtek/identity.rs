@@ -2,6 +2,7 @@
 
 use barewire_common::platform::{PciConfig, PciId};
 use barewire_common::{Config, Driver, Error, MacAddress};
+use barewire_conformance::chips::realtek::{CPlus, Gigabit, cplus_memory, gigabit_memory};
 use barewire_conformance::frames::{OURS, inbound, outbound};
 use barewire_conformance::network::Tcp;
 use barewire_conformance::packets::End;
@@ -15,7 +16,6 @@ use rtl8139cp::Rtl8139;
 use rtl8169::{Revision as Known, Rtl8169};
 
 use crate::cards::{card, chip, chip_of, every_chip, rtl8169};
-use crate::subjects::{CPlus, Gigabit, cplus_memory, gigabit_memory};
 
 /// The nearest model, reporting another XID.
 pub(crate) fn posing(model: Revision, xid: u16) -> Chip {

@@ -6,17 +6,11 @@ mod flow;
 mod identity;
 mod older;
 mod quirks;
-mod subjects;
 mod wake;
 
-use barewire_models::realtek::Revision::{self, *};
-use barewire_models::realtek::{Assumptions, Realtek};
-use subjects::{CPlus, Gigabit, Older};
-
-fn gigabit(revision: Revision) -> Gigabit {
-    // A user who asks an 8168B for 64-bit addresses knows that this one has them.
-    Gigabit(Realtek::builder(revision).assume(Assumptions::EARLY_EXPRESS_HAS_64_BITS, true))
-}
+use barewire_conformance::chips::realtek::{CPlus, Older, gigabit};
+use barewire_models::realtek::Realtek;
+use barewire_models::realtek::Revision::*;
 
 barewire_conformance::suite! {
     rtl8139a: Older(Realtek::builder(Rtl8139A)),

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use barewire_common::platform::PciId;
 use barewire_common::{Config, Counter, Error};
+use barewire_conformance::chips::realtek::{CPlus, Older};
 use barewire_conformance::frames::{PEERS, addressed_to, inbound, outbound};
 use barewire_conformance::{Chip, Fault, Rig, Size};
 use barewire_models::Width;
@@ -12,7 +13,6 @@ use barewire_models::realtek::{Assumptions, Errata, Realtek, TransmitError};
 use rtl8139cp::{has_descriptors, older};
 
 use crate::cards::{TCR, card, chip, chip_of, peek};
-use crate::subjects::{CPlus, Older};
 
 const CAPR: usize = 0x38;
 const CBR: usize = 0x3a;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use barewire_common::{Config, Counter, Error, MacAddress, Speed};
+use barewire_conformance::chips::realtek::gigabit_memory;
 use barewire_conformance::frames::{PEERS, VLAN, addressed_to, inbound, outbound, tagged};
 use barewire_conformance::packets::{End, Ip, Protocol, judge, packet};
 use barewire_conformance::{How, Rig, Size};
@@ -16,7 +17,6 @@ use crate::cards::{
     CPCR, MAR, RCR, TCR, card, chip, chip_of, every_chip, later_chips, peek, rtl8169,
 };
 use crate::identity::posing;
-use crate::subjects::gigabit_memory;
 
 const A_TICK: Duration = Duration::from_millis(300);
 const CR: usize = 0x37;

@@ -1,15 +1,13 @@
 //! Memory that the chip cannot use, and reports that cannot be true.
 
 use barewire_common::{Config, Counter, Driver, Error};
+use barewire_conformance::chips::sonic::{On, memory, model, modes, platform, quadra, start};
 use barewire_conformance::frames::inbound;
 use barewire_conformance::{Bench, Chip, Size};
 use barewire_models::host::Options;
 use barewire_models::sonic::Garbage;
 use sonic::presets::{NecPc98, Quadra};
 use sonic::{SmallStorage, Sonic, Station};
-
-use crate::platform;
-use crate::subject::{On, memory, model, modes, quadra, start};
 
 /// Memory starts this far below a 64 KiB boundary of the bus.
 fn below_a_boundary(bytes: usize) -> Bench {

@@ -1,14 +1,13 @@
 //! Each way in which a preset wires the chip, beside the four that pass the whole suite.
 
 use barewire_common::{Driver, Error};
+use barewire_conformance::chips::sonic::{On, memory, model, start};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Bench, Chip, Size};
 use barewire_models::host::Options;
 use barewire_models::sonic::{Builder, ByteOrder, Part, Sonic as Model};
 use sonic::presets::{AppleNuBus, IbmLanAdapter, JazzBigEndian, PowerBook500NetBsd, Quadra};
 use sonic::{Board, Dcr, Le16, Station};
-
-use crate::subject::{On, memory, model, start};
 
 fn bench(model: Builder, options: Options) -> Bench {
     Chip::new(On::<Quadra>::with(|_| model)).setup().options(options).bench()

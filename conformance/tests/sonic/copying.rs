@@ -1,13 +1,11 @@
 //! A platform that would rather copy than keep its cache up.
 
 use barewire_common::{Config, Error};
+use barewire_conformance::chips::sonic::{Driver, On, memory, platform};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Chip, Size, cases};
 use sonic::presets::Quadra;
 use sonic::{STAGING_BYTES, Sonic, Station};
-
-use crate::platform;
-use crate::subject::{Driver, On, memory};
 
 pub(crate) fn copying() -> Chip {
     Chip::new(On::<Quadra, true>::new())

@@ -1,10 +1,9 @@
 //! Portability is free: every width and byte order does the same, at line rate.
 
+use barewire_conformance::chips::sonic::{model, modes};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Rig, Size};
 use barewire_models::host::Access;
-
-use crate::subject::{model, modes};
 
 /// Every call to the platform while frames go both ways, with each register by its index.
 fn calls(rig: &mut Rig, stride: usize) -> Vec<Access> {

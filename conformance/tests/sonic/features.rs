@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use barewire_common::{Counter, Error, MacAddress};
+use barewire_conformance::chips::sonic::{On, driver, model, modes, quadra};
 use barewire_conformance::frames::{addressed_to, inbound};
 use barewire_conformance::{Chip, Rig, Size};
 use barewire_models::sonic::Damage;
 use sonic::presets::Quadra;
 use sonic::{Dcr, Loopback, RxThreshold, TxThreshold, WaitStates};
-
-use crate::subject::{On, driver, model, modes, quadra};
 
 #[test]
 fn fifteen_groups_are_matched_exactly_and_more_mean_all_multicast() {

@@ -5,15 +5,13 @@ mod boards;
 mod copying;
 mod costs;
 mod features;
-mod platform;
 mod receive;
 mod set_up;
-mod subject;
 mod tables;
 mod transmit;
 
+use barewire_conformance::chips::sonic::On;
 use sonic::presets::{AppleLc, Jazz, NecPc98, Quadra};
-use subject::On;
 
 barewire_conformance::suite! {
     little_16: On::<NecPc98>::new(),

@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use barewire_common::Counter;
+use barewire_conformance::chips::sonic::{model, modes, modes_with, quadra};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Rig, Size};
 use barewire_models::host::{Access, Options};
 use barewire_models::sonic::{Assumptions, Damage, Junk, Mishap};
-
-use crate::subject::{model, modes, modes_with, quadra};
 
 const TOO_LONG: usize = 1600;
 

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use barewire_common::{Counter, Driver, MacAddress};
+use barewire_conformance::chips::sonic::{On, Wired, memory, model, modes_with, quadra, start};
 use barewire_conformance::frames::{PEERS, inbound};
 use barewire_conformance::{Chip, Rig, Size};
 use barewire_models::host::Access;
 use barewire_models::sonic::Timing;
 use sonic::presets::{AppleLc, Jazz, NecPc98, Quadra};
 use sonic::{Error, Station};
-
-use crate::subject::{On, Wired, memory, model, modes_with, quadra, start};
 
 const RXEN: u32 = 0x0008;
 const RRRA: u32 = 0x0100;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use barewire_conformance::chips::sonic::{On, model, quadra};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Chip, Rig, Size};
 use barewire_models::host::Access;
@@ -11,7 +12,6 @@ use sonic::{Dcr, RxThreshold, TxThreshold};
 
 use crate::copying::copying;
 use crate::costs::line_rate;
-use crate::subject::{On, model, quadra};
 
 const FULL: usize = 1514;
 /// The 68040's.

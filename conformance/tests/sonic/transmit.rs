@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use barewire_common::{Counter, MacAddress};
+use barewire_conformance::chips::sonic::{On, model, modes, modes_with, quadra};
 use barewire_conformance::frames::{addressed_to, outbound};
 use barewire_conformance::{Chip, Size};
 use barewire_models::host::{Costs, Options};
 use barewire_models::sonic::{Assumptions, Mishap, Timing};
 use sonic::presets::Quadra;
-
-use crate::subject::{On, model, modes, modes_with, quadra};
 
 const ABORTS: [(Mishap, Counter); 4] = [
     (Mishap::ExcessCollisions, Counter::TxCollision),

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use barewire_common::{Config, Counter, Error, MacAddress, State};
+use barewire_conformance::chips::tigon::{Tigon, driver, model};
 use barewire_conformance::frames::{addressed_to, inbound, outbound};
 use barewire_conformance::{Fault, Rig};
 use barewire_models::Abilities;
 use barewire_models::host::Options;
 use barewire_models::tigon2::{Faults, Revision};
 use tigon2::{Coalescing, Tuning};
-
-use crate::subject::{Tigon, driver, model};
 
 const SECOND: Duration = Duration::from_secs(1);
 

@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use barewire_common::{Config, Counter, Driver};
+use barewire_conformance::chips::tigon::{Tigon, driver};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Rig, Size};
 use barewire_models::Frame;
 use barewire_models::bus::Bus;
 use tigon2::{Burst, Diagnosis, Limit, Remedy};
-
-use crate::subject::{Tigon, driver};
 
 const FRAMES: usize = 4000;
 

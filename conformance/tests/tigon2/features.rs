@@ -5,13 +5,13 @@ use std::time::Duration;
 use barewire_common::platform::{PciConfig, Registers};
 use barewire_common::{Config, Driver, MacAddress};
 use barewire_conformance::Size;
+use barewire_conformance::chips::tigon::{Tigon, driver, model};
 use barewire_conformance::frames::{OURS, inbound, outbound};
 use barewire_models::host::Access;
 use embedded_hal::i2c::{ErrorKind, I2c, NoAcknowledgeSource};
 use tigon2::{Burst, Coalescing, Firmware, JumboStorage, Statistic, Storage};
 
 use crate::files::{linux, openbsd, words};
-use crate::subject::{Tigon, driver, model};
 
 #[test]
 fn both_forms_load_word_for_word_over_zeros() {

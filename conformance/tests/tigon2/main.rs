@@ -5,10 +5,9 @@ mod diagnosis;
 mod features;
 #[path = "../../../tigon2/tests/files/mod.rs"]
 mod files;
-mod subject;
 mod traps;
 
-use subject::Tigon;
+use barewire_conformance::chips::tigon::Tigon;
 
 barewire_conformance::suite! {
     copper: Tigon::copper(),

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use barewire_common::platform::Registers;
 use barewire_common::{Counter, Error, MacAddress, Speed, State};
+use barewire_conformance::chips::tigon::{Tigon, driver, model};
 use barewire_conformance::frames::{OURS, PEERS, VLAN, addressed_to, inbound, outbound, tagged};
 use barewire_conformance::packets::{End, Ip, Protocol, packet};
 use barewire_conformance::{Bench, Rig, Setup, Size};
@@ -14,7 +15,6 @@ use barewire_models::{Abilities, Frame, pause_frame};
 use tigon2::{Coalescing, Statistic};
 
 use crate::files::{openbsd, words};
-use crate::subject::{Tigon, driver, model};
 
 const SECOND: Duration = Duration::from_secs(1);
 

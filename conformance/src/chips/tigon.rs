@@ -4,31 +4,35 @@ use std::ptr::NonNull;
 
 use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
 use barewire_common::{Config, Duplex, Error, Speed};
-use barewire_conformance::{
-    Allocator, Bench, Chip, Claims, Fault, ForgetfulDma, Platform, Reach, Refusal, Rig, Size,
-    Subject,
-};
 use barewire_models::host::{HostDelay, HostPci, HostRegisters};
 use barewire_models::tigon2::{Builder, Faults, Medium, Tigon2 as Model};
 use tigon2::{ByteOrder, Firmware, JumboStorage, Storage, Tigon2, Tuning};
 
-pub(crate) type Driver = Tigon2<(HostRegisters, Cpu, HostDelay, HostPci)>;
+use crate::{
+    Allocator, Bench, Chip, Claims, Fault, ForgetfulDma, Platform, Reach, Refusal, Rig, Size,
+    Subject,
+};
+
+/// The driver as [`Tigon`] starts it.
+pub type Driver = Tigon2<(HostRegisters, Cpu, HostDelay, HostPci)>;
 
 /// The driver on a card.
 #[derive(Clone)]
-pub(crate) struct Tigon {
+pub struct Tigon {
     board: Builder,
     medium: Medium,
     tuning: Tuning,
-    pub(crate) firmware: &'static [u8],
+    /// The image to load.
+    pub firmware: &'static [u8],
     /// The jumbo storage is a small one with all three rings.
-    pub(crate) mini_ring: bool,
+    pub mini_ring: bool,
     /// The smallest and the jumbo storage are the least that compiles.
-    pub(crate) least: bool,
+    pub least: bool,
 }
 
 impl Tigon {
-    pub(crate) fn fibre() -> Self {
+    /// A card for fibre.
+    pub fn fibre() -> Self {
         Self {
             board: Model::builder(),
             medium: Medium::Fibre,
@@ -39,38 +43,45 @@ impl Tigon {
         }
     }
 
-    pub(crate) fn copper() -> Self {
+    /// A card for copper.
+    pub fn copper() -> Self {
         Self { medium: Medium::Copper, ..Self::fibre() }
     }
 
-    pub(crate) fn on_a_big_endian_host(self) -> Self {
+    /// The same card under a CPU that stores words high byte first.
+    pub fn on_a_big_endian_host(self) -> Self {
         self.tuned(|tuning| tuning.with_byte_order(ByteOrder::Big))
     }
 
-    pub(crate) fn board(self, choose: impl FnOnce(Builder) -> Builder) -> Self {
+    /// Changes the model.
+    pub fn board(self, choose: impl FnOnce(Builder) -> Builder) -> Self {
         Self { board: choose(self.board), ..self }
     }
 
-    pub(crate) fn tuned(self, choose: impl FnOnce(Tuning) -> Tuning) -> Self {
+    /// Changes the driver's tuning.
+    pub fn tuned(self, choose: impl FnOnce(Tuning) -> Tuning) -> Self {
         Self { tuning: choose(self.tuning), ..self }
     }
 
-    pub(crate) fn chip(self) -> Chip {
+    /// The chip, for a case.
+    pub fn chip(self) -> Chip {
         Chip::new(self)
     }
 }
 
-pub(crate) fn driver(rig: &mut Rig) -> &mut Driver {
+/// The rig's driver.
+pub fn driver(rig: &mut Rig) -> &mut Driver {
     rig.driver()
 }
 
-pub(crate) fn model<T>(bench: &Bench, act: impl FnOnce(&mut Model) -> T) -> T {
+/// Looks at the card or changes it.
+pub fn model<T>(bench: &Bench, act: impl FnOnce(&mut Model) -> T) -> T {
     bench.card(act)
 }
 
 /// DMA as a CPU of either byte order does it: its words lie in memory in its own order.
 #[derive(Clone)]
-pub(crate) struct Cpu(ForgetfulDma, ByteOrder);
+pub struct Cpu(ForgetfulDma, ByteOrder);
 
 impl Cpu {
     fn reorder(&self, word: u32) -> u32 {
@@ -149,19 +160,13 @@ impl Subject for Tigon {
         size: Size,
         config: Config,
     ) -> Result<Driver, Refusal> {
-        macro_rules! place {
-            ($storage:ty) => {{
-                let descriptors = memory.descriptors(<$storage>::DESCRIPTOR_BYTES);
-                <$storage>::place(descriptors, memory.buffers(<$storage>::BUFFER_BYTES))
-            }};
-        }
         let memory = match size {
-            Size::Smallest if self.least => place!(Storage<2, 128, 1536>),
-            Size::Jumbo if self.least => place!(Storage<2, 128, 9088, 1>),
-            Size::Smallest => place!(Storage<4, 128, 3072>),
-            Size::Usual | Size::TwoRings => place!(Storage),
-            Size::Jumbo if self.mini_ring => place!(Storage<5, 512, 32768, 3, 17>),
-            Size::Jumbo => place!(JumboStorage),
+            Size::Smallest if self.least => place!(memory, Storage<2, 128, 1536>),
+            Size::Jumbo if self.least => place!(memory, Storage<2, 128, 9088, 1>),
+            Size::Smallest => place!(memory, Storage<4, 128, 3072>),
+            Size::Usual | Size::TwoRings => place!(memory, Storage),
+            Size::Jumbo if self.mini_ring => place!(memory, Storage<5, 512, 32768, 3, 17>),
+            Size::Jumbo => place!(memory, JumboStorage),
         };
         let platform = (registers, Cpu(dma, self.tuning.byte_order), delay, pci);
         let firmware = Firmware::parse(self.firmware).unwrap();

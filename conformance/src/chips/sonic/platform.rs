@@ -3,20 +3,24 @@
 use std::ptr::NonNull;
 
 use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
-use barewire_conformance::{ForgetfulDma, Platform};
 use barewire_models::host::{HostDelay, HostRegisters};
 
-pub(crate) type Machine<const COPYING: bool> = (HostRegisters, Cpu<COPYING>, HostDelay);
+use crate::{ForgetfulDma, Platform};
 
-pub(crate) fn of<const COPYING: bool>((registers, dma, delay, _): Platform) -> Machine<COPYING> {
+/// The driver's platform.
+pub type Machine<const COPYING: bool> = (HostRegisters, Cpu<COPYING>, HostDelay);
+
+/// Leaves configuration space out of the suite's platform.
+pub fn of<const COPYING: bool>((registers, dma, delay, _): Platform) -> Machine<COPYING> {
     (registers, Cpu { dma, skewed: false }, delay)
 }
 
+/// The suite's DMA, which may ask the driver to copy.
 #[derive(Clone)]
-pub(crate) struct Cpu<const COPYING: bool> {
+pub struct Cpu<const COPYING: bool> {
     dma: ForgetfulDma,
     /// Bus addresses lie two bytes off the pointers.
-    pub(crate) skewed: bool,
+    pub skewed: bool,
 }
 
 // SAFETY: every promise is that of the platform inside. The card is a model, which reports a

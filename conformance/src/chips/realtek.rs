@@ -1,31 +1,31 @@
 //! How the Realtek drivers join the suite.
 
 use barewire_common::{Config, Duplex, Error, Speed};
-use barewire_conformance::{Allocator, Claims, Fault, Platform, Reach, Refusal, Size, Subject};
-use barewire_models::realtek::{Builder, Errata, Faults, Realtek, Revision, TransmitError};
+use barewire_models::realtek::{
+    Assumptions, Builder, Errata, Faults, Realtek, Revision, TransmitError,
+};
 use rtl8139cp::{Rtl8139, buffer_size, older};
 use rtl8169::Rtl8169;
 
+use crate::{Allocator, Claims, Fault, Platform, Reach, Refusal, Size, Subject};
+
 /// The RTL8139C+ driver on a card.
-pub(crate) struct CPlus(pub(crate) Builder);
+pub struct CPlus(pub Builder);
 
 /// The older 8139's driver on a card.
-pub(crate) struct Older(pub(crate) Builder);
+pub struct Older(pub Builder);
 
 /// The RTL8169 driver on a card.
-pub(crate) struct Gigabit(pub(crate) Builder);
+pub struct Gigabit(pub Builder);
 
-/// Memory for a `Storage` of these sizes.
-macro_rules! place {
-    ($memory:expr, $storage:ty) => {
-        <$storage>::place(
-            $memory.descriptors(<$storage>::DESCRIPTOR_BYTES),
-            $memory.buffers(<$storage>::BUFFER_BYTES),
-        )
-    };
+/// The RTL8169 driver on a card of this revision.
+pub fn gigabit(revision: Revision) -> Gigabit {
+    // A user who asks an 8168B for 64-bit addresses knows that this one has them.
+    Gigabit(Realtek::builder(revision).assume(Assumptions::EARLY_EXPRESS_HAS_64_BITS, true))
 }
 
-pub(crate) fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory {
+/// Memory for the RTL8139C+ driver.
+pub fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory {
     use rtl8139cp::Storage;
     match size {
         Size::Smallest => place!(memory, Storage<4, 4, 4096>),
@@ -36,7 +36,7 @@ pub(crate) fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory 
 }
 
 /// Each size has another way of wrapping.
-pub(crate) fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
+fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
     use older::{LEAST_SPILL, Storage};
     match size {
         Size::Smallest => place!(memory, Storage<8192, 4096, LEAST_SPILL>),
@@ -45,7 +45,8 @@ pub(crate) fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
     }
 }
 
-pub(crate) fn gigabit_memory(memory: &Allocator, size: Size) -> rtl8169::Memory {
+/// Memory for the RTL8169 driver.
+pub fn gigabit_memory(memory: &Allocator, size: Size) -> rtl8169::Memory {
     use rtl8169::Storage;
     match size {
         Size::Smallest => place!(memory, Storage<4, 4, 4096, 1536, 0>),

@@ -1,21 +1,22 @@
 //! How the SONIC driver joins the suite.
 
+pub mod platform;
+
 use std::marker::PhantomData;
 
 use barewire_common::{Config, Duplex, Error, SetupError, Speed};
-use barewire_conformance::{
-    Allocator, Bench, Chip, Claims, Fault, Platform, Refusal, Rig, Size, Subject,
-};
 use barewire_models::sonic::{Builder, ByteOrder, Faults, Garbage, Mishap, Part, Sonic as Model};
 use sonic::presets::{AppleLc, Jazz, NecPc98, Quadra};
 use sonic::{Board, Dcr, Memory, STAGING_BYTES, SmallStorage, Sonic, Station, Storage};
 
-use crate::platform;
+use crate::{Allocator, Bench, Chip, Claims, Fault, Platform, Refusal, Rig, Size, Subject};
 
-pub(crate) type Driver<B, const COPYING: bool = false> = Sonic<platform::Machine<COPYING>, B>;
+/// The driver as [`On`] starts it.
+pub type Driver<B, const COPYING: bool = false> = Sonic<platform::Machine<COPYING>, B>;
 
 /// A board, and a model that is wired like it.
-pub(crate) trait Wired: Board + 'static {
+pub trait Wired: Board + 'static {
+    /// The model.
     fn model() -> Builder;
 }
 
@@ -44,28 +45,37 @@ impl Wired for Quadra {
 }
 
 /// The driver on the board `B`, which may have it copy.
-pub(crate) struct On<B, const COPYING: bool = false> {
+pub struct On<B, const COPYING: bool = false> {
     model: Builder,
     dcr: Option<Dcr>,
     board: PhantomData<B>,
 }
 
+impl<B: Wired, const COPYING: bool> Default for On<B, COPYING> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl<B: Wired, const COPYING: bool> On<B, COPYING> {
-    pub(crate) fn new() -> Self {
+    /// With the model that the board has.
+    pub fn new() -> Self {
         Self::with(|model| model)
     }
 
-    pub(crate) fn with(choose: impl FnOnce(Builder) -> Builder) -> Self {
+    /// With changes to that model.
+    pub fn with(choose: impl FnOnce(Builder) -> Builder) -> Self {
         Self { model: choose(B::model()), dcr: None, board: PhantomData }
     }
 
-    pub(crate) fn tuned(self, dcr: Dcr) -> Self {
+    /// With these bus settings in place of the board's.
+    pub fn tuned(self, dcr: Dcr) -> Self {
         Self { dcr: Some(dcr), ..self }
     }
 }
 
 /// One chip for each width and byte order: 16 bits and then 32, little-endian first.
-pub(crate) fn modes_with(choose: impl Fn(Builder) -> Builder) -> [Chip; 4] {
+pub fn modes_with(choose: impl Fn(Builder) -> Builder) -> [Chip; 4] {
     [
         Chip::new(On::<NecPc98>::with(&choose)),
         Chip::new(On::<AppleLc>::with(&choose)),
@@ -74,25 +84,31 @@ pub(crate) fn modes_with(choose: impl Fn(Builder) -> Builder) -> [Chip; 4] {
     ]
 }
 
-pub(crate) fn modes() -> [Chip; 4] {
+/// [`modes_with`] no change.
+pub fn modes() -> [Chip; 4] {
     modes_with(|model| model)
 }
 
-pub(crate) fn model<T>(bench: &Bench, act: impl FnOnce(&mut Model) -> T) -> T {
+/// Looks at the card or changes it.
+pub fn model<T>(bench: &Bench, act: impl FnOnce(&mut Model) -> T) -> T {
     bench.card(act)
 }
 
 /// The Quadra's driver.
-pub(crate) fn driver(rig: &mut Rig) -> &mut Driver<Quadra> {
+pub fn driver(rig: &mut Rig) -> &mut Driver<Quadra> {
     rig.driver()
 }
 
-pub(crate) fn quadra() -> Chip {
+/// The Quadra's chip.
+pub fn quadra() -> Chip {
     Chip::new(On::<Quadra>::new())
 }
 
 /// Calls the constructor, for a test that needs more than [`Subject::start`] gives.
-pub(crate) fn start<B: Board>(
+///
+/// # Errors
+/// The constructor's.
+pub fn start<B: Board>(
     bench: &Bench,
     memory: Memory,
     station: Station,
@@ -100,14 +116,13 @@ pub(crate) fn start<B: Board>(
     Sonic::new(platform::of(bench.platform()), memory, Config::new(), station)
 }
 
-pub(crate) fn memory(allocator: &Allocator, size: Size) -> Memory {
-    macro_rules! place {
-        ($storage:ty) => {{
-            let descriptors = allocator.descriptors(<$storage>::DESCRIPTOR_BYTES);
-            <$storage>::place(descriptors, allocator.buffers(<$storage>::BUFFER_BYTES))
-        }};
+/// Memory for the driver.
+pub fn memory(allocator: &Allocator, size: Size) -> Memory {
+    if size == Size::Smallest {
+        place!(allocator, SmallStorage)
+    } else {
+        place!(allocator, Storage)
     }
-    if size == Size::Smallest { place!(SmallStorage) } else { place!(Storage) }
 }
 
 impl<B: Wired, const COPYING: bool> Subject for On<B, COPYING> {
