@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::cell::Cell;
 use std::ops::Deref;
+use std::panic::Location;
 use std::rc::Rc;
 
 use barewire_common::{Config, Instant};
-use barewire_models::host::{Access, Handle, Options};
+use barewire_models::host::{Access, Handle, Hazards, Options};
 use barewire_models::pci::FirmwareState;
 use barewire_models::{Card, Harness};
 
@@ -53,6 +54,7 @@ impl<S: Subject> Erased for S {
 #[derive(Clone)]
 pub struct Chip {
     subject: Rc<dyn Erased>,
+    machine: Rc<dyn Fn(Setup) -> Setup>,
     /// What it can do.
     pub claims: Claims,
 }
@@ -60,12 +62,21 @@ pub struct Chip {
 impl Chip {
     /// The chip of `subject`.
     pub fn new(subject: impl Subject) -> Self {
-        Self { claims: subject.claims(), subject: Rc::new(subject) }
+        Self {
+            claims: subject.claims(),
+            subject: Rc::new(subject),
+            machine: Rc::new(|setup| setup),
+        }
+    }
+
+    /// The same chip, with `machine` applied to the default choices.
+    pub fn on(&self, machine: impl Fn(Setup) -> Setup + 'static) -> Self {
+        Self { machine: Rc::new(machine), ..self.clone() }
     }
 
     /// The default choices, to change.
     pub fn setup(&self) -> Setup {
-        Setup {
+        (self.machine)(Setup {
             chip: self.clone(),
             size: Size::Usual,
             config: Config::new(),
@@ -73,8 +84,10 @@ impl Chip {
             seed: 1,
             offset: 0,
             hides_stores: true,
+            hazards: None,
             cache_lines: [None, Some(64)],
-        }
+            omits: None,
+        })
     }
 
     /// A running driver with the default choices.
@@ -99,8 +112,12 @@ pub struct Setup {
     seed: u64,
     offset: usize,
     hides_stores: bool,
+    hazards: Option<(Hazards, u64)>,
     cache_lines: [Option<usize>; 2],
+    omits: Option<Rc<Omits>>,
 }
+
+type Omits = dyn Fn(Access, &'static Location<'static>) -> bool;
 
 impl Setup {
     /// The storage.
@@ -143,16 +160,44 @@ impl Setup {
         Self { hides_stores: false, ..self.cache_lines(None, None) }
     }
 
+    /// Lets the machine take these liberties, as `seed` decides.
+    pub fn hazards(self, hazards: Hazards, seed: u64) -> Self {
+        Self { hazards: Some((hazards, seed)), ..self }
+    }
+
+    /// A machine with every hazard. `seed` also picks the card's noise and where memory starts.
+    /// Of each six seeds in a row, two give coherent buffers, and the others cache lines of 16, 32,
+    /// 64 and 128 bytes.
+    pub fn hostile(self, seed: u64) -> Self {
+        let line = [None, Some(64), Some(16), None, Some(128), Some(32)][(seed % 6) as usize];
+        let offset = fastrand::Rng::with_seed(seed).u16(..4096).into();
+        self.hazards(Hazards::all(), seed).seed(seed).offset(offset).cache_lines(None, line)
+    }
+
+    /// Leaves calls out from the start, as [`Handle::omit_calls`] does.
+    pub fn omitting(
+        self,
+        omits: impl Fn(Access, &'static Location<'static>) -> bool + 'static,
+    ) -> Self {
+        Self { omits: Some(Rc::new(omits)), ..self }
+    }
+
     /// Powers the card up.
     pub fn bench(self) -> Bench {
         let mut options = self.options.clone();
         if self.hides_stores {
             options = options.buffered_stores();
         }
+        if let Some((hazards, seed)) = self.hazards {
+            options = options.hazards(hazards, seed);
+        }
         if !self.chip.claims.pci {
             options = options.firmware(FirmwareState::Ready);
         }
         let (harness, machine) = self.chip.subject.attach(options, self.seed);
+        if let Some(omits) = self.omits.clone() {
+            machine.omit_calls(move |access, place| omits(access, place));
+        }
         let memory = Rc::new(Allocator::new(machine.clone(), self.offset, self.cache_lines));
         let claims = self.chip.claims;
         Bench { harness, machine, omission: Rc::default(), setup: self, claims, memory }
@@ -207,6 +252,11 @@ impl Bench {
         let mut rig = Rig { nic, bench: self };
         rig.await_link();
         rig
+    }
+
+    /// Dice for a case's own choices, from the seed of the card's noise.
+    pub fn dice(&self) -> fastrand::Rng {
+        fastrand::Rng::with_seed(self.setup.seed).fork()
     }
 
     /// The virtual time, as drivers take it.

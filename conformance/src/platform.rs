@@ -105,6 +105,7 @@ unsafe impl Dma for ForgetfulDma {
         self.host.unmap(memory);
     }
 
+    #[track_caller]
     fn write_barrier(&self) {
         if let Some(Omission::WriteBarrier(after)) = self.omission.get() {
             self.omission.set(after.checked_sub(1).map(Omission::WriteBarrier));
@@ -115,10 +116,12 @@ unsafe impl Dma for ForgetfulDma {
         self.host.write_barrier();
     }
 
+    #[track_caller]
     fn read_barrier(&self) {
         self.host.read_barrier();
     }
 
+    #[track_caller]
     unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
         if self.omission.get() != Some(Omission::SyncForDevice(direction)) {
             // SAFETY: the caller's promise is passed on.
@@ -126,6 +129,7 @@ unsafe impl Dma for ForgetfulDma {
         }
     }
 
+    #[track_caller]
     unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
         if self.omission.get() != Some(Omission::SyncForCpu) {
             // SAFETY: the caller's promise is passed on.

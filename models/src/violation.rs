@@ -32,7 +32,8 @@ pub enum Rule {
     BrokenChain,
     /// A descriptor was changed while the chip owned it.
     DescriptorChanged,
-    /// A descriptor's ownership could reach the chip before its other fields.
+    /// A descriptor's ownership could reach the chip before its other fields, or a new frame could
+    /// overwrite one that the chip had yet to read.
     MissingBarrier,
     /// A frame was longer than the chip can send as it is set up.
     FrameTooLong,
@@ -46,6 +47,8 @@ pub enum Rule {
     DmaOutsideGrant,
     /// The chip wrote under a cache line that the CPU had changed and not written back.
     DirtyCacheLine,
+    /// Cache upkeep could drop a line that also holds memory which was not mapped with it.
+    SharedCacheLine,
     /// The driver unmapped or synced memory that is not mapped.
     NotMapped,
     /// A producer index left its ring, or overtook entries that the chip still had.

@@ -4,12 +4,15 @@ use std::any::Any;
 use std::cell::RefMut;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::panic::Location;
 use std::ptr::NonNull;
+use std::rc::Rc;
 use std::time::Duration;
 
 use barewire_common::platform::MapError;
 
 use super::machine::Machine;
+use super::memory::HostMemory;
 use super::platform::Seat;
 use super::world::{World, fail_on};
 use super::{
@@ -18,8 +21,6 @@ use super::{
 use crate::pci::FirmwareState;
 use crate::{Abilities, Card, Content, Frame, Link, Memory, Time, Violation, Width};
 
-/// Longer than any of a chip's own short waits, and shorter than negotiation or a pause.
-const QUIET: Duration = Duration::from_millis(3);
 const LINK_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A way to a [`Harness`](super::Harness)'s machine. Clones lead to the same one.
@@ -51,6 +52,13 @@ impl<C> Handle<C> {
 
     fn machine(&self) -> RefMut<'_, Machine> {
         RefMut::map(self.world(), |world| &mut world.machines[self.seat.index])
+    }
+
+    fn memory(&self) -> RefMut<'_, HostMemory> {
+        let now = self.now();
+        let mut memory = RefMut::map(self.machine(), |machine| &mut machine.memory);
+        memory.views.catch_up(now);
+        memory
     }
 
     /// A platform without configuration space. The card is made [ready](FirmwareState::Ready)
@@ -112,6 +120,15 @@ impl<C> Handle<C> {
         let _replaced = self.world().hooks[self.seat.index].replace(Box::new(hook));
     }
 
+    /// Leaves out each barrier, cache call or register read for which `omits` says so, to show
+    /// that it matters. A read that is left out gives 0.
+    ///
+    /// `omits` is told where the call is in the driver's source, through any wrappers that are
+    /// `#[track_caller]`.
+    pub fn omit_calls(&self, omits: impl Fn(Access, &'static Location<'static>) -> bool + 'static) {
+        let _replaced = self.world().omissions[self.seat.index].replace(Rc::new(omits));
+    }
+
     /// Removes the hook. A hook cannot remove itself.
     pub fn clear_hook(&self) {
         let _removed = self.world().hooks[self.seat.index].take();
@@ -167,22 +184,14 @@ impl<C> Handle<C> {
     }
 
     /// Lets the card and the wire finish: runs until no frame is in flight and nothing is due
-    /// within 3 ms. The clock stops at the last event.
+    /// within 3 ms. The clock stops at the last event, and the CPU sees all that the card wrote.
     ///
     /// # Panics
     /// If that has not happened after a minute.
     pub fn settle(&self) {
         let mut world = self.world();
-        let limit = world.now + Duration::from_secs(60);
-        while let Some(due) = world.next_event {
-            assert!(world.now < limit, "the card never settles");
-            if due > world.now + QUIET
-                && world.machines.iter().all(|machine| machine.next_on_wire().is_none())
-            {
-                break;
-            }
-            world.advance_to(due);
-        }
+        assert!(world.finish_work(Duration::from_secs(60)), "the card never settles");
+        world.machines.iter_mut().for_each(|machine| machine.memory.views.show_cpu_everything());
     }
 
     /// Lets time pass until the link is up, for ten seconds at most.
@@ -272,12 +281,14 @@ impl<C> Handle<C> {
     ///
     /// The card then sees only lines that were synced for it, the CPU sees the card's writes
     /// only in lines that were synced for the CPU, and a write under a dirty line is a violation.
+    /// Every line starts dirty. With [`EVICTION`](super::Hazards::EVICTION), lines also cross
+    /// unasked.
     ///
     /// # Panics
     /// If `line` is not a power of two.
     pub fn put_behind_cache(&self, memory: NonNull<[u8]>, line: usize) {
         assert!(line.is_power_of_two(), "a cache line of {line} bytes is not a power of two");
-        self.machine().memory.cached.push((super::memory::addresses(memory), line));
+        self.machine().memory.cached.push((super::grant::addresses(memory), line));
     }
 
     /// The host addresses that the driver has mapped and not unmapped.
@@ -311,7 +322,7 @@ impl<C> Handle<C> {
     #[track_caller]
     pub fn read_memory(&self, address: u64, length: usize) -> Vec<u8> {
         let mut bytes = vec![0; length];
-        let outcome = self.machine().memory.read(address, &mut bytes, Content::Control);
+        let outcome = self.memory().read(address, &mut bytes, Content::Control);
         assert_eq!(outcome, Ok(()), "cannot read {length} bytes at {address:#x}");
         bytes
     }
@@ -322,7 +333,7 @@ impl<C> Handle<C> {
     /// If the range is not granted.
     #[track_caller]
     pub fn write_memory(&self, address: u64, bytes: &[u8]) {
-        let outcome = self.machine().memory.write(address, bytes, Content::Control);
+        let outcome = self.memory().write(address, bytes, Content::Control);
         assert_eq!(outcome, Ok(()), "cannot write {} bytes at {address:#x}", bytes.len());
         self.world().memory_changed(self.seat.index);
     }

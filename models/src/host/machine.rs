@@ -2,9 +2,12 @@
 
 use std::collections::VecDeque;
 
+use super::hazards::Dice;
 use super::memory::HostMemory;
+use super::posted::Posted;
 use super::stores::StoreBuffer;
-use super::{Counts, Options};
+use super::views::Views;
+use super::{Counts, Hazards, Options};
 use crate::ethernet::{pause_quanta, pause_time};
 use crate::time::earliest;
 use crate::wire::Lane;
@@ -14,6 +17,7 @@ pub(super) struct Machine {
     pub(super) card: Box<dyn Card>,
     pub(super) memory: HostMemory,
     pub(super) stores: StoreBuffer,
+    pub(super) posted: Posted,
     pub(super) violations: Violations,
     pub(super) counts: Counts,
     pub(super) to_card: Lane,
@@ -37,9 +41,11 @@ pub(super) struct FarEnd {
 impl Machine {
     pub(super) fn new(card: Box<dyn Card>, number: u64, options: &Options) -> Self {
         let bus_base = options.bus_base.unwrap_or(1 << (card.address_bits().min(32) - 2));
+        let seed = options.seed ^ number << 63;
         Self {
             card,
-            memory: HostMemory::starting_at(bus_base),
+            memory: HostMemory::new(bus_base, Views::new(options, seed)),
+            posted: Posted::new(Dice::of(Hazards::POSTED_WRITES, options.hazards, seed)),
             stores: StoreBuffer::default(),
             violations: Violations::default(),
             counts: Counts::default(),
@@ -56,6 +62,7 @@ impl Machine {
         now: Time,
         act: impl FnOnce(&mut dyn Card, &mut Context<'_>) -> T,
     ) -> T {
+        self.memory.views.catch_up(now);
         let mut cx = Context::new(now, &mut self.memory, &mut self.from_card, &mut self.violations);
         let result = act(&mut *self.card, &mut cx);
         let high = self.card.interrupt();
@@ -80,6 +87,8 @@ impl Machine {
         earliest([
             self.card.next_event(),
             self.stores.drains_at,
+            self.posted.next_due(),
+            self.memory.views.next_store().filter(|_| self.card.watches_memory()),
             self.next_departure(),
             self.next_on_wire(),
         ])
@@ -88,6 +97,12 @@ impl Machine {
     pub(super) fn run(&mut self, now: Time) {
         if self.stores.drains_at.is_some_and(|due| due <= now) {
             self.commit_stores(now);
+        }
+        if self.posted.next_due().is_some_and(|due| due <= now)
+            && let Some(write) = self.posted.pop()
+        {
+            // One in each step, so that the card responds to it before it gets the next.
+            self.with_card(now, |card, cx| write.land(card, cx));
         }
         while self.next_departure().is_some_and(|due| due <= now) {
             match self.far_end.waiting.pop_front().zip(self.card.link()) {

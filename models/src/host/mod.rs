@@ -1,12 +1,17 @@
 //! A modelled machine for a driver to run on, inside an ordinary test.
 
 mod counts;
+mod grant;
 mod handle;
+mod hazards;
 mod machine;
 mod memory;
 mod options;
 mod platform;
+mod posted;
 mod stores;
+mod transit;
+mod views;
 mod world;
 
 use std::cell::RefCell;
@@ -15,6 +20,7 @@ use std::rc::Rc;
 
 pub use counts::{Access, Counts};
 pub use handle::Handle;
+pub use hazards::Hazards;
 pub use options::{Costs, Options};
 pub use platform::{HostDelay, HostDma, HostPci, HostPciPlatform, HostPlatform, HostRegisters};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Harness;
+use super::{Harness, Hazards};
 use crate::pci::FirmwareState;
 use crate::{Abilities, Card, Wire};
 
@@ -37,6 +37,9 @@ pub struct Options {
     pub(super) partner_obeys_pause: bool,
     pub(super) bus_base: Option<u64>,
     pub(super) buffers_stores: bool,
+    pub(super) hazards: Hazards,
+    pub(super) seed: u64,
+    pub(super) lag: Duration,
     pub(super) costs: Costs,
     pub(super) firmware: FirmwareState,
 }
@@ -49,6 +52,9 @@ impl Default for Options {
             partner_obeys_pause: false,
             bus_base: None,
             buffers_stores: false,
+            hazards: Hazards::empty(),
+            seed: 0,
+            lag: Duration::from_micros(20),
             costs: Costs::default(),
             firmware: FirmwareState::Idle,
         }
@@ -86,8 +92,20 @@ impl Options {
     ///
     /// A doorbell without a barrier before it then finds nothing to send. An ownership bit
     /// without a barrier before it is a [`MissingBarrier`](crate::Rule::MissingBarrier).
+    /// [`Hazards`] that reorder loads or stores take the place of this.
     pub fn buffered_stores(self) -> Self {
         Self { buffers_stores: true, ..self }
+    }
+
+    /// Lets the machine take these liberties. The same seed and the same calls give the same run.
+    pub fn hazards(self, hazards: Hazards, seed: u64) -> Self {
+        Self { hazards, seed, ..self }
+    }
+
+    /// How long [`Hazards::LATE_STORES`] and [`Hazards::STALE_LOADS`] may hide a store that no
+    /// barrier follows: 20 µs by default.
+    pub fn longest_lag(self, lag: Duration) -> Self {
+        Self { lag, ..self }
     }
 
     /// What accesses cost.

@@ -1,6 +1,7 @@
 //! The four parts of a driver's platform, on a modelled machine.
 
 use std::cell::{RefCell, RefMut};
+use std::panic::Location;
 use std::ptr::NonNull;
 use std::rc::Rc;
 use std::time::Duration;
@@ -9,14 +10,20 @@ use barewire_common::platform::{
     DelayNs, Direction, Dma, MapError, Mapping, PciConfig, RW, Registers,
 };
 
-use super::memory::addresses;
+use super::grant::addresses;
+use super::posted::Write;
+use super::transit::Span;
+use super::views::{Breach, Views};
 use super::{Access, World};
+use crate::time::earliest;
 use crate::{Rule, Width};
 
 /// A platform without configuration space.
 pub type HostPlatform = (HostRegisters, HostDma, HostDelay);
 /// A platform with configuration space.
 pub type HostPciPlatform = (HostRegisters, HostDma, HostDelay, HostPci);
+
+const NOT_MAPPED: Breach = (Rule::NotMapped, "names memory that is not mapped");
 
 /// One machine of a world.
 #[derive(Clone)]
@@ -26,6 +33,14 @@ pub(super) struct Seat {
 }
 
 impl Seat {
+    /// [`begin`](Self::begin), unless this call is to be left out.
+    #[track_caller]
+    fn unless_omitted(&self, access: Access) -> Option<RefMut<'_, World>> {
+        let (omits, place) =
+            (self.world.borrow().omissions[self.index].clone(), Location::caller());
+        omits.is_none_or(|omits| !omits(access, place)).then(|| self.begin(access))
+    }
+
     /// Runs the hook, counts the access and lets its time pass.
     fn begin(&self, access: Access) -> RefMut<'_, World> {
         let mut world = self.world.borrow_mut();
@@ -40,6 +55,7 @@ impl Seat {
             world.hooks[self.index].get_or_insert(hook);
         }
         world.machines[self.index].counts.count(access);
+        world.jitter();
         let costs = world.options.costs;
         world.advance(match access {
             Access::RegisterRead(_) | Access::Config => costs.register_read,
@@ -48,6 +64,11 @@ impl Seat {
             Access::Delay(span) => span,
             _ => Duration::ZERO,
         });
+        if matches!(access, Access::RegisterRead(_) | Access::Config) {
+            world.flush_posted(self.index);
+        }
+        let now = world.now;
+        world.machines[self.index].memory.views.catch_up(now);
         world
     }
 }
@@ -61,16 +82,24 @@ pub struct HostRegisters {
 }
 
 impl HostRegisters {
+    #[track_caller]
     fn read(&self, offset: usize, width: Width) -> u32 {
-        let mut world = self.seat.begin(Access::RegisterRead(offset));
+        let Some(mut world) = self.seat.unless_omitted(Access::RegisterRead(offset)) else {
+            return 0;
+        };
         world.with_card(self.seat.index, |card, cx| card.read(cx, self.bar, offset, width))
     }
 
     fn write(&self, offset: usize, width: Width, value: u32) {
         let mut world = self.seat.begin(Access::RegisterWrite(offset, value));
+        let now = world.now;
         let machine = &mut world.machines[self.seat.index];
         machine.counts.doorbells += u64::from(machine.card.is_doorbell(offset, value));
-        world.with_card(self.seat.index, |card, cx| card.write(cx, self.bar, offset, width, value));
+        machine.posted.push(now, Write { bar: self.bar, offset, width, value });
+        match machine.posted.next_due() {
+            Some(due) if due <= now => world.step(),
+            due => world.next_event = earliest([due, world.next_event]),
+        }
     }
 }
 
@@ -79,14 +108,17 @@ impl Registers for HostRegisters {
         self.size
     }
 
+    #[track_caller]
     fn read8(&self, offset: usize) -> u8 {
         self.read(offset, Width::Byte) as u8
     }
 
+    #[track_caller]
     fn read16(&self, offset: usize) -> u16 {
         self.read(offset, Width::Word) as u16
     }
 
+    #[track_caller]
     fn read32(&self, offset: usize) -> u32 {
         self.read(offset, Width::Dword)
     }
@@ -109,58 +141,84 @@ impl Registers for HostRegisters {
 pub struct HostDma(pub(super) Seat);
 
 impl HostDma {
-    /// The bus address of a field whose stores go through the store buffer.
-    fn buffered<T: Copy>(&self, world: &mut World, field: &RW<T>) -> Option<u64> {
-        let start = std::ptr::from_ref(field).addr();
-        world.options.buffers_stores.then(|| {
-            world.machines[self.0.index].memory.bus_address(start..start + size_of::<T>())
-        })?
+    fn views<'a>(&self, world: &'a mut World) -> &'a mut Views {
+        &mut world.machines[self.0.index].memory.views
+    }
+
+    /// Where a field is mapped, on a machine that hides or reorders stores.
+    fn watched<T: Copy>(&self, world: &World, field: &RW<T>) -> Option<Span> {
+        let (start, memory) =
+            (std::ptr::from_ref(field).addr(), &world.machines[self.0.index].memory);
+        (world.options.buffers_stores || memory.views.reorders())
+            .then(|| memory.holding(start..start + size_of::<T>()))?
     }
 
     fn load<T: Copy + Into<u32>>(&self, field: &RW<T>) -> u32 {
         let mut world = self.0.begin(Access::DescriptorLoad);
-        let pending = self
-            .buffered(&mut world, field)
-            .and_then(|address| world.machines[self.0.index].stores.forward(address));
-        pending.unwrap_or_else(|| field.read().into())
+        if let Some(span) = self.watched(&world, field) {
+            let machine = &mut world.machines[self.0.index];
+            if let Some(pending) = machine.stores.forward(machine.memory.bus_address(&span)) {
+                return pending;
+            }
+            machine.memory.views.before_load(span);
+        }
+        field.read().into()
     }
 
     fn store<T: Copy + Into<u32>>(&self, field: &RW<T>, width: Width, value: T) {
-        let mut world = self.0.begin(Access::DescriptorStore);
-        if let Some(address) = self.buffered(&mut world, field) {
-            let now = world.now;
-            let stores = &mut world.machines[self.0.index].stores;
-            stores.push(now, address, width, value.into());
-            world.next_event = crate::time::earliest([stores.drains_at, world.next_event]);
-        } else {
-            // SAFETY: a descriptor field is plain memory.
-            unsafe { field.write(value) };
-            world.memory_changed(self.0.index);
+        let world = &mut *self.0.begin(Access::DescriptorStore);
+        // SAFETY: a descriptor field is plain memory.
+        let store = || unsafe { field.write(value) };
+        let (span, machine) = (self.watched(world, field), &mut world.machines[self.0.index]);
+        match span {
+            None => store(),
+            Some(span) if machine.memory.views.reorders() => {
+                machine.memory.views.store(span, store)
+            }
+            Some(span) => {
+                let address = machine.memory.bus_address(&span);
+                machine.stores.push(world.now, address, width, value.into());
+                world.next_event = earliest([machine.stores.drains_at, world.next_event]);
+                return;
+            }
         }
+        world.memory_changed(self.0.index);
     }
 
     fn commit(&self, world: &mut World) {
         let machine = &mut world.machines[self.0.index];
-        if machine.stores.drains_at.is_some() {
+        let changes = machine.stores.drains_at.or(machine.memory.views.next_store()).is_some();
+        machine.memory.views.write_barrier();
+        if changes {
             machine.commit_stores(world.now);
             world.memory_changed(self.0.index);
         }
     }
 
-    fn complain(&self, world: &mut World, call: &str, memory: NonNull<[u8]>) {
-        let violations = &mut world.machines[self.0.index].violations;
-        violations.record(
-            Rule::NotMapped,
-            world.now,
-            format_args!("{call} of {:#x?}", addresses(memory)),
-        );
+    fn complain(&self, world: &mut World, call: &str, memory: NonNull<[u8]>, (rule, how): Breach) {
+        let machine = &mut world.machines[self.0.index];
+        // Host addresses differ from run to run, so they are the last resort.
+        let span = machine.memory.holding(addresses(memory));
+        let at = span.map_or(memory.addr().get() as u64, |span| machine.memory.bus_address(&span));
+        let detail = format_args!("{call} of {} bytes at {at:#x} {how}", memory.len());
+        machine.violations.record(rule, world.now, detail);
     }
 
-    fn sync(&self, access: Access, memory: NonNull<[u8]>) {
-        let mut world = self.0.begin(access);
-        let for_device = matches!(access, Access::SyncForDevice(_));
-        if world.machines[self.0.index].memory.sync(addresses(memory), for_device).is_none() {
-            self.complain(&mut world, "cache upkeep", memory);
+    #[track_caller]
+    fn sync(
+        &self,
+        access: Access,
+        memory: NonNull<[u8]>,
+        upkeep: impl FnOnce(&mut Views, Span) -> Option<Breach>,
+    ) {
+        let Some(mut world) = self.0.unless_omitted(access) else { return };
+        let breach = match world.machines[self.0.index].memory.holding(addresses(memory)) {
+            _ if memory.is_empty() => None,
+            Some(span) => upkeep(self.views(&mut world), span),
+            None => Some(NOT_MAPPED),
+        };
+        if let Some(breach) = breach {
+            self.complain(&mut world, "cache upkeep", memory, breach);
         }
     }
 }
@@ -176,24 +234,34 @@ unsafe impl Dma for HostDma {
         let mut world = self.0.begin(Access::Unmap);
         self.commit(&mut world);
         if world.machines[self.0.index].memory.unmap(memory).is_none() {
-            self.complain(&mut world, "unmap", memory);
+            self.complain(&mut world, "unmap", memory, NOT_MAPPED);
         }
     }
 
+    #[track_caller]
     fn write_barrier(&self) {
-        self.commit(&mut self.0.begin(Access::WriteBarrier));
+        if let Some(mut world) = self.0.unless_omitted(Access::WriteBarrier) {
+            self.commit(&mut world);
+        }
     }
 
+    #[track_caller]
     fn read_barrier(&self) {
-        self.0.begin(Access::ReadBarrier);
+        if let Some(mut world) = self.0.unless_omitted(Access::ReadBarrier) {
+            self.views(&mut world).read_barrier();
+        }
     }
 
-    unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, _: Direction) {
-        self.sync(Access::SyncForDevice(memory.len()), memory);
+    #[track_caller]
+    unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
+        let access = Access::SyncForDevice(memory.len());
+        self.sync(access, memory, |views, span| views.sync_for_device(span, direction));
     }
 
-    unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, _: Direction) {
-        self.sync(Access::SyncForCpu(memory.len()), memory);
+    #[track_caller]
+    unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
+        let access = Access::SyncForCpu(memory.len());
+        self.sync(access, memory, |views, span| views.sync_for_cpu(span, direction));
     }
 
     fn load32(&self, field: &RW<u32>) -> u32 {
