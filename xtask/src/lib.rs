@@ -27,11 +27,15 @@ mod chip;
 mod commands;
 mod firmware;
 mod image;
+#[cfg(target_os = "linux")]
+pub mod lab;
 mod libraries;
 mod machine;
 mod options;
 mod private_network;
 pub mod setup;
+#[cfg(target_os = "linux")]
+mod soak;
 mod step;
 mod tether;
 mod workspace;

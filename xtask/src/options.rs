@@ -70,7 +70,7 @@ pub struct Hardware {
     /// The largest IP packet, in bytes; there is no IPv6 below 1280
     #[arg(long, value_name = "N", default_value_t = 1500)]
     pub mtu: u32,
-    /// How our guest waits for frames [default: poll]
+    /// How our guest waits for frames [default: adaptive]
     #[arg(long)]
     pub mode: Option<Mode>,
 }
@@ -175,7 +175,7 @@ pub struct Options {
     /// Put this Tigon 2 firmware into the image: Linux's acenic/tg2.bin or OpenBSD's tigon2
     #[arg(long, value_name = "FILE")]
     pub firmware: Option<PathBuf>,
-    /// A further setting for the guest: seconds=, gateway=, vlan=, mac=, or one of ttcp's
+    /// A further setting for the guest: seconds=, gateway=, vlan=, mac=, restart-every=, or one of ttcp's
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub settings: Vec<String>,
     /// Give up if the guest is not ready after this long
@@ -276,7 +276,7 @@ pub(crate) fn name_of(value: impl ValueEnum) -> String {
 }
 
 /// Parses a name into its row of a table.
-fn row_of<T: Sync>(
+pub(crate) fn row_of<T: Sync>(
     table: &'static [&'static T],
     name: fn(&T) -> &'static str,
 ) -> impl TypedValueParser<Value = &'static T> {

@@ -3,6 +3,7 @@
 use barewire_common::interrupt::{Pacer, Signal};
 use barewire_common::{Driver, Instant, Link, State};
 
+use crate::drill::Drill;
 use crate::server::{Identity, Server, Tables};
 use crate::splitter::{self, Held, Splitter};
 use crate::{App, Board, Error, Settings, blast, selftest};
@@ -49,7 +50,9 @@ pub fn run<D: Driver, B: Board>(
     } else {
         Server::new(now, &mut driver.batch(), identity, settings, &mut tables, memory)?
     };
-    let mut host = Host { board, driver, server, held, link: None, next_link_check: Instant::ZERO };
+    let drill = settings.restart_every.map(Drill::new);
+    let mut host =
+        Host { board, driver, server, held, drill, link: None, next_link_check: Instant::ZERO };
 
     let (handle, mut pacer) = (host.driver.interrupt_handle(&SIGNAL), Pacer::new(mode, &SIGNAL));
     while !host.server.has_done_its_part(settings.app) {
@@ -72,6 +75,7 @@ pub(crate) struct Host<'a, 'sockets, D, B> {
     pub(crate) driver: &'a mut D,
     server: Server<'sockets>,
     held: Held<'a>,
+    drill: Option<Drill>,
     link: Option<Link>,
     next_link_check: Instant,
 }
@@ -109,11 +113,16 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
         }
         let report = &mut || (self.driver.counters(), SIGNAL.counts(), self.driver.advice());
         self.server.serve(now.into(), self.link, report, &mut |line| self.board.print(line));
-        let mut device = self.driver.batch();
+        let drill = self.drill.as_mut().filter(|it| it.is_due && self.server.has_received());
         if B::SPLITS_WRITES {
+            let device = self.driver.batch();
             self.server.transmit(now.into(), &mut Splitter::new(device, &mut self.held));
         } else {
-            self.server.transmit(now.into(), &mut device);
+            self.server.transmit(now.into(), &mut self.driver.batch());
+        }
+        // In a busy round, and with its answers just queued, so that frames are under way.
+        if let Some(drill) = drill {
+            drill.restart(self.driver, self.board)?;
         }
         Ok(())
     }
@@ -124,6 +133,9 @@ impl<D: Driver, B: Board> Host<'_, '_, D, B> {
         if let State::Failed(cause) = self.driver.state() {
             self.board.print(format_args!("restarting the card: {cause}"));
             self.driver.restart()?;
+        }
+        if let Some(drill) = &mut self.drill {
+            drill.follow(&self.driver.counters());
         }
         // Frames that keep coming show that the link is up.
         if self.link.is_none() || !self.server.has_received() {

@@ -8,6 +8,7 @@
 mod address;
 mod blast;
 mod board;
+mod drill;
 mod error;
 mod host;
 mod line;

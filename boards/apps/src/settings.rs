@@ -2,6 +2,7 @@
 
 use core::fmt;
 use core::net::Ipv4Addr;
+use core::num::NonZeroU32;
 
 use barewire_common::interrupt::Mode;
 use barewire_common::{Config, MacAddress, Vlan};
@@ -11,7 +12,7 @@ use crate::address::is_host;
 use crate::words::{Word, words};
 
 const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac, card, \
-    descriptors and seconds, or of \
+    descriptors, restart-every and seconds, or of \
     ttcp's: transmit, port, protocol, buflen, nbuf, nodelay, sockbufsize and format";
 
 /// Which app runs.
@@ -54,6 +55,8 @@ pub struct Settings {
     pub mode: Mode,
     /// `seconds=`: how long `blast` sends.
     pub seconds: u32,
+    /// `restart-every=`: the frames sent between restarts of a healthy card.
+    pub restart_every: Option<NonZeroU32>,
     /// The settings of `ttcp`.
     pub ttcp: crate::ttcp::Options,
     /// `descriptors=`: `off` drives an RTL8139C+ as the older RTL8139.
@@ -71,6 +74,7 @@ impl Default for Settings {
             card: None,
             mode: Mode::Adaptive,
             seconds: 10,
+            restart_every: None,
             ttcp: crate::ttcp::Options::default(),
             descriptors: true,
             driver: Config::new(),
@@ -131,6 +135,9 @@ impl Settings {
             }
             ("moderation", value) => {
                 self.driver.moderation_us = value.parse().or(Err("microseconds, up to 65535"))?;
+            }
+            ("restart-every", value) => {
+                self.restart_every = Some(value.parse().or(Err("a number of frames, from 1"))?);
             }
             ("ip", "dhcp") => self.ip = None,
             ("ip", value) => {

@@ -24,6 +24,7 @@ fn every_key_is_read_and_later_words_win() {
 #[test]
 fn a_bad_word_is_named() {
     let words = "quiet colour=red app= mode=fast descriptors=1 mtu=-1 vlan=4095 seconds=0 \
+        restart-every=0 \
         ip=192.0.2.2 ip=192.0.2.2/33 ip=192.0.2.256/24 ip=192.0.2.0/24 ip=192.0.2.255/24 \
         transmit=example.org transmit=224.0.0.1 transmit=2001:db8::1 port=0 protocol=sctp \
         buflen=0 buflen=1048577 nbuf=0 nodelay=1 sockbufsize=1023 format=x \

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod run;
+mod soak;
 mod test;
 
 use std::process::ExitCode;
@@ -29,6 +30,8 @@ enum Task {
     Test(test::Options),
     /// Measure our guest beside Linux on the same card
     Bench(bench::Options),
+    /// Run every driver through seeded faults, and print what it survived
+    Soak(soak::Options),
 }
 
 /// Does what the process's arguments say. A failure is one line on standard error.
@@ -51,6 +54,7 @@ pub fn main() -> ExitCode {
         Task::Run(options) => run::run(&options.with_a_card_for_the_guest()),
         Task::Build(options) => build(&options.with_a_card_for_the_guest()),
         Task::Test(options) => test::test(&options),
+        Task::Soak(options) => soak::soak(&options),
         Task::Bench(mut options) => {
             // Both guests get the same card.
             options.hardware.suit_linux();

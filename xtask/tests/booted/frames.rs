@@ -6,16 +6,12 @@ use etherparse::{
     Icmpv6Type, IpFragOffset, IpHeaders, Ipv4Header, PacketBuilder, PacketBuilderStep,
     SlicedPacket, TcpHeader, TransportSlice,
 };
-
-pub(crate) type Mac = [u8; 6];
+pub(crate) use xtask::lab::{ETHERNET_LEN, MIN_FRAME_LEN, Mac, tag_of, tagged};
+use xtask::lab::{experiment, noise};
 
 pub(crate) const BROADCAST: Mac = [0xff; 6];
-pub(crate) const ETHERNET_LEN: usize = 14;
-pub(crate) const MIN_FRAME_LEN: usize = 60;
 /// Where the payload of a plain IPv4 packet starts in its frame.
 pub(crate) const IPV4_PAYLOAD: usize = ETHERNET_LEN + Ipv4Header::MIN_LEN;
-/// The EtherType for local experiments.
-const EXPERIMENT: [u8; 2] = [0x88, 0xb5];
 /// Neighbour discovery takes no other.
 const HOP_LIMIT: u8 = 255;
 
@@ -76,23 +72,13 @@ impl Route {
 
 /// A frame of `len` bytes that is no IP packet. Its payload depends on `seed`.
 pub(crate) fn plain(to: Mac, seed: usize, len: usize) -> Vec<u8> {
-    let payload = crate::stream::noise(seed, len - ETHERNET_LEN);
-    [&to[..], &[2, 0, 0, 0, 0, 0x63], &EXPERIMENT, &payload].concat()
+    experiment(to, &noise(seed, len - ETHERNET_LEN))
 }
 
 pub(crate) fn padded(frame: &[u8]) -> Vec<u8> {
     let mut frame = frame.to_vec();
     frame.resize(frame.len().max(MIN_FRAME_LEN), 0);
     frame
-}
-
-pub(crate) fn tagged(frame: &[u8], tci: u16) -> Vec<u8> {
-    [&frame[..12], &[0x81, 0x00], &tci.to_be_bytes(), &frame[12..]].concat()
-}
-
-/// The control information of a frame's outermost tag.
-pub(crate) fn tag_of(frame: &[u8]) -> Option<u16> {
-    (frame[12..14] == [0x81, 0x00]).then(|| u16::from_be_bytes([frame[14], frame[15]]))
 }
 
 /// `frame` with one bit of the byte at `offset` wrong.

@@ -4,7 +4,5 @@
 //! the tools and the right.
 
 mod frames;
-mod patience;
 mod qtest;
-mod stream;
 mod wire;

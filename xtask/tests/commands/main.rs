@@ -16,4 +16,6 @@ mod selftest;
 #[cfg(feature = "booted")]
 mod serving;
 #[cfg(feature = "booted")]
+mod soak;
+#[cfg(feature = "booted")]
 mod sonic_boards;

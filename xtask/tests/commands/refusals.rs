@@ -21,6 +21,8 @@ fn an_unknown_value_is_refused_with_those_that_work() {
     assert_refused("run --mode psychic", &["psychic", "poll, irq"]);
     assert_refused("run --log xml", &["xml", "text, defmt"]);
     assert_refused("bench --only vibes", &["vibes", "tcp-receive"]);
+    assert_refused("soak --booted --chip ne2000", &["ne2000", "rtl8139cp"]);
+    assert_refused("soak --booted --board jazz --chip tigon2", &["tigon2", "take sonic"]);
 }
 
 #[test]
@@ -30,6 +32,7 @@ fn a_combination_that_cannot_work_is_refused() {
     assert_refused("run --app embassy --board jazz", &["only --board pc"]);
     assert_refused("run --app embassy --guest linux", &["--guest barewire"]);
     assert_refused("run --tap tap0 --port 80", &["--tap", "--port"]);
+    assert_refused("soak --board jazz", &["--booted"]);
     assert_refused("run --ip 192.0.2.2/32", &["at most 30", "--tap"]);
 }
 

@@ -14,9 +14,8 @@ use barewire_common::memory::Region;
 use barewire_common::platform::{Coherent, DelayNs, Registers};
 use memmap2::MmapRaw;
 use tempfile::NamedTempFile;
+use xtask::lab::PATIENCE;
 use xtask::{Tethered, hand_over};
-
-use crate::patience::PATIENCE;
 
 pub(super) const RAM_BYTES: usize = 16 << 20;
 

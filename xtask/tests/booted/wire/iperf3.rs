@@ -4,12 +4,11 @@ use std::io::{Read, Write};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
+use xtask::lab::{PATIENCE, connect};
 use xtask::setup::IPERF3;
 use xtask::{Image, Machine, Options, PrivateNetwork};
 
 use super::lab::Peer;
-use crate::patience::PATIENCE;
-use crate::stream::connect;
 
 const IPV4: &str = "-c 192.0.2.2";
 const IPV6: &str = "-c fe80::ff:fe00:2%tap0";

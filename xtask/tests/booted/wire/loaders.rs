@@ -8,12 +8,11 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use xtask::lab::{PATIENCE, connect};
 use xtask::setup::{DNSMASQ, GRUB_BIOS, GRUB_MKIMAGE};
 use xtask::{Event, Image, Machine, Options, PrivateNetwork, Tethered};
 
 use super::lab::Response;
-use crate::patience::PATIENCE;
-use crate::stream::connect;
 
 /// As Notepad saves it. The images' own settings are DHCP and an MTU of 1500.
 const SETTINGS_FILE: &str =

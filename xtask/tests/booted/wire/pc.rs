@@ -4,10 +4,10 @@ use std::io::{Read, Seek};
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
+use xtask::lab::{PATIENCE, wait_until};
 use xtask::{Image, Machine, Options, PrivateNetwork, Tethered};
 
 use super::loaders::{serve, words};
-use crate::patience::{PATIENCE, wait_until};
 
 /// Boots with `devices` alone, expects a failure, and returns the guest's last line.
 fn last_words(devices: &[&str]) -> Result<String> {

@@ -3,12 +3,11 @@
 use std::io::Write;
 
 use anyhow::{Context, Result};
+use xtask::lab::{PATIENCE, connect};
 use xtask::setup::{IPERF, NUTTCP};
 use xtask::{Image, Machine, Options, PrivateNetwork, Service};
 
 use super::lab::Peer;
-use crate::patience::PATIENCE;
-use crate::stream::connect;
 
 /// `settings` go to `--set`. Builds too, since nothing can be fetched from a private network.
 fn ttcp(options: &str, settings: &str) -> Result<Options> {

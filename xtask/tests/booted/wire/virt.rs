@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use serde_json::Value;
 use tempfile::NamedTempFile;
+use xtask::lab::{PATIENCE, wait_until};
 use xtask::{Image, Machine, Options, Service, Tethered};
 
 use super::lab::Response;
-use crate::patience::{PATIENCE, wait_until};
 
 const BOARDS: [&str; 2] = ["riscv64", "aarch64"];
 

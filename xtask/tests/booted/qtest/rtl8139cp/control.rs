@@ -4,10 +4,10 @@ use anyhow::Result;
 use barewire_common::{
     Config, Counter, Driver, Duplex, Error, Instant, SendError, Speed, State, Vlan,
 };
+use xtask::lab::wait_until;
 
 use super::{Card, FACTORY, Nic, received, send};
 use crate::frames::{BROADCAST, plain, tagged};
-use crate::patience::wait_until;
 use crate::qtest::machine::Backend;
 use crate::qtest::pc::LOW_RAM;
 

@@ -12,13 +12,12 @@ use smoltcp::socket::tcp::{Socket, SocketBuffer, State};
 use smoltcp::time::Instant;
 use smoltcp::wire::IpCidr;
 use xtask::PrivateNetwork;
+use xtask::lab::{PATIENCE, connect, echo, noise};
 
 use super::{Card, FACTORY, Nic};
 use crate::frames::plain;
-use crate::patience::PATIENCE;
 use crate::qtest::machine::Backend;
 use crate::qtest::pc::{HIGH_RAM, LOW_RAM, Slot};
-use crate::stream::{connect, echo, noise};
 
 #[test]
 fn memory_above_4_gib_is_refused_unless_asked_for() -> Result<()> {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use anyhow::Result;
 use barewire_common::{Checksums, Config, Counter, Driver, Vlan};
 use etherparse::TcpHeader;
+use xtask::lab::noise;
 
 use super::{Card, FACTORY, Nic, received, send};
 use crate::frames::{
@@ -13,7 +14,6 @@ use crate::frames::{
 };
 use crate::qtest::machine::Backend;
 use crate::qtest::pc::LOW_RAM;
-use crate::stream::noise;
 
 const OURS: u16 = 0xa123;
 

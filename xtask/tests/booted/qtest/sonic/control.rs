@@ -1,10 +1,10 @@
 //! Scripts for registers, commands, the CAM and the timer.
 
 use barewire_models::Rule;
+use xtask::lab::wait_until;
 
 use super::Script;
 use super::bench::*;
-use crate::patience::wait_until;
 
 pub(super) const SCRIPTS: &[Script] = &[
     ("registers", registers, &[]),

@@ -3,9 +3,9 @@
 //! Each bad request is followed by a good one with another payload, which must be what comes back.
 
 use anyhow::{Context, Result};
+use xtask::lab::noise;
 
 use crate::frames::{ETHERNET_LEN, Route, damaged, fragments, patched, with_ip_options};
-use crate::stream::noise;
 use crate::wire::lab::{Connection, Guest, Station};
 
 const BAD_CHECKSUM: &str = "rx_bad_checksum";

@@ -1,18 +1,15 @@
 //! Ping and UDP echo, with the host's stack doing the fragmenting and reassembling.
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::net::SocketAddr;
 
 use anyhow::{Context, Result};
 use etherparse::{IcmpEchoHeader, Icmpv4Header, Icmpv4Type};
-use socket2::{Domain, Protocol, Socket, Type};
+use socket2::{Protocol, Socket, Type};
+use xtask::lab::{LARGEST_PAYLOAD, compare, next_datagram, noise, socket_to};
 
-use crate::patience::PATIENCE;
-use crate::stream::{compare, noise};
 use crate::wire::lab::Guest;
 
-const LARGEST_PAYLOAD: usize = 8192;
 /// Of UDP, and of ICMP echo.
 const HEADER_LEN: usize = 8;
 
@@ -29,18 +26,8 @@ fn awkward_sizes(guest: &Guest, server: SocketAddr) -> Vec<usize> {
     sizes.filter(|&size| size <= largest).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-fn socket_to(server: SocketAddr, kind: Type, protocol: Protocol) -> Result<Socket> {
-    let socket = Socket::new(Domain::for_address(server), kind, Some(protocol))?;
-    socket.set_read_timeout(Some(PATIENCE))?;
-    socket.connect(&server.into())?;
-    Ok(socket)
-}
-
-fn receive(mut socket: &Socket) -> Result<Vec<u8>> {
-    let mut datagram = vec![0; 2 * LARGEST_PAYLOAD];
-    let len = socket.read(&mut datagram).context("no answer")?;
-    datagram.truncate(len);
-    Ok(datagram)
+fn receive(socket: &Socket) -> Result<Vec<u8>> {
+    next_datagram(socket).context("no answer")
 }
 
 /// Sizes fall, so that each reply is made in a buffer that still holds a longer one.

@@ -4,9 +4,9 @@ use std::net::{Ipv4Addr, UdpSocket};
 
 use anyhow::{Context, Result};
 use xtask::PrivateNetwork;
+use xtask::lab::PATIENCE;
 
 use super::tcp::echo_is_alive;
-use crate::patience::PATIENCE;
 use crate::wire::lab::{Guest, Station};
 
 const FIRST: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 50);

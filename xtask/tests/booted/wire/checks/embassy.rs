@@ -3,9 +3,8 @@
 use std::io::{Read, Write};
 
 use anyhow::{Result, ensure};
+use xtask::lab::{PATIENCE, compare, connect, echo, noise};
 
-use crate::patience::PATIENCE;
-use crate::stream::{compare, connect, echo, noise};
 use crate::wire::lab::Guest;
 
 /// An interrupt is claimed only if the guest has armed the card and halted.

@@ -5,9 +5,8 @@ use std::net::Shutdown;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use xtask::lab::{connect, wait_until};
 
-use crate::patience::wait_until;
-use crate::stream::connect;
 use crate::wire::lab::{Connection, Guest, Response, Station};
 
 const REQUEST_LIMIT: usize = 4096;

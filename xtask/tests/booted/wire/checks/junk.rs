@@ -6,13 +6,12 @@ use std::time::Duration;
 use anyhow::Result;
 use etherparse::TcpHeader;
 use xtask::PrivateNetwork;
+use xtask::lab::{connect, echo, noise, wait_until};
 
 use super::tcp::echo_is_alive;
 use crate::frames::{
     ETHERNET_LEN, IPV4_PAYLOAD, damaged, echoed_payload, fragments, patched, plain, repacked,
 };
-use crate::patience::wait_until;
-use crate::stream::{connect, echo, noise};
 use crate::wire::lab::{Guest, Station};
 
 /// Returns once the guest has dealt with everything that was sent before.

@@ -3,10 +3,9 @@
 use std::io::{Read, Write};
 
 use anyhow::Result;
+use xtask::lab::{PATIENCE, compare, connect, noise, read_source};
 
-use super::tcp::{echo_is_alive, read_source};
-use crate::patience::PATIENCE;
-use crate::stream::{compare, connect, noise};
+use super::tcp::echo_is_alive;
 use crate::wire::lab::Guest;
 
 pub(crate) fn a_connection_outlives_a_pulled_cable(guest: &mut Guest) -> Result<()> {

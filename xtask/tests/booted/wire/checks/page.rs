@@ -1,11 +1,9 @@
 //! The status page in a browser.
 
 use anyhow::Result;
+use xtask::lab::{connect, read_source, wait_until};
 
-use super::tcp::read_source;
 use crate::frames::damaged;
-use crate::patience::wait_until;
-use crate::stream::connect;
 use crate::wire::lab::{Browser, Guest, Station};
 
 pub(crate) fn the_page_shows_a_live_guest(guest: &mut Guest) -> Result<()> {

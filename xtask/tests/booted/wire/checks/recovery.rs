@@ -3,10 +3,9 @@
 use anyhow::Result;
 use serde_json::json;
 use xtask::PrivateNetwork;
+use xtask::lab::{noise, wait_until};
 
 use super::tcp::echo_is_alive;
-use crate::patience::wait_until;
-use crate::stream::noise;
 use crate::wire::lab::{Guest, Station};
 
 /// How many times over a burst would fill the ring.

@@ -2,10 +2,9 @@
 
 use anyhow::{Context, Result};
 use etherparse::{TcpHeader, TcpOptionElement};
+use xtask::lab::{chargen, compare, connect_with_mss, echo, fill_sink, noise, read_source};
 
-use super::tcp::{chargen, fill_sink, read_source};
 use crate::frames::tcp_segment;
-use crate::stream::{compare, connect_with_mss, echo, noise};
 use crate::wire::lab::{Connection, Guest, Station, Tap};
 
 /// The least that Linux will ask for.
@@ -89,7 +88,7 @@ pub(crate) fn window_fits_the_ring(guest: &mut Guest) -> Result<()> {
         for mss in [full, 536] {
             let tap = Tap::open(guest.network)?;
             let stream = connect_with_mss(server, Some(mss))?;
-            fill_sink(&stream, guest.target.volume / 8)?;
+            fill_sink(&stream, &noise(0, guest.target.volume / 8))?;
 
             let segments = captured(&tap, stream.local_addr()?.port())?;
             let (syn, _) = segments.first().context("no SYN-ACK")?;

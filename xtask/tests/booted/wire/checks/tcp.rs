@@ -1,35 +1,13 @@
 //! The echo, the source and the sink.
 
 use std::io::{Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::net::Shutdown;
 use std::thread;
 
 use anyhow::{Context, Result};
+use xtask::lab::{PATIENCE, compare, connect, echo, fill_sink, noise, read_source};
 
-use crate::patience::PATIENCE;
-use crate::stream::{compare, connect, echo, noise};
 use crate::wire::lab::Guest;
-
-/// The first `len` bytes of the pattern of RFC 864.
-pub(super) fn chargen(len: usize) -> Vec<u8> {
-    let line = |first| (b' '..=b'~').cycle().skip(first).take(72).chain(*b"\r\n");
-    let period: Vec<_> = (0..95).flat_map(line).collect();
-    period.into_iter().cycle().take(len).collect()
-}
-
-pub(super) fn read_source(mut stream: &TcpStream, len: usize) -> Result<()> {
-    let mut received = vec![0; len];
-    stream.read_exact(&mut received).context("reading from the source")?;
-    compare(&received, &chargen(len))
-}
-
-/// Returns once the sink has taken everything and closed.
-pub(super) fn fill_sink(mut stream: &TcpStream, len: usize) -> Result<()> {
-    stream.write_all(&noise(len, len))?;
-    stream.shutdown(Shutdown::Write)?;
-    assert_eq!(stream.read_to_end(&mut Vec::new())?, 0, "the sink sends nothing");
-    Ok(())
-}
 
 pub(crate) fn echo_is_alive(guest: &mut Guest) -> Result<()> {
     guest.ports(7).into_iter().try_for_each(|server| echo(&connect(server)?, &noise(1, 20_000)))
@@ -60,7 +38,7 @@ pub(crate) fn sink_reports_what_it_took(guest: &mut Guest) -> Result<()> {
     for server in guest.ports(5001) {
         for len in [0, guest.target.volume + 3] {
             let stream = connect(server)?;
-            fill_sink(&stream, len)?;
+            fill_sink(&stream, &noise(0, len))?;
             let client = format!(":{})", stream.local_addr()?.port());
             let report = guest.machine.wait_for_line(&client, PATIENCE)?;
             assert!(report.starts_with(&format!("ttcp-r: {len} bytes in ")), "{report}");
@@ -86,7 +64,7 @@ pub(crate) fn clients_are_served_at_once(guest: &mut Guest) -> Result<()> {
                 match server.port() {
                     7 => echo(&stream, &noise(seed, len)),
                     19 => read_source(&stream, len),
-                    _ => fill_sink(&stream, len),
+                    _ => fill_sink(&stream, &noise(0, len)),
                 }
                 .with_context(|| format!("with {server}"))
             })

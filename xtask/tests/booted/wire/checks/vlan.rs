@@ -1,10 +1,9 @@
 //! 802.1Q tags, as raw frames: the host's kernel may have no VLAN devices.
 
 use anyhow::Result;
+use xtask::lab::{chargen, compare, noise};
 
-use super::tcp::chargen;
 use crate::frames::{Route, padded, tagged};
-use crate::stream::{compare, noise};
 use crate::wire::lab::{Connection, Guest, Station};
 
 /// Its two bytes differ, so that a swap shows.

@@ -9,9 +9,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use xtask::Tethered;
+use xtask::lab::{PATIENCE, wait_until};
 use xtask::setup::CHROMIUM;
-
-use crate::patience::{PATIENCE, wait_until};
 
 const FLAGS: &str = "--headless --remote-debugging-pipe --window-size=1100,900 --no-first-run \
     --disable-gpu --disable-quic --disable-background-networking --disable-component-update \

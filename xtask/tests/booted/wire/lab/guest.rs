@@ -1,16 +1,15 @@
 //! A running guest, as its neighbour sees it.
 
-use std::io::{Read, Write};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
+use xtask::lab::{link_local, stats};
 use xtask::{Event, Machine, PrivateNetwork};
 
 use super::Target;
 use crate::frames::Mac;
-use crate::stream::connect;
 
 const IPV6_MIN_MTU: usize = 1280;
 
@@ -21,13 +20,6 @@ pub(crate) struct Guest<'a> {
     pub(crate) mac: Mac,
     pub(crate) ipv4: Ipv4Addr,
     pub(crate) mtu: usize,
-}
-
-/// A whole HTTP response.
-pub(crate) struct Response {
-    pub(crate) status: u16,
-    pub(crate) head: String,
-    pub(crate) body: String,
 }
 
 impl Guest<'_> {
@@ -52,10 +44,8 @@ impl Guest<'_> {
         }
     }
 
-    /// The link-local address that RFC 4291 derives from the station address.
     pub(crate) fn ipv6(&self) -> Ipv6Addr {
-        let [a, b, c, d, e, f] = self.mac;
-        [0xfe, 0x80, 0, 0, 0, 0, 0, 0, a ^ 2, b, c, 0xff, 0xfe, d, e, f].into()
+        link_local(self.mac)
     }
 
     pub(crate) fn has_ipv6(&self) -> bool {
@@ -75,9 +65,7 @@ impl Guest<'_> {
     }
 
     pub(crate) fn stats(&self) -> Result<Value> {
-        let response = Response::to(self.port(80), b"GET /stats.json HTTP/1.1\r\n\r\n")?;
-        ensure!(response.status == 200, "{}", response.head);
-        Ok(serde_json::from_str(&response.body)?)
+        stats(self.port(80))
     }
 
     /// The sum of these counters.
@@ -99,25 +87,5 @@ impl Guest<'_> {
         let risen = self.count(&[name])? - before;
         ensure!(risen == rise, "{name} rose by {risen}, not {rise}: {}", self.stats()?["counters"]);
         Ok(())
-    }
-}
-
-impl Response {
-    pub(crate) fn to(server: SocketAddr, request: &[u8]) -> Result<Self> {
-        let mut stream = connect(server)?;
-        stream.write_all(request)?;
-        Self::read(stream)
-    }
-
-    pub(crate) fn read(stream: impl Read) -> Result<Self> {
-        let mut text = String::new();
-        stream.take(1 << 20).read_to_string(&mut text).context("reading a response")?;
-        let (head, body) = text.split_once("\r\n\r\n").context("a response without an end")?;
-        let status = head.strip_prefix("HTTP/1.1 ").and_then(|rest| rest.get(..3)?.parse().ok());
-        Ok(Self { status: status.context("no status")?, head: head.into(), body: body.into() })
-    }
-
-    pub(crate) fn header(&self, name: &str) -> Option<&str> {
-        self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
     }
 }

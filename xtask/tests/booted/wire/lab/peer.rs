@@ -6,9 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 use xtask::Tethered;
+use xtask::lab::wait_until;
 use xtask::setup::Tool;
-
-use crate::patience::wait_until;
 
 /// It is killed when this is dropped.
 pub(crate) struct Peer {

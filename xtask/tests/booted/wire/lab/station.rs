@@ -8,11 +8,10 @@ use etherparse::{
     ArpEthIpv4Packet, ArpOperation, Icmpv6Type, PacketBuilder, SlicedPacket, TcpHeader,
     TcpOptionElement, TransportSlice,
 };
+use xtask::lab::{PATIENCE, compare};
 
 use super::{Guest, Tap};
 use crate::frames::{BROADCAST, Mac, Route, echoed_payload, padded, tagged, tcp_segment};
-use crate::patience::PATIENCE;
-use crate::stream::compare;
 
 const MAC: Mac = [2, 0, 0, 0, 0, 0x63];
 const IPV4: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 99);

@@ -2,12 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use xtask::lab::{Audit, PATIENCE, station_address};
 use xtask::{Attachment, Image, Ip, Machine, Options, PrivateNetwork};
 
 use super::Guest;
-use super::audit::Audit;
-use crate::patience::PATIENCE;
 
 /// A row of the table: what to boot, and what to expect of it.
 #[derive(Clone, Copy)]
@@ -100,11 +99,7 @@ impl Target {
             let banner = machine.wait_for_line("barewire on ", PATIENCE)?;
             network.wait_for_carrier()?;
 
-            let mac = banner.rsplit(", ").nth(1).and_then(|text| {
-                let octets = text.split(':').map(|octet| u8::from_str_radix(octet, 16).ok());
-                octets.collect::<Option<Vec<_>>>()?.try_into().ok()
-            });
-            let mac = mac.with_context(|| format!("no station address in {banner:?}"))?;
+            let mac = station_address(&banner)?;
             let ipv4 = PrivateNetwork::GUEST.address();
             let mut guest = Guest { target: *self, network, machine, mac, ipv4, mtu };
             let outcome = work(&mut guest);

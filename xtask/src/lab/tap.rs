@@ -6,15 +6,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 use socket2::{Domain, SockAddr, SockAddrStorage, Socket, Type};
-use xtask::PrivateNetwork;
 
-use crate::frames::tagged;
+use super::tagged;
+use crate::PrivateNetwork;
 
 const LONGEST_FRAME: usize = 16 * 1024;
 const BUFFER_BYTES: usize = 16 << 20;
 
 /// Hears every frame that the guest sends after this was opened, while its buffer has room.
-pub(crate) struct Tap(Socket);
+pub struct Tap(Socket);
 
 /// The one control message that comes with each frame.
 #[repr(C)]
@@ -24,7 +24,8 @@ struct Control {
 }
 
 impl Tap {
-    pub(crate) fn open(network: &PrivateNetwork) -> Result<Self> {
+    /// Listens on the network's tap device.
+    pub fn open(network: &PrivateNetwork) -> Result<Self> {
         let tap = Self(Socket::new(Domain::PACKET, Type::RAW, None)?);
         tap.0.set_recv_buffer_size(BUFFER_BYTES)?;
         tap.enable(libc::PACKET_AUXDATA)?;
@@ -52,13 +53,14 @@ impl Tap {
         }
     }
 
-    pub(crate) fn send(&self, frame: &[u8]) -> Result<()> {
+    /// Sends `frame` to the guest as it is.
+    pub fn send(&self, frame: &[u8]) -> Result<()> {
         self.0.send(frame)?;
         Ok(())
     }
 
     /// The next frame as it was on the wire, unless none comes within `patience`.
-    pub(crate) fn receive(&self, patience: Duration) -> Result<Option<Vec<u8>>> {
+    pub fn receive(&self, patience: Duration) -> Result<Option<Vec<u8>>> {
         self.0.set_read_timeout(Some(patience.max(Duration::from_millis(1))))?;
         let mut frame = vec![0; LONGEST_FRAME];
         let mut piece = IoSliceMut::new(&mut frame);
@@ -87,7 +89,7 @@ impl Tap {
     }
 
     /// The frames that are waiting.
-    pub(crate) fn drain(&self) -> Result<Vec<Vec<u8>>> {
+    pub fn drain(&self) -> Result<Vec<Vec<u8>>> {
         std::iter::from_fn(|| self.receive(Duration::ZERO).transpose()).collect()
     }
 }

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-/// How long anything may take. Only a test that fails waits this long.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
+/// How long anything may take. Only a check that fails waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Asks `is_done` until it says yes. `awaited` completes "gave up waiting for".
-pub(crate) fn wait_until(awaited: &str, mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
+pub fn wait_until(awaited: &str, mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
     let deadline = Instant::now() + PATIENCE;
     while !is_done()? {
         ensure!(Instant::now() < deadline, "gave up waiting for {awaited}");

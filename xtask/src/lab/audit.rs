@@ -3,25 +3,28 @@
 use std::fs;
 use std::sync::mpsc::{self, Sender, TryRecvError};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use etherparse::checksum::Sum16BitWords;
 use etherparse::defrag::IpDefragPool;
 use etherparse::{IpNumber, NetSlice, SlicedPacket};
-use xtask::PrivateNetwork;
 
-use super::Tap;
-use crate::frames::{ETHERNET_LEN, MIN_FRAME_LEN, tag_of};
+use super::{ETHERNET_LEN, MIN_FRAME_LEN, Tap, tag_of};
+use crate::PrivateNetwork;
 
-/// Reads along on a thread of its own.
-pub(super) struct Audit {
+/// A datagram that has lost a fragment is forgotten before its id can come round again.
+const FRAGMENT_LIFE: Duration = Duration::from_secs(1);
+
+/// Judges the length, padding and checksums of what a guest sends, on a thread of its own.
+pub struct Audit {
     keep_going: Sender<()>,
     reader: JoinHandle<Result<usize>>,
 }
 
 impl Audit {
-    pub(super) fn start(network: &PrivateNetwork, mtu: usize) -> Result<Self> {
+    /// Listens from now on.
+    pub fn start(network: &PrivateNetwork, mtu: usize) -> Result<Self> {
         let tap = Tap::open(network)?;
         let (keep_going, wanted) = mpsc::channel();
         let reader = thread::spawn(move || {
@@ -43,17 +46,24 @@ impl Audit {
         Ok(Self { keep_going, reader })
     }
 
-    pub(super) fn finish(self) -> Result<()> {
+    /// Whether [`finish`](Self::finish) is already sure to fail.
+    pub fn has_failed(&self) -> bool {
+        self.reader.is_finished()
+    }
+
+    /// Returns how many frames were judged, if all were good.
+    pub fn finish(self) -> Result<usize> {
         drop(self.keep_going);
-        ensure!(self.reader.join().unwrap()? > 0, "the guest sent nothing");
+        let frames = self.reader.join().map_err(|_| anyhow!("the audit panicked"))??;
+        ensure!(frames > 0, "the guest sent nothing");
         // A capture can overflow on a busy machine, but the host's stack has seen every frame.
         let errors = host_checksum_errors()?;
         ensure!(errors == 0, "the host's stack found {errors} wrong checksums");
-        Ok(())
+        Ok(frames)
     }
 }
 
-fn judge(frame: &[u8], mtu: usize, fragments: &mut IpDefragPool) -> Result<()> {
+fn judge(frame: &[u8], mtu: usize, fragments: &mut IpDefragPool<Instant>) -> Result<()> {
     let network = ETHERNET_LEN + tag_of(frame).map_or(0, |_| 4);
     ensure!(frame.len() <= network + mtu, "longer than the MTU allows");
     let packet = SlicedPacket::from_ethernet(frame)?;
@@ -74,7 +84,8 @@ fn judge(frame: &[u8], mtu: usize, fragments: &mut IpDefragPool) -> Result<()> {
     ensure!(padding.iter().all(|&byte| byte == 0), "padding that is not zero");
     ensure!(padding.is_empty() || frame.len() <= MIN_FRAME_LEN + 4, "needless padding");
 
-    match (fragments.process_sliced_packet(&packet, (), ())?, packet.ip_payload()) {
+    fragments.retain(|seen| seen.elapsed() < FRAGMENT_LIFE);
+    match (fragments.process_sliced_packet(&packet, Instant::now(), ())?, packet.ip_payload()) {
         (Some(whole), _) => judge_transport(addresses, whole.ip_number, &whole.payload),
         (None, Some(ip)) if !ip.fragmented => judge_transport(addresses, ip.ip_number, ip.payload),
         _ => Ok(()),
@@ -105,4 +116,27 @@ fn host_checksum_errors() -> Result<u64> {
     let tall = tall.lines().filter_map(|row| row.split_once(char::is_whitespace));
     let errors = wide.chain(tall).filter(|(name, _)| name.ends_with("InCsumErrors"));
     errors.map(|(_, value)| Ok(value.trim().parse::<u64>()?)).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use etherparse::PacketBuilder;
+
+    use super::*;
+
+    #[test]
+    fn a_wrong_bit_under_a_checksum_or_in_the_padding_is_found() {
+        let builder = PacketBuilder::ethernet2([2; 6], [4; 6]).ipv4([1; 4], [3; 4], 64);
+        let mut frame = Vec::new();
+        builder.udp(7, 40_000).write(&mut frame, b"short").unwrap();
+        let verdict = |frame: &[u8]| judge(frame, 1500, &mut IpDefragPool::new());
+        assert_eq!(verdict(&frame).unwrap_err().to_string(), "not padded");
+        frame.resize(MIN_FRAME_LEN, 0);
+        verdict(&frame).unwrap();
+        for offset in ETHERNET_LEN..frame.len() {
+            let mut damaged = frame.clone();
+            damaged[offset] ^= 0x10;
+            assert!(verdict(&damaged).is_err(), "at {offset}");
+        }
+    }
 }

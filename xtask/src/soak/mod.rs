@@ -1,0 +1,55 @@
+//! `cargo xtask soak --booted`: guests side by side, under mixed traffic and disturbances.
+
+mod clients;
+mod datagrams;
+mod dice;
+mod report;
+mod run;
+#[cfg(test)]
+mod tests;
+mod traffic;
+
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow, ensure};
+
+use crate::setup::{self, IPROUTE2};
+use crate::{Image, Options, PrivateNetwork, private_network};
+use run::Run;
+
+/// The frames that a guest sends between restarts of its card.
+const RESTART_EVERY: u64 = 3000;
+
+pub(crate) fn booted(guests: &[Options], seconds: u64, seed: u64) -> Result<()> {
+    let tools = guests.iter().flat_map(|guest| guest.hardware.board.tools());
+    setup::require(&tools.chain([&IPROUTE2]).collect::<Vec<_>>())?;
+    let mut guests = guests.to_vec();
+    for guest in &mut guests {
+        guest.settings.push(format!("restart-every={RESTART_EVERY}"));
+        // Nothing can be fetched from inside a private network.
+        Image::build(guest)?;
+    }
+    private_network::gain_privilege()?;
+
+    let name = |guest: &Options| {
+        format!("{} on {}", guest.hardware.chip().name, guest.hardware.board.name)
+    };
+    let names: Vec<_> = guests.iter().map(name).collect();
+    eprintln!("Soaking for {seconds} s with seed {seed}: {}", names.join(", "));
+    let soak = |guest| {
+        let length = Duration::from_secs(seconds);
+        PrivateNetwork::run(|network| Run::soak(network, guest, length, seed))
+            .inspect_err(|error| eprintln!("{} failed: {error:#}", name(guest)))
+    };
+    let outcomes: Vec<_> = thread::scope(|scope| {
+        let runs: Vec<_> = guests.iter().map(|guest| scope.spawn(|| soak(guest))).collect();
+        let outcomes = runs.into_iter().map(|run| run.join().map_err(|_| anyhow!("a panic"))?);
+        names.into_iter().zip(outcomes).collect()
+    });
+    print!("{}", report::table(&outcomes));
+    let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_err());
+    let failed: Vec<_> = failed.map(|(name, _)| name.as_str()).collect();
+    ensure!(failed.is_empty(), "with seed {seed}, these did not survive: {}", failed.join(", "));
+    Ok(())
+}
