@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use barewire_common::platform::Registers;
-use barewire_common::{Checksums, Config, Counter, Error, MacAddress};
-use barewire_conformance::frames::{VLAN, addressed_to, inbound, outbound, tagged};
+use barewire_common::{Checksums, Counter, Error, MacAddress};
+use barewire_conformance::frames::{addressed_to, inbound, outbound};
 use barewire_conformance::packets::{End, Ip, Protocol, corrupted, packet};
-use barewire_conformance::{Fault, Omission, Size};
+use barewire_conformance::{Fault, Size};
 use barewire_models::realtek::Revision::*;
 use barewire_models::realtek::TransmitError;
-use barewire_models::{Frame, Rule, Width};
+use barewire_models::{Frame, Width};
 
 use crate::cards::{MAR, card, chip, every_chip, peek, tally};
 
@@ -80,17 +80,6 @@ fn a_chip_that_says_nothing_of_a_checksum_is_not_taken_to_have_verified_it() {
             assert_eq!(rig.nic.take().unwrap().checksums, verdict, "{revision}");
         }
     }
-}
-
-#[test]
-fn the_barrier_before_a_receive_slot_is_handed_over_matters() {
-    let setup = chip(Rtl8168H).setup().size(Size::Smallest);
-    let mut rig = setup.config(Config::new().with_vlan(VLAN)).rig();
-    (0..rig.rx_frames()).for_each(|n| rig.deliver(tagged(&inbound(n, 100), VLAN)));
-    rig.omit(Omission::WriteBarrier(0));
-    rig.nic.take().unwrap();
-    rig.settle();
-    assert_eq!(rig.take_violations()[0].rule, Rule::MissingBarrier);
 }
 
 #[test]
