@@ -62,23 +62,40 @@ impl<L: Line> Handler for Handle<L> {
 /// Sleeps until a deadline at most, and returns the time.
 type Sleep<'a> = &'a mut dyn FnMut(Instant) -> Instant;
 
+/// Writes a frame into the buffer that it is lent.
+pub type Fill<'a> = &'a mut dyn FnMut(&mut [u8]);
+/// Reads a raw frame where it lies.
+pub type Read<'a> = &'a mut dyn FnMut(&mut [u8], Option<Vlan>, Checksums);
+/// Spends a transmit token, once at most, on a frame of this length and perhaps a segment size.
+pub type Spend<'a> = &'a mut dyn FnMut(usize, Option<u16>, Fill<'_>);
+
 /// The data path of a driver or of its batching guard. Senders return where the buffer was lent.
 pub trait Path {
+    /// Sends the raw frame of `len` bytes that `fill` writes.
+    ///
+    /// # Errors
+    /// The driver's.
+    fn send_with(&mut self, len: usize, how: How, fill: Fill<'_>) -> Result<(), SendError>;
+    /// Shows `read` the next raw frame, if there is one.
+    fn take_with(&mut self, read: Read<'_>);
+    /// Gives `send` a token as smoltcp gets it, if there is one.
+    fn stack_send_with(&mut self, now: Instant, send: &mut dyn FnMut(Spend<'_>));
+    /// Shows `read` the next frame as smoltcp gets it, with the token for a reply.
+    fn stack_take_with(&mut self, now: Instant, read: &mut dyn FnMut(&[u8], Spend<'_>));
+    /// Asks for each kind of token, raw and smoltcp's, and drops them unused.
+    fn waste_tokens(&mut self, now: Instant);
+    /// Lets smoltcp run.
+    fn poll(&mut self, now: Instant, iface: &mut Interface, sockets: &mut SocketSet<'_>);
+
     /// Sends a raw frame.
     ///
     /// # Errors
     /// The driver's.
-    fn send_as(&mut self, frame: &[u8], how: How) -> Result<usize, SendError>;
-    /// Takes a raw frame, and scribbles over its buffer as a user may.
-    fn take(&mut self) -> Option<Received>;
-    /// Asks for each kind of token, raw and smoltcp's, and drops them unused.
-    fn waste_tokens(&mut self, now: Instant);
-    /// Sends a frame as smoltcp would, or with `mss` a large send. `None` if there is no token.
-    fn stack_send(&mut self, now: Instant, frame: &[u8], mss: Option<u16>) -> Option<usize>;
-    /// Takes a frame as smoltcp would, and sends any `reply` while it holds that frame.
-    fn stack_take(&mut self, now: Instant, reply: Option<Reply<'_>>) -> Option<(Vec<u8>, usize)>;
-    /// Lets smoltcp run.
-    fn poll(&mut self, now: Instant, iface: &mut Interface, sockets: &mut SocketSet<'_>);
+    fn send_as(&mut self, frame: &[u8], how: How) -> Result<usize, SendError> {
+        let mut address = 0;
+        self.send_with(frame.len(), how, &mut |buffer| address = fill(buffer, frame))?;
+        Ok(address)
+    }
 
     /// Sends a raw frame as it is.
     ///
@@ -86,6 +103,38 @@ pub trait Path {
     /// The driver's.
     fn send(&mut self, frame: &[u8]) -> Result<usize, SendError> {
         self.send_as(frame, How::Plain)
+    }
+
+    /// Takes a raw frame, and scribbles over its buffer as a user may.
+    fn take(&mut self) -> Option<Received> {
+        let mut received = None;
+        self.take_with(&mut |buffer, vlan, checksums| {
+            let (bytes, address) = (buffer.to_vec(), buffer.as_ptr().addr());
+            received = Some(Received { bytes, vlan, checksums, address });
+            buffer.fill(0xdd);
+        });
+        received
+    }
+
+    /// Sends a frame as smoltcp would, or with `mss` a large send. `None` if there is no token.
+    fn stack_send(&mut self, now: Instant, frame: &[u8], mss: Option<u16>) -> Option<usize> {
+        let mut address = None;
+        self.stack_send_with(now, &mut |spend| {
+            spend(frame.len(), mss, &mut |buffer| address = Some(fill(buffer, frame)));
+        });
+        address
+    }
+
+    /// Takes a frame as smoltcp would, and sends any `reply` while it holds that frame.
+    fn stack_take(&mut self, now: Instant, reply: Option<Reply<'_>>) -> Option<(Vec<u8>, usize)> {
+        let mut taken = None;
+        self.stack_take_with(now, &mut |frame, spend| {
+            if let Some((reply, mss)) = reply {
+                spend(reply.len(), mss, &mut |buffer| _ = fill(buffer, reply));
+            }
+            taken = Some((frame.to_vec(), frame.as_ptr().addr()));
+        });
+        taken
     }
 }
 
@@ -98,11 +147,15 @@ pub(crate) fn fill(buffer: &mut [u8], frame: &[u8]) -> usize {
     buffer.as_ptr().addr()
 }
 
-fn spend(mut token: impl TxToken, (frame, mss): Reply<'_>) -> usize {
-    let mut meta = PacketMeta::default();
-    meta.segmentation_offload_size = mss.and_then(NonZero::new);
-    token.set_meta(meta);
-    token.consume(frame.len(), |buffer| fill(buffer, frame))
+fn spender(token: impl TxToken) -> impl FnMut(usize, Option<u16>, Fill<'_>) {
+    let mut token = Some(token);
+    move |len, mss, fill| {
+        let mut token = token.take().expect("a token is spent once");
+        let mut meta = PacketMeta::default();
+        meta.segmentation_offload_size = mss.and_then(NonZero::new);
+        token.set_meta(meta);
+        token.consume(len, fill);
+    }
 }
 
 pub(crate) struct Direct<S: Subject>(pub(crate) S::Driver);
@@ -110,26 +163,35 @@ struct Batched<'a, D: Driver>(Batch<'a, D>);
 
 macro_rules! path {
     () => {
-        fn send_as(&mut self, frame: &[u8], how: How) -> Result<usize, SendError> {
+        fn send_with(&mut self, len: usize, how: How, fill: Fill<'_>) -> Result<(), SendError> {
             let mut transmitter = self.0.transmitter();
             let room = match how {
-                How::Plain => transmitter.reserve(frame.len())?,
-                How::Urgent => transmitter.reserve_priority(frame.len())?,
-                How::Summed => transmitter.reserve(frame.len())?.with_checksums(),
-                How::Tagged(vlan) => transmitter.reserve(frame.len())?.with_vlan(vlan),
+                How::Plain => transmitter.reserve(len)?,
+                How::Urgent => transmitter.reserve_priority(len)?,
+                How::Summed => transmitter.reserve(len)?.with_checksums(),
+                How::Tagged(vlan) => transmitter.reserve(len)?.with_vlan(vlan),
             };
-            Ok(room.send(|buffer| fill(buffer, frame)))
+            room.send(fill);
+            Ok(())
         }
 
-        fn take(&mut self) -> Option<Received> {
-            let mut receiver = self.0.receiver();
-            let mut frame = receiver.receive()?;
-            let (vlan, checksums) = (frame.vlan(), frame.checksums());
-            Some(frame.consume(|buffer| {
-                let bytes = buffer.to_vec();
-                buffer.fill(0xdd);
-                Received { bytes, vlan, checksums, address: buffer.as_ptr().addr() }
-            }))
+        fn take_with(&mut self, read: Read<'_>) {
+            if let Some(mut frame) = self.0.receiver().receive() {
+                let (vlan, checksums) = (frame.vlan(), frame.checksums());
+                frame.consume(|buffer| read(buffer, vlan, checksums));
+            }
+        }
+
+        fn stack_send_with(&mut self, now: Instant, send: &mut dyn FnMut(Spend<'_>)) {
+            if let Some(room) = self.0.transmit(now.into()) {
+                send(&mut spender(room));
+            }
+        }
+
+        fn stack_take_with(&mut self, now: Instant, read: &mut dyn FnMut(&[u8], Spend<'_>)) {
+            if let Some((received, room)) = self.0.receive(now.into()) {
+                received.consume(|frame| read(frame, &mut spender(room)));
+            }
         }
 
         fn waste_tokens(&mut self, now: Instant) {
@@ -137,24 +199,6 @@ macro_rules! path {
             let _ = self.0.receiver().receive();
             let _ = self.0.transmit(now.into());
             let _ = self.0.receive(now.into());
-        }
-
-        fn stack_send(&mut self, now: Instant, frame: &[u8], mss: Option<u16>) -> Option<usize> {
-            Some(spend(self.0.transmit(now.into())?, (frame, mss)))
-        }
-
-        fn stack_take(
-            &mut self,
-            now: Instant,
-            reply: Option<Reply<'_>>,
-        ) -> Option<(Vec<u8>, usize)> {
-            let (received, room) = self.0.receive(now.into())?;
-            Some(received.consume(|frame| {
-                if let Some(reply) = reply {
-                    spend(room, reply);
-                }
-                (frame.to_vec(), frame.as_ptr().addr())
-            }))
         }
 
         fn poll(&mut self, now: Instant, iface: &mut Interface, sockets: &mut SocketSet<'_>) {

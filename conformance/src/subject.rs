@@ -4,7 +4,8 @@ use barewire_common::{Config, Driver, Duplex, Error, SetupError, Speed};
 use barewire_models::Card;
 use smoltcp::phy::Device;
 
-use crate::{Allocator, Platform};
+use crate::nic::Direct;
+use crate::{Allocator, Nic, Platform};
 
 /// A driver and the model of one of its chips. Revisions are values of one type.
 pub trait Subject: 'static {
@@ -31,6 +32,15 @@ pub trait Subject: 'static {
         config: Config,
     ) -> Result<Self::Driver, Refusal>;
 
+    /// Hides the driver's type. A subject around another leaves that to it, so that the driver is
+    /// compiled once.
+    fn erase(driver: Self::Driver) -> Box<dyn Nic>
+    where
+        Self: Sized,
+    {
+        Box::new(Direct::<Self>(driver))
+    }
+
     /// Stops the driver and takes its memory back.
     ///
     /// # Errors
@@ -55,6 +65,10 @@ pub enum Size {
     Jumbo,
     /// The default, with a high-priority transmit ring if the chip has one.
     TwoRings,
+    /// Short rings, to compare with [`Long`](Self::Long).
+    Short,
+    /// Rings ten times as long as those, or as near to that as the chip allows.
+    Long,
 }
 
 /// Something that goes wrong with a card.
@@ -74,6 +88,13 @@ pub enum Fault {
     Garbage(u32),
     /// The next frame is lost to a transmit underrun.
     Underrun,
+    /// One of the chip's own passing troubles, chosen by this number. A frame that it costs can be
+    /// counted.
+    Mishap(u8),
+    /// A transfer fails on the bus.
+    BusError,
+    /// It counts this many frames as missed.
+    Missed(u32),
 }
 
 /// Why a constructor failed.
@@ -134,6 +155,8 @@ pub struct Claims {
     pub loopback: bool,
     /// What set-up waits for and the model can leave unfinished, each as words of its timeout.
     pub awaited: &'static [&'static str],
+    /// The bits in which it counts missed frames.
+    pub missed_bits: u32,
     /// The rules that it cannot keep.
     pub exceptions: Exceptions,
 }
@@ -156,6 +179,7 @@ impl Claims {
             priority_ring: false,
             loopback: false,
             awaited: &[],
+            missed_bits: 32,
             exceptions: Exceptions::default(),
         }
     }
@@ -172,6 +196,10 @@ pub struct Exceptions {
     pub restarts_after_overflow: bool,
     /// A frame too long for a buffer is reported with garbage, and so counted under any cause.
     pub garbles_long_frames: bool,
+    /// Frames too long for a buffer may be miscounted while others are being missed.
+    pub blurs_long_frames: bool,
+    /// The driver lends copies, in staging memory of this many bytes.
+    pub staging_bytes: Option<usize>,
     /// A frame longer than this is dropped without a trace that the driver could count.
     pub blind_above: Option<usize>,
     /// DMA memory may lie above 4 GiB, but not across a multiple of it.

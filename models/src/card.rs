@@ -30,6 +30,11 @@ pub trait Card: Any {
     fn write(&mut self, cx: &mut Context<'_>, bar: usize, offset: usize, width: Width, value: u32);
     /// Whether a write of `value` at `offset` announces frames to send.
     fn is_doorbell(&self, offset: usize, value: u32) -> bool;
+    /// What the register at `offset` reports, if a driver steers a ring by it.
+    fn reports_at(&self, offset: usize) -> Option<Report> {
+        let _ = offset;
+        None
+    }
     /// The bus's reset line.
     fn reset(&mut self, cx: &mut Context<'_>);
     /// Whether it has an interrupt pending.
@@ -111,6 +116,22 @@ pub enum Content {
     Frame,
 }
 
+/// What a card tells its driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Report {
+    /// Something about a received frame that is not the driver's yet.
+    Receiving,
+    /// The frames that it has stored so far are the driver's.
+    Received,
+    /// It is done with a frame to send.
+    Sent,
+    /// An event, or the index of the event ring.
+    Event,
+    /// Its counters.
+    Counts,
+}
+
 /// Why memory refused a transfer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -136,6 +157,15 @@ pub trait Memory {
     /// # Errors
     /// If the card may not write all of that range.
     fn write(&mut self, address: u64, from: &[u8], content: Content) -> Result<(), DmaFault>;
+
+    /// Writes [control data](Content::Control). Cards write all of theirs this way.
+    ///
+    /// # Errors
+    /// As for [`write`](Self::write).
+    fn report(&mut self, address: u64, from: &[u8], about: Report) -> Result<(), DmaFault> {
+        let _ = about;
+        self.write(address, from, Content::Control)
+    }
 }
 
 /// The card's end of the wire.
@@ -171,6 +201,11 @@ impl<'a> Context<'a> {
         Self { now, memory, port, violations }
     }
 
+    /// The memory, the wire and the violations, for a card inside another to get different ones.
+    pub fn parts(&mut self) -> (&mut dyn Memory, &mut dyn Port, &mut Violations) {
+        (self.memory, self.port, self.violations)
+    }
+
     /// Records that the driver broke a rule.
     pub fn violate(&mut self, rule: Rule, detail: fmt::Arguments<'_>) {
         self.violations.record(rule, self.now, detail);
@@ -186,6 +221,13 @@ impl<'a> Context<'a> {
     pub fn dma_write(&mut self, address: u64, from: &[u8], content: Content) -> Option<()> {
         let outcome = self.memory.write(address, from, content);
         outcome.map_err(|fault| self.refuse("write", address, from.len(), content, fault)).ok()
+    }
+
+    /// Like [`dma_write`](Self::dma_write), for control data.
+    pub fn report(&mut self, address: u64, from: &[u8], about: Report) -> Option<()> {
+        let outcome = self.memory.report(address, from, about);
+        let refuse = |fault| self.refuse("write", address, from.len(), Content::Control, fault);
+        outcome.map_err(refuse).ok()
     }
 
     fn refuse(&mut self, verb: &str, address: u64, len: usize, content: Content, fault: DmaFault) {

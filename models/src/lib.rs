@@ -40,7 +40,7 @@ mod time;
 mod violation;
 mod wire;
 
-pub use card::{Card, Content, Context, DmaFault, Handover, Memory, Port, Width};
+pub use card::{Card, Content, Context, DmaFault, Handover, Memory, Port, Report, Width};
 pub use ethernet::{pause_frame, pause_quanta};
 pub use host::Harness;
 pub use link::{Abilities, Link, Speed};

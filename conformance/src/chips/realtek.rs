@@ -32,6 +32,8 @@ pub fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory {
         Size::Usual => place!(memory, Storage),
         Size::Jumbo => place!(memory, Storage<64, 64, 98304, { buffer_size(4096) }>),
         Size::TwoRings => place!(memory, Storage<64, 64, 98304, 1536, 8>),
+        Size::Short => place!(memory, Storage<6, 6, 9216>),
+        Size::Long => place!(memory, Storage<60, 60, 92160>),
     }
 }
 
@@ -42,6 +44,8 @@ fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
         Size::Smallest => place!(memory, Storage<8192, 4096, LEAST_SPILL>),
         Size::Usual | Size::TwoRings => place!(memory, Storage),
         Size::Jumbo => place!(memory, Storage<65536, 9216, LEAST_SPILL>),
+        Size::Short => place!(memory, Storage<8192, 6400, LEAST_SPILL>),
+        Size::Long => place!(memory, Storage<65536, 64000, LEAST_SPILL>),
     }
 }
 
@@ -52,6 +56,8 @@ pub fn gigabit_memory(memory: &Allocator, size: Size) -> rtl8169::Memory {
         Size::Smallest => place!(memory, Storage<4, 4, 4096, 1536, 0>),
         Size::Usual | Size::TwoRings => place!(memory, Storage),
         Size::Jumbo => place!(memory, Storage<64, 256, 262144, { buffer_size(9194) }>),
+        Size::Short => place!(memory, Storage<25, 25, 25600>),
+        Size::Long => place!(memory, Storage<250, 250, 256000>),
     }
 }
 
@@ -87,7 +93,7 @@ macro_rules! realtek_card {
         }
 
         fn inject(card: &mut Realtek, fault: Fault) {
-            inject(&mut card.faults, fault);
+            inject(card, fault);
         }
 
         fn is_running(card: &Realtek) -> bool {
@@ -96,7 +102,9 @@ macro_rules! realtek_card {
     };
 }
 
-fn inject(faults: &mut Faults, fault: Fault) {
+fn inject(card: &mut Realtek, fault: Fault) {
+    use TransmitError::*;
+    let faults = &mut card.faults;
     match fault {
         Fault::Cured => *faults = Faults::default(),
         Fault::Gone => faults.gone = true,
@@ -108,7 +116,15 @@ fn inject(faults: &mut Faults, fault: Fault) {
         Fault::HungTransmitter => faults.transmitter_hung = true,
         Fault::WillNotStop => faults.will_not_stop = true,
         Fault::Garbage(word) => faults.receive_status.push_back(word),
-        Fault::Underrun => faults.transmit_errors.push_back(TransmitError::Underrun),
+        Fault::Underrun => faults.transmit_errors.push_back(Underrun),
+        Fault::Mishap(n) => {
+            match [Underrun, LateCollision, LinkFailure, ExcessCollisions].get(usize::from(n % 5)) {
+                Some(&error) => faults.transmit_errors.push_back(error),
+                None => faults.no_transmit_interrupts = true,
+            }
+        }
+        Fault::BusError => faults.bus_error = true,
+        Fault::Missed(frames) => card.count_missed(frames),
     }
 }
 
@@ -118,7 +134,7 @@ impl Subject for CPlus {
 
     fn claims(&self) -> Claims {
         let mut claims = shared_claims(Speed::Mbps100);
-        claims.max_mtu = 4096;
+        (claims.max_mtu, claims.missed_bits) = (4096, 24);
         claims.reach = Reach::WideOnRequest;
         claims.awaited = &["the chip to reset"];
         claims.exceptions.blind_above = Some(8187);
@@ -142,7 +158,7 @@ impl Subject for Older {
 
     fn claims(&self) -> Claims {
         let mut claims = shared_claims(Speed::Mbps100);
-        claims.max_mtu = 1770;
+        (claims.max_mtu, claims.missed_bits) = (1770, 24);
         (claims.verifies_checksums, claims.large_send, claims.priority_ring) =
             (false, false, false);
         claims.awaited = &["the chip to reset"];

@@ -99,19 +99,23 @@ unsafe impl Dma for Cpu {
         self.0.unmap(memory);
     }
 
+    #[track_caller]
     fn write_barrier(&self) {
         self.0.write_barrier();
     }
 
+    #[track_caller]
     fn read_barrier(&self) {
         self.0.read_barrier();
     }
 
+    #[track_caller]
     unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.0.sync_for_device(memory, direction) }
     }
 
+    #[track_caller]
     unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.0.sync_for_cpu(memory, direction) }
@@ -167,6 +171,8 @@ impl Subject for Tigon {
             Size::Usual | Size::TwoRings => place!(memory, Storage),
             Size::Jumbo if self.mini_ring => place!(memory, Storage<5, 512, 32768, 3, 17>),
             Size::Jumbo => place!(memory, JumboStorage),
+            Size::Short => place!(memory, Storage<50, 128, 3200>),
+            Size::Long => place!(memory, Storage<500, 512, 32000>),
         };
         let platform = (registers, Cpu(dma, self.tuning.byte_order), delay, pci);
         let firmware = Firmware::parse(self.firmware).unwrap();
@@ -192,6 +198,9 @@ impl Subject for Tigon {
                 let at = [2, 3, 4, 5, 7][word.count_ones() as usize % 5];
                 faults.return_words.push_back((at, word));
             }
+            Fault::Mishap(_) => faults.commands_stuck = true,
+            Fault::BusError => faults.halt_cpu = true,
+            Fault::Missed(frames) => card.count_missed(frames),
             _ => panic!("the model has no {fault:?}"),
         }
     }

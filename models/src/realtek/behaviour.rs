@@ -178,6 +178,8 @@ pub struct Faults {
     pub transmitter_hung: bool,
     /// The chip ignores every way of stopping it, but for the loss of bus mastering.
     pub will_not_stop: bool,
+    /// A transfer fails, once: the chip raises its system error and does no DMA until a reset.
+    pub bus_error: bool,
     /// Frames leave without raising TOK or TDU.
     pub no_transmit_interrupts: bool,
     /// The next receive descriptors get these as word 0, apart from OWN and EOR. Without

@@ -3,7 +3,7 @@
 use super::map::{Register, event};
 use super::receive::{Arrival, BAD_FCS, BROADCAST, MULTICAST, OVER_4096, OWN_ADDRESS, RUNT};
 use super::{Assumptions, Errata, Realtek};
-use crate::{Content, Context, Rule};
+use crate::{Content, Context, Report, Rule};
 
 /// In RCR: a frame is never split, whatever lies behind the ring.
 const RUNS_ON: u32 = 1 << 7;
@@ -132,7 +132,8 @@ impl Realtek {
             cx.violate(Rule::Misaligned, format_args!("a header at {address:#x}"));
             return None;
         }
-        cx.dma_write(address, &header.to_le_bytes(), Content::Control)
+        let about = if header == COPYING { Report::Receiving } else { Report::Received };
+        cx.report(address, &header.to_le_bytes(), about)
     }
 
     /// Writes `bytes`, `skip` bytes behind the header at `at`.

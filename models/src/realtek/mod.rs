@@ -34,7 +34,7 @@ use self::ring::{Queue, Ring};
 use crate::mii::Phy;
 use crate::pci::ConfigSpace;
 use crate::time::{earliest, expire};
-use crate::{Abilities, Card, Context, Handover, Link, Memory, Time, Width};
+use crate::{Abilities, Card, Context, Handover, Link, Memory, Report, Time, Width};
 
 /// A Realtek card of any [`Revision`].
 pub struct Realtek {
@@ -220,6 +220,15 @@ impl Card for Realtek {
             && poll::RINGS.iter().any(|bit| value & bit != 0)
     }
 
+    fn reports_at(&self, offset: usize) -> Option<Report> {
+        let rings =
+            [(Register::WritePointer, Report::Received), (Register::SlotSummary, Report::Sent)];
+        let holds =
+            |register: Register| register.place(Era::Older).is_some_and(|it| it.0 == offset);
+        let found = rings.into_iter().find(|ring| self.traits.era == Era::Older && holds(ring.0));
+        found.map(|ring| ring.1)
+    }
+
     fn reset(&mut self, _: &mut Context<'_>) {
         self.config.reset();
         self.finish_reset();
@@ -232,6 +241,9 @@ impl Card for Realtek {
     fn run(&mut self, cx: &mut Context<'_>) {
         if self.faults.gone {
             return;
+        }
+        if std::mem::take(&mut self.faults.bus_error) {
+            self.halt();
         }
         self.run_windows(cx.now);
         self.phy.reset_stuck = self.faults.phy_reset_stuck;

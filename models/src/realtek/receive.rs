@@ -9,7 +9,7 @@ use super::ring::{Descriptor, FIRST, LAST, Queue};
 use super::transmit::STANDARD_FRAME;
 use super::{Assumptions, Errata, Realtek, Revision};
 use crate::ethernet::{self, FCS, HEADER, MIN_FRAME, TAG, TAG_TYPE, TYPE_AT};
-use crate::{Content, Context, Rule, Time};
+use crate::{Content, Context, Report, Rule, Time};
 
 // Word 0, where the 8139C+ has them. The other parts have each one place higher.
 pub(super) const MULTICAST: u32 = 1 << 26;
@@ -133,12 +133,18 @@ impl Realtek {
         self.receiver.fifo.push_back(arrival);
     }
 
-    pub(super) fn overflow(&mut self) {
-        self.tally.missed += 1;
-        self.tally.receive_errors += 1;
+    /// Counts frames as missed, so that a test need not send enough of them to wrap a counter.
+    pub fn count_missed(&mut self, frames: u32) {
+        self.tally.missed += u64::from(frames);
+        self.tally.receive_errors += u64::from(frames);
         if self.traits.era < Era::B {
-            self.registers[Register::Missed] = (self.registers[Register::Missed] + 1) & 0xff_ffff;
+            let missed = &mut self.registers[Register::Missed];
+            *missed = missed.wrapping_add(frames) & 0xff_ffff;
         }
+    }
+
+    pub(super) fn overflow(&mut self) {
+        self.count_missed(1);
         self.receiver.overflowed = true;
         self.receiver.wedged |= self.meets(Errata::OVERFLOW_NEEDS_RESET);
         let strips = self.registers.any(Register::CPlusCommand, cplus::STRIP_TAGS);
@@ -262,7 +268,8 @@ impl Realtek {
                 false => (first | size as u32, 0),
             };
             descriptor.write_options(cx, options)?;
-            descriptor.release(cx, self.faults.receive_status.pop_front().unwrap_or(status))?;
+            let status = self.faults.receive_status.pop_front().unwrap_or(status);
+            descriptor.release(cx, status, Report::Received)?;
             self.rings[Queue::Receive as usize].step_past(&descriptor);
         }
         self.announce_frame(cx.now);

@@ -3,7 +3,7 @@
 use super::map::{Register, cplus};
 use super::revision::Era;
 use super::{Assumptions, Realtek};
-use crate::{Content, Context, Handover, Memory, Rule, Width};
+use crate::{Content, Context, Handover, Memory, Report, Rule, Width};
 
 pub(super) const OWNED: u32 = 1 << 31;
 pub(super) const END_OF_RING: u32 = 1 << 30;
@@ -76,13 +76,13 @@ impl Descriptor {
     }
 
     pub(super) fn write_options(&self, cx: &mut Context<'_>, options: u32) -> Option<()> {
-        cx.dma_write(self.at + 4, &options.to_le_bytes(), Content::Control)
+        cx.report(self.at + 4, &options.to_le_bytes(), Report::Receiving)
     }
 
     /// Gives it back to the driver, with `status` in the rest of word 0.
-    pub(super) fn release(&self, cx: &mut Context<'_>, status: u32) -> Option<()> {
+    pub(super) fn release(&self, cx: &mut Context<'_>, status: u32, about: Report) -> Option<()> {
         let word = status & !(OWNED | END_OF_RING) | self.flags & END_OF_RING;
-        cx.dma_write(self.at, &word.to_le_bytes(), Content::Control)
+        cx.report(self.at, &word.to_le_bytes(), about)
     }
 }
 

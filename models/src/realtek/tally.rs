@@ -5,7 +5,7 @@ use super::filter::Destination;
 use super::map::{Register, command};
 use super::revision::Era;
 use crate::time::expire;
-use crate::{Content, Context, Rule, Time};
+use crate::{Context, Report, Rule, Time};
 
 const DUMP: u32 = 1 << 3;
 const CLEAR: u32 = 1 << 0;
@@ -109,7 +109,7 @@ impl Realtek {
             let address = self.registers.pair(Register::TallyLow, Register::TallyHigh);
             let reached = self.check_reach(cx, address, BLOCK_BYTES);
             if reached
-                .and_then(|()| cx.dma_write(address, &self.tally.block(), Content::Control))
+                .and_then(|()| cx.report(address, &self.tally.block(), Report::Counts))
                 .is_none()
             {
                 self.halt();

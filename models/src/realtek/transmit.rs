@@ -6,7 +6,7 @@ use super::revision::Era;
 use super::ring::{Descriptor, FIRST, LAST, Queue};
 use super::{Assumptions, Errata, Realtek, TransmitError};
 use crate::ethernet::{self, FCS, HEADER, MIN_FRAME, TAG, TAG_TYPE, TYPE_AT};
-use crate::{Content, Context, Rule, Speed, Time};
+use crate::{Content, Context, Report, Rule, Speed, Time};
 
 const LENGTH: u32 = 0xffff;
 /// With room for a tag, and without the FCS.
@@ -298,7 +298,7 @@ impl Realtek {
                 }
                 _ => piece.flags,
             };
-            piece.release(cx, piece.flags & (FIRST | LAST) | rest)?;
+            piece.release(cx, piece.flags & (FIRST | LAST) | rest, Report::Sent)?;
         }
         if job.error.is_some() {
             self.raise(event::SEND_ERROR);

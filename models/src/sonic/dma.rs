@@ -4,7 +4,7 @@
 
 use super::map::{DCR, dcr, join};
 use super::{ByteOrder, Junk, Sonic};
-use crate::{Card, Content, Context, Rule};
+use crate::{Card, Content, Context, Report, Rule};
 
 const PAGE: usize = 1 << 16;
 
@@ -112,17 +112,24 @@ impl Sonic {
         (!self.locked_up).then_some(())
     }
 
+    /// Writes a report, or else a frame.
     pub(super) fn write_bytes(
         &mut self,
         cx: &mut Context<'_>,
         address: u32,
         from: &[u8],
-        content: Content,
+        report: Option<Report>,
     ) -> Option<()> {
         self.check_reach(cx, address, from.len())?;
         match self.firmware.as_mut().and_then(|memory| memory.at(address, from.len())) {
             Some(bytes) => bytes.copy_from_slice(from),
-            None => self.locked_up |= cx.dma_write(address.into(), from, content).is_none(),
+            None => {
+                let written = match report {
+                    Some(about) => cx.report(address.into(), from, about),
+                    None => cx.dma_write(address.into(), from, Content::Frame),
+                };
+                self.locked_up |= written.is_none();
+            }
         }
         (!self.locked_up).then_some(())
     }
@@ -157,9 +164,10 @@ impl Sonic {
         cx: &mut Context<'_>,
         place: Place,
         fields: &[u16],
+        about: Report,
     ) -> Option<()> {
         self.check_place(cx, place, fields.len())?;
         let bytes = self.encode(fields);
-        self.write_bytes(cx, place.address(), &bytes, Content::Control)
+        self.write_bytes(cx, place.address(), &bytes, Some(about))
     }
 }

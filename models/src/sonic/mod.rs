@@ -32,10 +32,10 @@ pub use behaviour::{Activity, Assumptions, Damage, Faults, Garbage, Junk, Mishap
 pub use builder::{Builder, ByteOrder, Part};
 pub use fifo::Bus;
 
-use self::map::{CE, CR, IMR, ISR, RegisterFile, cr, isr};
+use self::map::{CE, CR, IMR, ISR, RRP, RegisterFile, cr, isr};
 use crate::ethernet::Address;
 use crate::pci::ConfigSpace;
-use crate::{Abilities, Card, Context, Handover, Link, Memory, Speed, Time, Width};
+use crate::{Abilities, Card, Context, Handover, Link, Memory, Report, Speed, Time, Width};
 
 /// A SONIC on its board.
 pub struct Sonic {
@@ -169,6 +169,14 @@ impl Card for Sonic {
 
     fn is_doorbell(&self, offset: usize, value: u32) -> bool {
         self.reaches_command_register(offset) && value & u32::from(cr::TXP) != 0
+    }
+
+    fn reports_at(&self, offset: usize) -> Option<Report> {
+        match offset / self.wiring.stride {
+            CR => Some(Report::Sent),
+            ISR | RRP => Some(Report::Received),
+            _ => None,
+        }
     }
 
     fn reset(&mut self, _: &mut Context<'_>) {

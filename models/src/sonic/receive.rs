@@ -9,7 +9,7 @@ use super::fifo::BYTE_NANOS;
 use super::map::*;
 use super::{Assumptions, Damage, Sonic};
 use crate::ethernet::{FCS, MIN_FRAME, fcs};
-use crate::{Content, Context, Rule, Time};
+use crate::{Context, Report, Rule, Time};
 
 pub(super) const LINK: usize = 5;
 const IN_USE: usize = 6;
@@ -37,6 +37,11 @@ impl Sonic {
         if self.registers[tally] == 0 {
             self.raise(wrapped);
         }
+    }
+
+    /// Counts frames as missed, so that a test need not send enough of them to wrap the tally.
+    pub fn count_missed(&mut self, frames: u32) {
+        (0..frames).for_each(|_| self.miss());
     }
 
     fn miss(&mut self) {
@@ -107,7 +112,7 @@ impl Sonic {
         [self.registers[CRDA]] = self.read_fields(cx, link)?;
         let goes_on = !self.registers.any(CRDA, EOL);
         if goes_on {
-            self.write_fields(cx, link.field(IN_USE - LINK), &[0])?;
+            self.write_fields(cx, link.field(IN_USE - LINK), &[0], Report::Received)?;
         }
         Some(goes_on)
     }
@@ -122,7 +127,7 @@ impl Sonic {
         self.registers.set_pair(TRBA, address);
         self.registers.set_pair(TBWC, room);
         let words = (bytes.len() / 2).min(room as usize);
-        self.write_bytes(cx, address, &bytes[..2 * words], Content::Frame)?;
+        self.write_bytes(cx, address, &bytes[..2 * words], None)?;
         self.receiver.bus_free = stored;
 
         if self.registers.any(RCR, rcr::FAER) {
@@ -179,7 +184,7 @@ impl Sonic {
         let [low, high] = halves(garbage.address.unwrap_or(self.registers.pair(TRBA)));
         let status = garbage.status.unwrap_or(self.registers[RCR]);
         let fields = [status, garbage.count.unwrap_or(count), low, high, self.registers[RSC]];
-        self.write_fields(cx, place, &fields)?;
+        self.write_fields(cx, place, &fields, Report::Receiving)?;
         self.registers[LLFA] = place.field(LINK).pointer();
         self.receiver.step = Some((cx.now + self.tenure(2), Step::Link));
         Some(())

@@ -6,7 +6,7 @@ use super::dma::Place;
 use super::map::*;
 use super::{Assumptions, Mishap, Sonic};
 use crate::ethernet::{FCS, fcs};
-use crate::{Content, Context, Rule, Speed, Time};
+use crate::{Content, Context, Report, Rule, Speed, Time};
 
 pub(super) const FRAGMENT_COUNT: usize = 3;
 const HEAD_FIELDS: usize = 4;
@@ -238,7 +238,7 @@ impl Sonic {
     fn report(&mut self, cx: &mut Context<'_>) -> Option<()> {
         let shift = if self.assumes(Assumptions::COLLISIONS_AT_BIT_12) { 12 } else { 11 };
         let status = self.transmitter.collisions << shift | self.registers[TCR] & !tcr::CONFIG;
-        self.write_fields(cx, self.place(UTDA, TTDA), &[status])?;
+        self.write_fields(cx, self.place(UTDA, TTDA), &[status], Report::Sent)?;
         if status & tcr::ABORTS != 0 {
             self.activity.aborted += 1;
             self.activity.underruns += u64::from(status & tcr::FU != 0);

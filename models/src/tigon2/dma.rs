@@ -10,7 +10,7 @@ use super::posted::Ring;
 use super::statistics::word;
 use super::transmit::SendDescriptor;
 use crate::time::{earliest, expire};
-use crate::{Content, Context, Rule, Time};
+use crate::{Content, Context, Report, Rule, Time};
 
 /// As in every ring, one entry stays empty.
 const QUEUE_ROOM: usize = 63;
@@ -43,7 +43,8 @@ struct Read {
 struct Write {
     address: u64,
     bytes: Vec<u8>,
-    content: Content,
+    /// `None` for a frame.
+    report: Option<Report>,
     after: After,
 }
 
@@ -83,22 +84,36 @@ impl Tigon2 {
     }
 
     pub(super) fn queue_data(&mut self, now: Time, address: u64, bytes: Vec<u8>) {
-        let write = Write { address, bytes, content: Content::Frame, after: After::Nothing };
+        let write = Write { address, bytes, report: None, after: After::Nothing };
         self.firmware.dma.writes.push_back(write);
         self.start_transfers(now);
     }
 
-    pub(super) fn queue_words(&mut self, now: Time, address: u64, words: &[u32], after: After) {
+    pub(super) fn queue_words(
+        &mut self,
+        now: Time,
+        address: u64,
+        words: &[u32],
+        about: Report,
+        after: After,
+    ) {
         let bytes = self.firmware.info.mode.encode(words);
-        let write = Write { address, bytes, content: Content::Control, after };
+        let write = Write { address, bytes, report: Some(about), after };
         self.firmware.dma.writes.push_back(write);
         self.start_transfers(now);
     }
 
     /// An index is written with a second word, of no meaning.
-    pub(super) fn queue_index(&mut self, now: Time, address: u64, index: u32, after: After) {
+    pub(super) fn queue_index(
+        &mut self,
+        now: Time,
+        address: u64,
+        index: u32,
+        about: Report,
+        after: After,
+    ) {
         let words = [index, self.noise.u32(..)];
-        self.queue_words(now, address, &words, after);
+        self.queue_words(now, address, &words, about, after);
     }
 
     fn start_transfers(&mut self, now: Time) {
@@ -163,7 +178,10 @@ impl Tigon2 {
 
     fn finish_write(&mut self, cx: &mut Context<'_>, write: Write) -> Option<()> {
         within_4_gib(cx, write.address, write.bytes.len())?;
-        cx.dma_write(write.address, &write.bytes, write.content)?;
+        match write.report {
+            Some(about) => cx.report(write.address, &write.bytes, about)?,
+            None => cx.dma_write(write.address, &write.bytes, Content::Frame)?,
+        }
         match write.after {
             After::Nothing => {}
             After::Release(bytes) => self.firmware.receiver.bytes_held -= bytes,

@@ -6,7 +6,7 @@ use super::dma::After;
 use super::info::Mode;
 use super::statistics::word;
 use super::{Tigon2, sram};
-use crate::Time;
+use crate::{Report, Time};
 
 const ENTRIES: u32 = 256;
 
@@ -79,10 +79,10 @@ impl Tigon2 {
                 return self.count(word::EVENT_RING_FULL);
             }
             self.firmware.events.producer = next;
-            self.queue_words(now, ring.entry(at, 8), &[event, 0], After::Nothing);
-            self.queue_index(now, slot, next, After::Raise(interrupt));
+            self.queue_words(now, ring.entry(at, 8), &[event, 0], Report::Event, After::Nothing);
+            self.queue_index(now, slot, next, Report::Event, After::Raise(interrupt));
         } else if let Some(garbage) = self.faults.event_producers.pop_front() {
-            self.queue_index(now, slot, garbage, After::Raise(Interrupt::Event));
+            self.queue_index(now, slot, garbage, Report::Event, After::Raise(Interrupt::Event));
         }
     }
 

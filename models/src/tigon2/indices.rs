@@ -8,7 +8,7 @@ use super::info::RingFlags;
 use super::statistics::word;
 use super::{Tigon2, sram};
 use crate::time::expire;
-use crate::{Context, Rule, Time};
+use crate::{Context, Report, Rule, Time};
 
 const TIMER_STEP_MICROS: u64 = 5;
 
@@ -75,6 +75,7 @@ impl Tigon2 {
         } else {
             (info.return_producer, sram::RECEIVE_TICKS, sram::RECEIVE_BATCH, word::RETURN_INDEX)
         };
+        let about = if sends { Report::Sent } else { Report::Received };
         let only_timer = sends && info.send.flags.contains(RingFlags::TIMER_INTERRUPTS);
         let (batch, has_room) = (self.sram[batch].max(1), self.firmware.dma.can_write(1));
 
@@ -86,7 +87,7 @@ impl Tigon2 {
             let tick = index.tick.filter(|_| !interrupts);
             *index = Index { value, tick, settled: interrupts, ..Index::default() };
             let after = if interrupts { After::Raise(of) } else { After::Nothing };
-            self.queue_index(now, slot, value, after);
+            self.queue_index(now, slot, value, about, after);
             self.count(writes);
             if full {
                 self.count(threshold_hits);
@@ -96,7 +97,7 @@ impl Tigon2 {
             let garbage =
                 if sends { &mut faults.send_consumers } else { &mut faults.return_producers };
             if let Some(value) = garbage.pop_front() {
-                self.queue_index(now, slot, value, After::Raise(of));
+                self.queue_index(now, slot, value, about, After::Raise(of));
             }
         }
 

@@ -13,7 +13,7 @@ use super::{Tigon2, sram};
 use crate::ethernet::{FCS, HEADER, MIN_FRAME, TAG, TAG_TYPE, TYPE_AT, fcs};
 use crate::packet::{get16, transport_layout};
 use crate::time::expire;
-use crate::{Context, Time};
+use crate::{Context, Report, Time};
 
 const BAD_FCS: u16 = 0x001;
 const RUNT: u16 = 0x040;
@@ -248,7 +248,8 @@ impl Tigon2 {
 
         let returns = self.firmware.info.returns;
         let after = if last { After::Release(frame.size) } else { After::Nothing };
-        self.queue_words(now, returns.entry(self.firmware.returned.value, 32), &words, after);
+        let entry = returns.entry(self.firmware.returned.value, 32);
+        self.queue_words(now, entry, &words, Report::Receiving, after);
         self.firmware.returned.finish_descriptor(returns.max_len, false);
         last
     }

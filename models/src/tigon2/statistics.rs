@@ -8,7 +8,7 @@ use super::events::Event;
 use super::filter::Cast;
 use super::{Tigon2, sram};
 use crate::ethernet::{FCS, MIN_FRAME};
-use crate::{Speed, Time};
+use crate::{Report, Speed, Time};
 
 /// Places in the block.
 pub(super) mod word {
@@ -170,6 +170,13 @@ fn truth(holds: bool) -> u32 {
 }
 
 impl Tigon2 {
+    /// Counts frames as dropped for space, so that a test need not send enough of them to wrap
+    /// the counter.
+    pub fn count_missed(&mut self, frames: u32) {
+        let counter = &mut self.firmware.statistics.0[word::DROPPED_FOR_SPACE];
+        *counter = counter.wrapping_add(frames);
+    }
+
     pub(super) fn count(&mut self, at: usize) {
         let counter = &mut self.firmware.statistics.0[at];
         *counter = counter.wrapping_add(1);
@@ -230,7 +237,13 @@ impl Tigon2 {
         let held = [sends, standard, jumbo, mini, standard + jumbo + mini];
         firmware.statistics.0[DESCRIPTORS_HELD].copy_from_slice(&held);
         let words = firmware.statistics.0;
-        self.queue_words(now, self.sram.pointer_at(sram::INFO_ADDRESS), &words, After::Nothing);
+        self.queue_words(
+            now,
+            self.sram.pointer_at(sram::INFO_ADDRESS),
+            &words,
+            Report::Counts,
+            After::Nothing,
+        );
         self.raise_event(Event::Statistics);
     }
 }

@@ -5,7 +5,9 @@ pub mod platform;
 use std::marker::PhantomData;
 
 use barewire_common::{Config, Duplex, Error, SetupError, Speed};
-use barewire_models::sonic::{Builder, ByteOrder, Faults, Garbage, Mishap, Part, Sonic as Model};
+use barewire_models::sonic::{
+    Builder, ByteOrder, Damage, Faults, Garbage, Mishap, Part, Sonic as Model,
+};
 use sonic::presets::{AppleLc, Jazz, NecPc98, Quadra};
 use sonic::{Board, Dcr, Memory, STAGING_BYTES, SmallStorage, Sonic, Station, Storage};
 
@@ -118,10 +120,28 @@ pub fn start<B: Board>(
 
 /// Memory for the driver.
 pub fn memory(allocator: &Allocator, size: Size) -> Memory {
-    if size == Size::Smallest {
-        place!(allocator, SmallStorage)
-    } else {
-        place!(allocator, Storage)
+    match size {
+        Size::Smallest => place!(allocator, SmallStorage),
+        Size::Short => place!(allocator, Storage<6, 6, 6400>),
+        Size::Long => place!(allocator, Storage<60, 60, 64000>),
+        Size::Usual | Size::Jumbo | Size::TwoRings => place!(allocator, Storage),
+    }
+}
+
+fn mishap(faults: &mut Faults, n: u8) {
+    use Mishap::*;
+    match n % 11 {
+        0 => faults.mishaps.push_back(Deferred),
+        1 => faults.mishaps.push_back(Collisions(n / 16)),
+        2 => faults.mishaps.push_back(LateCollision),
+        3 => faults.mishaps.push_back(ExcessCollisions),
+        4 => faults.mishaps.push_back(ExcessDeferral),
+        5 => faults.mishaps.push_back(SizeMismatch),
+        6 => faults.mishaps.push_back(Underrun),
+        7 => faults.damage.push_back(Damage::Crc),
+        8 => faults.damage.push_back(Damage::Alignment),
+        9 => faults.damage.push_back(Damage::Overrun),
+        _ => faults.no_heartbeat = true,
     }
 }
 
@@ -134,6 +154,9 @@ impl<B: Wired, const COPYING: bool> Subject for On<B, COPYING> {
         claims.forced_modes = &[(Speed::Mbps10, Duplex::Half)];
         claims.loopback = true;
         claims.exceptions.loses_doorbells = true;
+        claims.exceptions.blurs_long_frames = true;
+        claims.exceptions.staging_bytes = COPYING.then_some(STAGING_BYTES);
+        claims.missed_bits = 16;
         claims.awaited = &["the first receive buffer", "the CAM"];
         claims
     }
@@ -175,6 +198,9 @@ impl<B: Wired, const COPYING: bool> Subject for On<B, COPYING> {
             Fault::WillNotStop => faults.will_not_stop = true,
             Fault::Garbage(bits) => faults.garbage.push_back(Garbage::from_bits(bits)),
             Fault::Underrun => faults.mishaps.push_back(Mishap::Underrun),
+            Fault::Mishap(n) => mishap(faults, n),
+            Fault::BusError => faults.bus_retry = true,
+            Fault::Missed(frames) => card.count_missed(frames),
             Fault::Stuck(_) => panic!("the model has no {fault:?}"),
         }
     }

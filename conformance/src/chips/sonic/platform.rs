@@ -37,19 +37,23 @@ unsafe impl<const COPYING: bool> Dma for Cpu<COPYING> {
         self.dma.unmap(memory);
     }
 
+    #[track_caller]
     fn write_barrier(&self) {
         self.dma.write_barrier();
     }
 
+    #[track_caller]
     fn read_barrier(&self) {
         self.dma.read_barrier();
     }
 
+    #[track_caller]
     unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.dma.sync_for_device(memory, direction) }
     }
 
+    #[track_caller]
     unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.dma.sync_for_cpu(memory, direction) }
