@@ -80,3 +80,13 @@ fn the_read_request_size_is_kept_within_what_pci_express_has() {
         assert_eq!(space.writes, [(0x78, code << 12 | 0x1f)]);
     }
 }
+
+#[test]
+fn waking_restores_what_has_to_match_the_other_end_of_the_link() {
+    let kept = [(0x0c, 0x10), (0x18, 0xe000_000c), (0x3c, 0x010b), (0x78, 0x2030), (0x80, 0x0040)];
+    let list = [(CAPABILITIES, 0x70), (0x70, 0xf810), (0xf8, 0x0001), (0xfc, 0x0003)];
+    let mut space = Space::new(&[&kept[..], &list].concat());
+    Function::new(&mut space).wake(&mut SpinDelay::new(0));
+    assert_eq!(space.writes[0], (0xfc, 0x8000));
+    assert!(kept.iter().all(|word| space.writes[1..16].contains(word)), "{:x?}", space.writes);
+}

@@ -12,6 +12,10 @@ use crate::registers::{
 use crate::revision::Era;
 use crate::{Quirk, Revision};
 
+/// The interrupts of the 8168G's PHY controller, which Linux masks when it powers the PHY down.
+const ERI_PHY_INTERRUPTS: u16 = 0x1a8;
+const ERI_PHY_INTERRUPTS_ALL: u32 = 0xfc00_0000;
+
 const BMCR: u8 = 0;
 const ANAR: u8 = 4;
 const GIGABIT_CONTROL: u8 = 9;
@@ -41,6 +45,9 @@ pub(crate) fn start<P: Platform>(
     }
     if chip.has(Quirk::StoppedPhyClock) {
         bus.modify(PMCH, 0, PMCH_PHY_CLOCK);
+    }
+    if chip == Revision::Rtl8168G {
+        modify_extended(bus, ERI_PHY_INTERRUPTS, 0, ERI_PHY_INTERRUPTS_ALL)?;
     }
 
     let mut phy = Phy { bus, era: traits.era };

@@ -48,8 +48,8 @@
 //!
 //! # Features
 //!
-//! `smoltcp` and `large-send`, both on by default, and `defmt`. See [`common`]. The chip has no
-//! large send: that feature only matches smoltcp's, which other drivers in a program may turn on.
+//! `smoltcp`, on by default, `embassy` and `defmt`. See [`common`]. The chip has no large send, so
+//! `large-send` does nothing for it.
 #![no_std]
 #![forbid(unsafe_code)]
 

@@ -10,6 +10,9 @@
 //! | ARMv6-M, ARMv7 and later | `dsb sy` | `dsb sy` |
 //! | RISC-V | `fence rw, ow` | `fence ir, rw` |
 //! | any other | a full thread fence | a full thread fence |
+//!
+//! ARMv4T, ARMv5TE and ARM11 have no `dsb`, so these do not assemble there. A `Dma` of your own
+//! that does not call them works.
 
 macro_rules! barrier {
     ($(#[$doc:meta])* $name:ident, aarch64: $aarch64:literal, riscv: $riscv:literal) => {

@@ -65,8 +65,8 @@ const STATUS_HAS_CAPABILITIES: u32 = 1 << 20;
 const TIMING: u16 = 0x0c;
 const MIN_LATENCY_CLOCKS: u32 = 64;
 const FIRST_BAR: u16 = 0x10;
-/// From the first BAR to the interrupt line. What lies between is read-only.
-const RESTORED_WORDS: usize = 12;
+/// From the cache line size to the interrupt line. What lies between is read-only, or wanted.
+const RESTORED_HEADER_WORDS: u16 = 13;
 const BAR_IS_IO: u32 = 1;
 const CAPABILITIES: u16 = 0x34;
 /// As many as fit, so that a list that loops still ends.
@@ -115,20 +115,23 @@ impl<C: PciConfig> Function<C> {
     ///
     /// Bus mastering stays as it is, since the chip may still hold another driver's rings.
     pub fn wake(&mut self, delay: &mut impl DelayNs) {
+        let express = self.capability(EXPRESS_CAPABILITY);
         if let Some(power) = self.capability(POWER_CAPABILITY) {
             let asleep = self.0.read(power + POWER_CONTROL) & POWER_STATE != 0;
-            // Leaving D3 may reset the function, and the addresses that firmware gave it.
-            let saved: [u32; RESTORED_WORDS] =
-                core::array::from_fn(|word| self.0.read(FIRST_BAR + 4 * word as u16));
+            // Leaving D3 may reset the function, and with it what firmware set: addresses, and the
+            // payload size and clock that have to match the other end of the link.
+            let mut saved = [(0, 0); RESTORED_HEADER_WORDS as usize + 2];
+            for (word, saved) in (0..).zip(&mut saved) {
+                let offset = restored(word, express);
+                *saved = (offset, self.0.read(offset));
+            }
             self.modify16(power + POWER_CONTROL, POWER_STATE | PME_ENABLE, PME_STATUS);
             if asleep {
                 delay.delay_ms(D3_RECOVERY_MS);
-                for (&word, offset) in saved.iter().zip(restored()) {
-                    self.0.write(offset, word);
-                }
+                saved.iter().for_each(|&(offset, value)| self.0.write(offset, value));
             }
         }
-        if let Some(express) = self.capability(EXPRESS_CAPABILITY) {
+        if let Some(express) = express {
             self.modify16(express + LINK_CONTROL, LINK_ASPM_AND_CLKREQ, 0);
         }
         // An I/O BAR that nobody assigned would decode the ports from 0 on.
@@ -195,7 +198,8 @@ impl<C: PciConfig> Function<C> {
             }
             let header = self.0.read(offset);
             if header as u8 == wanted {
-                return (offset + LINK_CONTROL < 0x100).then_some(offset);
+                let last = if wanted == POWER_CAPABILITY { POWER_CONTROL } else { LINK_CONTROL };
+                return (offset + last < 0x100).then_some(offset);
             }
             offset = (header >> 8) as u16 & 0xfc;
         }
@@ -203,6 +207,12 @@ impl<C: PciConfig> Function<C> {
     }
 }
 
-fn restored() -> impl Iterator<Item = u16> {
-    (0..RESTORED_WORDS as u16).map(|word| FIRST_BAR + 4 * word)
+/// The header's words, and then the two of PCI Express. Without that, they fall on the header.
+fn restored(word: u16, express: Option<u16>) -> u16 {
+    match word.checked_sub(RESTORED_HEADER_WORDS) {
+        None => TIMING + 4 * word,
+        Some(more) => {
+            express.unwrap_or(0) + DEVICE_CONTROL + more * (LINK_CONTROL - DEVICE_CONTROL)
+        }
+    }
 }
