@@ -156,6 +156,13 @@ pub trait Driver {
         limits.burst() * limits.mss()
     }
 
+    /// The most bytes that TCP senders should have under way together, so that the receive ring
+    /// can hold their acknowledgements. Every second full segment brings one.
+    fn send_window(&self) -> usize {
+        let limits = self.limits();
+        Limits { rx_frames: limits.rx_short_frames, ..limits }.burst() * limits.mss() * 3 / 2
+    }
+
     /// Lists a multicast group. This matters once all-multicast is off.
     ///
     /// # Errors
@@ -220,16 +227,18 @@ pub enum State {
 pub struct Limits {
     /// The longest IP packet.
     pub mtu: usize,
-    /// How many frames the receive ring holds.
+    /// How many frames of the MTU the receive ring holds.
     pub rx_frames: usize,
+    /// How many of the shortest it holds. That is more where frames lie back to back.
+    pub rx_short_frames: usize,
     /// The longest TCP write that a stack may hand over at once, with its Ethernet header.
     pub large_send: Option<usize>,
 }
 
 impl Limits {
-    /// The three sizes.
+    /// The sizes of a ring that holds as many short frames as long ones.
     pub const fn new(mtu: usize, rx_frames: usize, large_send: Option<usize>) -> Self {
-        Self { mtu, rx_frames, large_send }
+        Self { mtu, rx_frames, rx_short_frames: rx_frames, large_send }
     }
 
     /// The longest frame, without tag and FCS.

@@ -47,6 +47,7 @@ impl Machine {
     }
 
     fn arm(&self) {
+        self.latch.forget();
         self.latch.open(TICKET);
         self.card(|card| card.unmasked = true);
     }
@@ -69,6 +70,7 @@ fn beside<T: 'static>(
 fn a_handler_touches_nothing_once_the_latch_has_closed() {
     loom::model(|| {
         let machine = Arc::new(Machine::default());
+        machine.latch.forget();
         machine.latch.open(TICKET);
         let handler = beside(&machine, |machine| {
             machine.latch.enter(TICKET, || {

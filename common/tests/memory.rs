@@ -17,12 +17,12 @@ struct Bus {
 
 // SAFETY: no card ever sees this memory.
 unsafe impl Dma for Bus {
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
         self.mapped.set(self.mapped.get() + 1);
         Ok(Mapping::coherent(self.base + memory.addr().get() as u64 % 4096))
     }
 
-    fn unmap(&self, _: NonNull<[u8]>) {
+    unsafe fn unmap(&self, _: NonNull<[u8]>) {
         self.mapped.set(self.mapped.get() - 1);
     }
 

@@ -97,12 +97,14 @@ pub struct ForgetfulDma {
 
 // SAFETY: the card is a model on this thread, so an omission can spoil only the bytes of frames.
 unsafe impl Dma for ForgetfulDma {
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
-        self.host.map(memory)
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.host.map(memory) }
     }
 
-    fn unmap(&self, memory: NonNull<[u8]>) {
-        self.host.unmap(memory);
+    unsafe fn unmap(&self, memory: NonNull<[u8]>) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.host.unmap(memory) }
     }
 
     #[track_caller]
@@ -141,15 +143,17 @@ unsafe impl Dma for ForgetfulDma {
         self.host.load32(field)
     }
 
-    fn store32(&self, field: &RW<u32>, value: u32) {
-        self.host.store32(field, value);
+    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.host.store32(field, value) }
     }
 
     fn load16(&self, field: &RW<u16>) -> u16 {
         self.host.load16(field)
     }
 
-    fn store16(&self, field: &RW<u16>, value: u16) {
-        self.host.store16(field, value);
+    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.host.store16(field, value) }
     }
 }

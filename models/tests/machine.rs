@@ -38,7 +38,8 @@ impl Rig {
         let memory = rig.range(skipped, 4096 - skipped);
         line.inspect(|&line| rig.card.put_behind_cache(memory, line));
         rig.card.set_bus_base(BUS);
-        rig.dma.map(memory).unwrap();
+        // SAFETY: the memory is the test's own, and is never freed.
+        unsafe { rig.dma.map(memory) }.unwrap();
         rig.give(skipped, memory.len(), ToDevice);
         rig.dma.write_barrier();
         rig
@@ -107,7 +108,8 @@ const IN_ORDER: [[u8; 2]; 2] = [[1, 0], [1, 1]];
 
 #[test]
 fn a_flag_overtakes_a_field_or_a_frame_until_a_write_barrier() {
-    let field: fn(&Rig) = |rig| rig.dma.store32(rig.field(0), 1u32.to_le());
+    // SAFETY: the memory is the test's own, and is never freed.
+    let field: fn(&Rig) = |rig| unsafe { rig.dma.store32(rig.field(0), 1u32.to_le()) };
     let frame: fn(&Rig) = |rig| {
         rig.cpu_writes(0, 1);
         rig.give(0, 60, ToDevice);
@@ -116,7 +118,8 @@ fn a_flag_overtakes_a_field_or_a_frame_until_a_write_barrier() {
         let publish = |rig: &Rig, barrier: bool| {
             fill(rig);
             barrier.then(|| rig.dma.write_barrier());
-            rig.dma.store32(rig.field(256), 1u32.to_le());
+            // SAFETY: the memory is the test's own, and is never freed.
+            unsafe { rig.dma.store32(rig.field(256), 1u32.to_le()) };
             assert_eq!(u32::from_le(rig.dma.load32(rig.field(256))), 1, "the CPU sees its own");
             let seen = [0, 256].map(|offset| rig.card_sees(offset));
             rig.card.pass(20);
@@ -150,7 +153,8 @@ fn one_field_never_goes_back_to_an_older_value() {
         rig.card_writes(0, 1);
         rig.card_writes(0, 2);
         let loads = [(); 4].map(|()| u32::from_le(rig.dma.load32(rig.field(0))));
-        rig.dma.store32(rig.field(0), 3u32.to_le());
+        // SAFETY: the memory is the test's own, and is never freed.
+        unsafe { rig.dma.store32(rig.field(0), 3u32.to_le()) };
         rig.dma.read_barrier();
         rig.dma.write_barrier();
         (loads.is_sorted(), rig.cpu_sees(0), rig.card_sees(0))

@@ -17,6 +17,8 @@ pub trait Family: Sized {
     const SPEED: Speed = Speed::Mbps100;
     /// Whether the [EEPROM](crate::eeprom) is safe to read.
     const READS_EEPROM: bool = true;
+    /// The count at which the timer interrupts.
+    const TIMER_INT: Register<u32>;
     /// The habits that every chip of the family has. They cost no test.
     const SURE_HABITS: Habits;
     /// The habits that some chip has. The code for the others is left out.
@@ -33,6 +35,11 @@ pub trait Family: Sized {
     /// Whether it has the timer that moderates interrupts.
     fn has_timer(&self) -> bool {
         true
+    }
+
+    /// Whether the family's own code may turn the receiver of a stopped chip on.
+    fn may_receive_while_stopped(&self) -> bool {
+        false
     }
 
     /// Takes the chip from whatever had it, once, before its first reset.

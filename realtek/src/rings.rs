@@ -27,7 +27,7 @@ pub trait Rings<F> {
         config: &Config,
     ) -> (Self::Rx<P>, Self::Tx<P>, Self::Tx<P>);
 
-    /// The blocks to map, in the order of [`Sizes::parts`].
+    /// The blocks to map, in the order of the parts of [`Sizes`].
     fn blocks<'a, P: Platform>(
         tally: &'a mut Block<P::Dma>,
         rx: &'a mut Self::Rx<P>,
@@ -36,6 +36,12 @@ pub trait Rings<F> {
 
     /// Tells an unlocked chip where the rings are.
     fn write_addresses<P: Platform>(bus: &Bus<P>, rx: &Self::Rx<P>, tx: [&Self::Tx<P>; 2]);
+
+    /// Whether the transmitter has given a frame up, and sends no more until it is reset.
+    fn has_aborted<P: Platform>(tx: &Self::Tx<P>) -> bool {
+        let _ = tx;
+        false
+    }
 
     /// Writes RCR to a running chip. Returns how many unread frames that cost.
     fn write_rcr<P: Platform>(bus: &Bus<P>, rx: &mut RxQueue<Self::Rx<P>>, rcr: u32) -> u64;
@@ -48,6 +54,11 @@ pub trait Intake: RxRing {
 
     /// The bytes that a frame of the MTU may take.
     fn buffer_size(&self) -> usize;
+
+    /// How many of the shortest frames it holds.
+    fn shortest_frames(&self) -> usize {
+        self.capacity()
+    }
 
     /// Whether every frame that the chip has stored has been dealt with.
     fn is_empty(&self) -> bool;

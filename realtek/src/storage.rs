@@ -6,9 +6,9 @@ use barewire_common::ethernet::{FCS_LEN, HEADER_LEN, TAG_LEN};
 use barewire_common::memory::{Part, Region, Reserved};
 use barewire_common::transmit::Mark;
 
-use crate::DescriptorFamily;
 use crate::descriptors::{DESCRIPTOR_BYTES, RING_ALIGN};
 use crate::tally::TALLY_BYTES;
+use crate::{DescriptorFamily, Family};
 
 /// The longest cache line that static buffers are laid out for.
 const CACHE_LINE: usize = 128;
@@ -158,20 +158,47 @@ impl<
     }
 }
 
-/// How a [`Memory`] is cut up.
+/// How a [`Memory`] is cut up. A ring that was longer than its part would aim DMA outside it, so
+/// both come from one constructor.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Sizes {
-    /// The receive ring, in its own unit.
-    pub rx: usize,
+    pub(crate) rx: usize,
     /// The pieces in the normal transmit ring.
-    pub tx: usize,
-    /// The bytes that a received frame may take.
-    pub buffer: usize,
+    pub(crate) tx: usize,
+    pub(crate) buffer: usize,
     /// The pieces in the high-priority transmit ring.
-    pub priority: usize,
+    pub(crate) priority: usize,
     /// One for each of [`Rings::blocks`](crate::Rings::blocks). The rest are ignored.
-    pub parts: [Part; 7],
+    pub(crate) parts: [Part; 7],
+}
+
+impl Sizes {
+    /// For the older 8139: a ring of bytes, `spill` more behind it, and an arena to send from.
+    ///
+    /// # Panics
+    /// If the chip has no ring of that size. In a constant that is a compile error.
+    pub const fn without_descriptors(ring: usize, spill: usize, arena: usize) -> Self {
+        /// The chip counts its ring as this much longer than its size.
+        const PADDING: usize = 16;
+        assert!(
+            matches!(ring, 8192 | 16384 | 32768 | 65536),
+            "RING must be 8192, 16384, 32768 or 65536"
+        );
+        let mut parts = [Part::buffers(1, arena, BUFFER_ALIGN); _];
+        parts[0] = Part::descriptors((ring + PADDING).saturating_add(spill), align_of::<u32>());
+        Self { rx: ring, tx: 0, buffer: spill, priority: 0, parts }
+    }
+
+    /// The receive ring, in its own unit.
+    pub const fn rx(&self) -> usize {
+        self.rx
+    }
+
+    /// The bytes that a received frame may take.
+    pub const fn buffer(&self) -> usize {
+        self.buffer
+    }
 }
 
 /// DMA memory that no driver is using, and the ring sizes that go with it.
@@ -184,9 +211,17 @@ pub struct Memory<F> {
 }
 
 impl<F> Memory<F> {
-    /// For a family's own storage type.
+    /// For the older 8139's storage type.
     #[doc(hidden)]
-    pub const fn new(regions: [Region; 2], sizes: &'static Sizes) -> Self {
+    pub const fn without_descriptors(regions: [Region; 2], sizes: &'static Sizes) -> Self
+    where
+        F: Family,
+    {
+        const { assert!(!<F::Rings as crate::Rings<F>>::DESCRIPTORS) };
+        Self::new(regions, sizes)
+    }
+
+    pub(crate) const fn new(regions: [Region; 2], sizes: &'static Sizes) -> Self {
         Self { regions, sizes, family: PhantomData }
     }
 

@@ -150,6 +150,7 @@ impl Family for Gigabit {
         PciId::new(0x16ec, 0x0116),
     ];
     const READS_EEPROM: bool = false;
+    const TIMER_INT: Register<u32> = crate::registers::TIMER_INT;
     const SURE_HABITS: Habits = Habits::LOSSES_IN_TALLY;
     const SPEED: Speed = Speed::Mbps1000;
     const POSSIBLE_HABITS: Habits =
@@ -175,6 +176,10 @@ impl Family for Gigabit {
             tcr: TCR_VALUE | if traits.era >= Era::Extended { TCR_AUTO_FIFO } else { 0 },
             tcr_loopback: TCR_LOOPBACK,
         })
+    }
+
+    fn may_receive_while_stopped(&self) -> bool {
+        wake::needs_receiver(self.revision)
     }
 
     fn take_over<P: Platform>(&self, bus: &mut Bus<P>) {

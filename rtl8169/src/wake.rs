@@ -15,7 +15,7 @@ use crate::revision::Era;
 use crate::{Gigabit, Quirk, Revision, link};
 
 /// These listen only with the receiver on, and so could write to a ring that is no longer theirs.
-const fn needs_receiver(chip: Revision) -> bool {
+pub(crate) const fn needs_receiver(chip: Revision) -> bool {
     matches!(chip, Revision::Rtl8168BEarly | Revision::Rtl8168B)
 }
 

@@ -56,8 +56,8 @@
 //!
 //! # Features
 //!
-//! `smoltcp` and `large-send`, both on by default, and `defmt`. See [`common`]. The chip itself
-//! has no large send.
+//! `smoltcp`, on by default, `embassy` and `defmt`. See [`common`]. The chip has no large send, so
+//! `large-send` does nothing for it.
 #![no_std]
 #![forbid(unsafe_code)]
 
@@ -101,7 +101,7 @@ pub use statistics::{Statistic, Statistics};
 pub use storage::{JumboStorage, Memory, Storage, buffer_size};
 #[doc(hidden)]
 pub use transmit::TransmitRing;
-pub use tuning::{Burst, ByteOrder, Coalescing, Tuning};
+pub use tuning::{Burst, Coalescing, Tuning};
 
 /// The cards that carry the chip. The Tigon 1 shares their ids; it is refused by name.
 pub const PCI_IDS: &[PciId] = &[

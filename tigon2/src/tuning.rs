@@ -26,21 +26,6 @@ pub enum Burst {
     Bytes1024 = 7,
 }
 
-/// How the words that the platform stores lie in DMA memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum ByteOrder {
-    /// The lowest byte first.
-    Little,
-    /// The highest byte first.
-    Big,
-}
-
-impl ByteOrder {
-    /// The CPU's own.
-    pub const NATIVE: Self = if cfg!(target_endian = "big") { Self::Big } else { Self::Little };
-}
-
 /// When the card reports its progress in one direction. A polling host waits for that too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -142,9 +127,6 @@ tuning! {
     /// How often the card writes its statistics, in milliseconds; 0 is only on request. This is
     /// also its heartbeat. Default 100.
     statistics_millis, with_statistics_millis: u16 = 100;
-    /// The byte order of descriptors. Default: the CPU's. Change it for a platform whose
-    /// descriptor loads and stores swap bytes.
-    byte_order, with_byte_order: ByteOrder = ByteOrder::NATIVE;
 }
 
 impl Tuning {

@@ -38,8 +38,9 @@ pub fn run<D: Driver, B: Board>(
         return selftest::run(board, driver, settings, memory, &SIGNAL);
     }
 
-    let (mode, ring_window, seed) = (settings.mode, driver.receive_window(), board.seed());
-    let identity = Identity { board: name, chip, mac, mtu, mode, ring_window, seed };
+    let (mode, seed) = (settings.mode, board.seed());
+    let (ring_window, send_window) = (driver.receive_window(), driver.send_window());
+    let identity = Identity { board: name, chip, mac, mtu, mode, ring_window, send_window, seed };
     let mut tables = Tables::new();
     let now = board.now().into();
     let buffer: &mut [u8] = if B::SPLITS_WRITES { &mut [0; splitter::BUFFER_LEN] } else { &mut [] };

@@ -34,7 +34,7 @@ pub fn poll_within_budget(
     }
     match iface.poll_at(time, sockets).map(Instant::from) {
         // Sockets that wait for room are due at once, in smoltcp's view. The card will tell.
-        Some(due) if due <= now && device.transmitter().queue.is_starved() => Instant::NEVER,
+        Some(due) if due <= now && !device.transmitter().queue.takes_frames() => Instant::NEVER,
         due => due.unwrap_or(Instant::NEVER),
     }
 }

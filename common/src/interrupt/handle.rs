@@ -91,6 +91,14 @@ impl Gate {
         Handle { line, signal, ticket }
     }
 
+    /// Forgets the last interrupt, which would otherwise end the next sleep at once. Call it first
+    /// when arming, with the gate closed, even if the card is not running.
+    pub fn forget(&self) {
+        if let Some(signal) = self.signal {
+            signal.latch.forget();
+        }
+    }
+
     /// Lets the handle at the registers. Call it before unmasking the card.
     pub fn open(&self) {
         if let Some(signal) = self.signal {
@@ -98,7 +106,7 @@ impl Gate {
         }
     }
 
-    /// Whether the handle has masked the card since the gate was last opened.
+    /// Whether the handle has masked the card since the gate last [forgot](Self::forget).
     pub fn has_fired(&self) -> bool {
         self.signal.is_some_and(Signal::has_fired)
     }

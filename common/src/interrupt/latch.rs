@@ -15,14 +15,18 @@ pub(super) struct Latch {
     pub(super) open_to: AtomicU32,
     /// The handler is looking at `open_to`, or at the registers.
     pub(super) entered: AtomicBool,
-    /// The handler has silenced the card since the latch was opened.
+    /// The handler has silenced the card since the driver last forgot.
     pub(super) fired: AtomicBool,
 }
 
 impl Latch {
+    /// The driver calls this while the latch is closed, ahead of each sleep.
+    pub(super) fn forget(&self) {
+        self.fired.store(false, Ordering::Relaxed);
+    }
+
     /// The driver calls this before it unmasks the card.
     pub(super) fn open(&self, ticket: u32) {
-        self.fired.store(false, Ordering::Relaxed);
         self.open_to.store(ticket, Ordering::Release);
         // An interrupt that found the latch closed would never be silenced.
         fence(Ordering::SeqCst);

@@ -40,9 +40,9 @@ pub struct Pacer {
     signal: &'static Signal,
     linger_us: u64,
     /// The frames moved by the end of the last round, and when that last changed.
-    frames: u64,
+    frames: u32,
     moved_at: Instant,
-    frames_at_sleep: u64,
+    frames_at_sleep: u32,
     /// The handler has masked the card, and the driver has yet to be told.
     woken: bool,
     /// A sleep that lasts until then was not cut short by another device.
@@ -97,12 +97,13 @@ impl Pacer {
             return self.mode == Mode::Irq;
         }
         let (receiver, transmitter) = driver.split();
-        let received = receiver.queue.counters()[Counter::RxFrames];
-        let frames = received.wrapping_add(transmitter.queue.counters()[Counter::TxFrames]);
+        // Frames that are dropped would raise interrupts too.
+        let sent = transmitter.queue.counters()[Counter::TxFrames] as u32;
+        let frames = receiver.queue.recycled.wrapping_add(sent);
         if core::mem::replace(&mut self.frames, frames) != frames {
             self.moved_at = now;
         }
-        let burst = frames.wrapping_sub(self.frames_at_sleep);
+        let burst = u64::from(frames.wrapping_sub(self.frames_at_sleep));
         let more = burst.min(self.linger_us.saturating_mul(LONGEST_LINGERS - 1));
         now.micros_since(self.moved_at) >= self.linger_us.saturating_add(more)
     }

@@ -71,7 +71,8 @@ impl<M: Dma> Grant<M> {
         let owner = self.owner();
         for (index, region) in self.regions.iter().enumerate() {
             let memory = region.as_raw();
-            let mapping = self.dma.map(memory).map_err(Error::Map)?;
+            // SAFETY: the region is ours, and only `release` gives it up, once it is unmapped.
+            let mapping = unsafe { self.dma.map(memory) }.map_err(Error::Map)?;
             self.mapped += 1;
             if index == DESCRIPTORS && mapping.cache_line.is_some() {
                 return Err(Error::CachedDescriptors);
@@ -101,9 +102,10 @@ impl<M: Dma> Grant<M> {
                     // SAFETY: the part lies inside the region, behind those before it.
                     let start = unsafe { start.add(offset) };
                     let bus_address = mapping.bus_address.wrapping_add(offset as u64);
+                    // First, since dropping the old block may panic.
+                    self.lent += 1;
                     **block =
                         Block { dma: self.dma.clone(), start, bus_address, len, stride, owner };
-                    self.lent += 1;
                 }
             }
             if end >= memory.len() {
@@ -135,7 +137,8 @@ impl<M: Dma> Grant<M> {
             return None;
         }
         for region in self.regions.iter().take(self.mapped) {
-            self.dma.unmap(region.as_raw());
+            // SAFETY: we mapped it. Whoever has the card's registers answers for its having stopped.
+            unsafe { self.dma.unmap(region.as_raw()) };
         }
         Some(self.regions)
     }

@@ -4,8 +4,10 @@
 //! do. The rest is for drivers: a [`Grant`] maps the regions once and cuts them into [`Block`]s, and a
 //! block becomes a [`Table`] of descriptors, a [`Pool`] of receive buffers, a [`Stream`] of both
 //! or a transmit [`Arena`].
-//! Every access through those is checked against the block, whatever index or length a chip
-//! reported, so the chip crates need no `unsafe`.
+//! Every access of the CPU through those is checked against the block, whatever index or length a
+//! chip reported, so the chip crates need no `unsafe`. Where the chip is sent, and that it is not
+//! writing to what is lent, rests on the driver: [`Mmio::new`](crate::platform::Mmio::new)'s caller
+//! vouches for that.
 
 mod arena;
 mod block;

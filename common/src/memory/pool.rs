@@ -47,7 +47,7 @@ impl<M: Dma> Pool<M> {
     /// Lends the first `len` bytes of buffer `index`, and never more than the buffer.
     pub fn bytes(&mut self, index: usize, len: usize) -> &mut [u8] {
         // SAFETY: the range is inside the block, which is initialised and exclusively borrowed.
-        // A ring lends only what the chip has handed back, so the chip is not writing to it.
+        // The driver, which has been vouched for, lends only what the chip has handed back.
         unsafe { self.range(index, len).as_mut() }
     }
 

@@ -28,8 +28,9 @@ impl Region {
     /// The `len` bytes at `start`, from a kernel's DMA allocator, say.
     ///
     /// # Safety
-    /// The bytes are valid for reads and writes, and nothing else uses or frees them until a
-    /// driver hands this region back. They need not be initialised.
+    /// The bytes are one allocation, valid for reads and writes from any thread. Nothing else uses
+    /// or frees them while this value, or anything made from it, is in use, nor after a driver has
+    /// been dropped with them or refused to give them back. They need not be initialised.
     pub const unsafe fn from_raw_parts(start: NonNull<u8>, len: usize) -> Self {
         Self { start, len }
     }

@@ -13,7 +13,9 @@ mod sealed {
 
     pub trait Field: Copy {
         fn load(dma: &impl Dma, field: &RW<Self>) -> Self;
-        fn store(self, dma: &impl Dma, field: &RW<Self>);
+        /// # Safety
+        /// As for [`Dma::store32`].
+        unsafe fn store(self, dma: &impl Dma, field: &RW<Self>);
     }
 }
 
@@ -26,8 +28,9 @@ macro_rules! word {
                 dma.$load(field)
             }
 
-            fn store(self, dma: &impl Dma, field: &RW<Self>) {
-                dma.$store(field, self);
+            unsafe fn store(self, dma: &impl Dma, field: &RW<Self>) {
+                // SAFETY: the caller's promise is passed on.
+                unsafe { dma.$store(field, self) }
             }
         }
     };
@@ -100,6 +103,7 @@ impl<M: Dma, W: Word, const FIELDS: usize> Entry<'_, M, W, FIELDS> {
     /// Stores field number `FIELD`.
     pub fn store<const FIELD: usize>(&self, value: W) {
         const { assert!(FIELD < FIELDS) };
-        value.store(self.dma, &self.fields[FIELD]);
+        // SAFETY: the entry is inside its table's block, which is mapped.
+        unsafe { value.store(self.dma, &self.fields[FIELD]) }
     }
 }

@@ -211,8 +211,8 @@ mod cortex_m {
         /// The cache of this core.
         ///
         /// # Safety
-        /// It is one of those cores, in privileged mode, and has no other cache on its way to the
-        /// card's memory.
+        /// Each core that uses the value is one of those, in privileged mode, and has no other
+        /// cache on its way to the card's memory.
         pub const unsafe fn new() -> Self {
             Self(())
         }

@@ -29,7 +29,7 @@ impl Coherent {
     ///
     /// # Safety
     /// That holds for all memory that the driver is given, and that memory is coherent with the
-    /// card's DMA.
+    /// card's DMA. The [barriers](barrier) are enough on this machine.
     pub const unsafe fn at_offset(cpu: usize, bus: u64) -> Self {
         Self { offset: bus.wrapping_sub(cpu as u64) }
     }
@@ -37,7 +37,7 @@ impl Coherent {
 
 // SAFETY: the constructors' callers vouch for the addresses and for coherence.
 unsafe impl Dma for Coherent {
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
         // Exposed, because the card writes to this memory without any pointer of ours.
         let pointer = memory.cast::<u8>().as_ptr().expose_provenance();
         Ok(Mapping::coherent((pointer as u64).wrapping_add(self.offset)))

@@ -7,28 +7,42 @@ use volatile_register::RW;
 
 /// Bus addresses, barriers and cache upkeep for one card.
 ///
-/// Memory is mapped once, at set-up. Clones are the same platform; every ring holds one.
+/// Memory is mapped once, at set-up. Every ring holds a clone.
 ///
 /// # Safety
 /// An implementation promises that:
 /// - until [`unmap`](Self::unmap), the card reaches exactly the mapped bytes, in order, at the
-///   bus address that [`map`](Self::map) returned;
+///   bus address that [`map`](Self::map) returned, and their provenance is exposed;
 /// - the barriers order against the card and the compiler, not only against other CPUs;
-/// - memory is either coherent or reported as [`Mapping::cached`], with upkeep to match.
+/// - memory is either coherent or reported as [`Mapping::cached`], with upkeep to match;
+/// - the card and the loads see what the stores were given;
+/// - all of this holds across clones.
 pub unsafe trait Dma: Clone {
     /// Whether frames should be copied between uncached buffers and cached memory, because that
     /// costs less here than cache upkeep. Only the SONIC's driver copies; the others lend their
     /// buffers whatever this says.
     const COPYING: bool = false;
 
+    /// Whether the loads and stores put a word's highest byte first. Only a test's platform, which
+    /// plays another CPU, has reason to change this.
+    fn is_big_endian(&self) -> bool {
+        cfg!(target_endian = "big")
+    }
+
     /// Makes `memory` reachable by the card, as one run of bus addresses.
     ///
     /// # Errors
     /// If the card cannot reach all of it that way.
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError>;
+    ///
+    /// # Safety
+    /// `memory` is the caller's own, and stays valid until it is unmapped.
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError>;
 
-    /// Undoes a [`map`](Self::map) of the same range. Called only once the chip has stopped.
-    fn unmap(&self, memory: NonNull<[u8]>) {
+    /// Undoes a [`map`](Self::map) of the same range.
+    ///
+    /// # Safety
+    /// The caller mapped it, and the card has stopped using it: its addresses may be given out again.
+    unsafe fn unmap(&self, memory: NonNull<[u8]>) {
         let _ = memory;
     }
 
@@ -44,7 +58,7 @@ pub unsafe trait Dma: Clone {
     /// direction, so no dirty line may remain. A [`write_barrier`](Self::write_barrier) follows.
     ///
     /// # Safety
-    /// `memory` is mapped. For [`Direction::FromDevice`], every cache line that it touches holds
+    /// `memory` is mapped, or empty. For [`Direction::FromDevice`], every cache line that it touches holds
     /// nothing but this buffer.
     #[inline]
     unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
@@ -54,7 +68,7 @@ pub unsafe trait Dma: Clone {
     /// Cache upkeep after the card has written to a buffer: drops lines fetched meanwhile.
     ///
     /// # Safety
-    /// `memory` is mapped, every cache line that it touches holds nothing but this buffer, and
+    /// `memory` is mapped or empty, every cache line that it touches holds nothing but this buffer, and
     /// no reference to it exists.
     #[inline]
     unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
@@ -68,9 +82,12 @@ pub unsafe trait Dma: Clone {
     }
 
     /// Stores a 32-bit descriptor field as it is to lie in memory.
+    ///
+    /// # Safety
+    /// `field` lies in memory that the caller has mapped.
     #[inline]
-    fn store32(&self, field: &RW<u32>, value: u32) {
-        // SAFETY: a descriptor field is plain memory, and the store has no side effect.
+    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+        // SAFETY: mapped memory is plain memory, so the store has no side effect.
         unsafe { field.write(value) }
     }
 
@@ -81,9 +98,12 @@ pub unsafe trait Dma: Clone {
     }
 
     /// Stores a 16-bit descriptor field as it is to lie in memory.
+    ///
+    /// # Safety
+    /// `field` lies in memory that the caller has mapped.
     #[inline]
-    fn store16(&self, field: &RW<u16>, value: u16) {
-        // SAFETY: a descriptor field is plain memory, and the store has no side effect.
+    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+        // SAFETY: mapped memory is plain memory, so the store has no side effect.
         unsafe { field.write(value) }
     }
 }

@@ -24,9 +24,12 @@ impl<const SIZE: usize> Mmio<SIZE> {
     ///
     /// # Safety
     /// - `base` is 4-byte aligned, and `SIZE` bytes stay mapped, as uncached device memory, to the
-    ///   card's registers for as long as this value or a clone exists.
-    /// - The value goes to one driver and nothing else programs the card meanwhile. Whoever
-    ///   writes these registers can aim the card's DMA at any memory.
+    ///   card's registers for as long as the driver exists.
+    /// - Whoever writes these registers can aim the card's DMA at any memory. So the value goes,
+    ///   with its accesses passed on faithfully, to one driver that is right for this card, and
+    ///   nothing else programs the card meanwhile.
+    /// - What that driver is told of the card is true: its configuration space, its delay, and
+    ///   where there are such, its wiring, its firmware and the revision to take it for.
     pub const unsafe fn new(base: *mut u8) -> Self {
         Self { base }
     }

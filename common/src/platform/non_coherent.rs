@@ -23,7 +23,8 @@ impl<C: Cache> NonCoherent<C> {
     /// addresses in `uncached` bypass `cache`.
     ///
     /// # Safety
-    /// That holds for all memory that the driver is given.
+    /// That holds for all memory that the driver is given, and the [barriers](barrier) are enough
+    /// on this machine.
     pub const unsafe fn new(cache: C, uncached: Range<usize>, cpu: usize, bus: u64) -> Self {
         Self { cache, uncached, offset: bus.wrapping_sub(cpu as u64) }
     }
@@ -38,7 +39,7 @@ impl<C: Cache> NonCoherent<C> {
 // SAFETY: the constructor's caller vouches for the addresses. Whatever is not wholly uncached is
 // reported as cached, and gets its upkeep.
 unsafe impl<C: Cache> Dma for NonCoherent<C> {
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
         // Exposed, because the card writes to this memory without any pointer of ours.
         let pointer = memory.cast::<u8>().as_ptr().expose_provenance();
         let bus_address = (pointer as u64).wrapping_add(self.offset);
@@ -126,7 +127,8 @@ mod tests {
     #[test]
     fn only_what_is_wholly_uncached_is_coherent() {
         let log = Log::default();
-        let map = |start, len| dma(&log).map(memory(start, len)).unwrap();
+        // SAFETY: this platform does not touch what it maps.
+        let map = |start, len| unsafe { dma(&log).map(memory(start, len)) }.unwrap();
         assert_eq!(map(0x1000, 0x1000), Mapping::coherent(0));
         assert_eq!(map(0x1001, 0x1000), Mapping::cached(1, 0x80));
         assert_eq!(map(0x2000, 1), Mapping::cached(0x1000, 0x80));

@@ -18,8 +18,8 @@ impl PortIo {
     /// The `size` ports from `base` on.
     ///
     /// # Safety
-    /// The ports are the card's and the program may access them. The value goes to one driver
-    /// and nothing else programs the card meanwhile.
+    /// The ports are the card's and the program may access them. The rest is as for
+    /// [`Mmio::new`](super::Mmio::new).
     pub const unsafe fn new(base: u16, size: u16) -> Self {
         Self { base, size }
     }

@@ -40,6 +40,8 @@ pub struct RxQueue<R> {
     /// The stack left a frame unread because it had no room for a reply.
     pub(crate) blocked: bool,
     vlan_id: u16,
+    /// The slots dealt with so far, whatever they held. It wraps.
+    pub(crate) recycled: u32,
     max_len: usize,
     ring: R,
     counters: Counters,
@@ -57,6 +59,7 @@ impl<R: RxRing> RxQueue<R> {
             vlan_id: config.vlan.map_or(0, Vlan::id),
             all_vlans: false,
             blocked: false,
+            recycled: 0,
             fragments: Fragments::NONE,
             counters: Counters::new(),
         }
@@ -183,6 +186,7 @@ impl<R: RxRing> RxQueue<R> {
 
     fn recycle(&mut self) {
         self.held.stage = Stage::Unseen;
+        self.recycled = self.recycled.wrapping_add(1);
         self.ring.recycle(self.held.end);
     }
 

@@ -126,6 +126,12 @@ impl<T: TxRing> TxQueue<T> {
         self.lanes[0].refused.bytes | self.lanes[1].refused.bytes != 0
     }
 
+    /// Whether it runs, and has refused nobody who still waits.
+    #[cfg(feature = "smoltcp")]
+    pub(crate) const fn takes_frames(&self) -> bool {
+        self.running && !self.is_starved()
+    }
+
     /// Whether a request that was refused would be granted now.
     pub fn has_work(&mut self) -> bool {
         self.would_grant(Route::Normal) || self.would_grant(Route::Urgent)

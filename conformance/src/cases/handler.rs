@@ -8,11 +8,11 @@ use std::time::Duration;
 use barewire_common::interrupt::{Mode, Pacer, Signal};
 use barewire_common::{Counter, Instant};
 use barewire_models::Time;
-use smoltcp::iface::{SocketSet, SocketStorage};
+use smoltcp::iface::{Interface, SocketSet, SocketStorage};
 use smoltcp::socket::udp;
 use smoltcp::wire::IpCidr;
 
-use crate::frames::{inbound, outbound};
+use crate::frames::{VLAN, inbound, outbound, tagged};
 use crate::nic::Handler;
 use crate::packets::{End, Ip};
 use crate::rig::A_WHILE;
@@ -216,6 +216,31 @@ pub(super) fn an_adaptive_loop_sleeps_when_idle_and_polls_under_load(chip: &Chip
     assert!(cpu.time_a_frame(0) < PROMPTLY && cpu.signal.counts().claimed > after);
 }
 
+pub(super) fn an_adaptive_loop_polls_under_a_flood_that_it_drops(chip: &Chip) {
+    let mut cpu = Loop::new(chip.setup().coherent().rig(), Mode::Adaptive, Wiring::Level);
+    cpu.run_for(PROMPTLY);
+    let before = cpu.signal.counts().claimed;
+    (0..640).for_each(|n| cpu.rig.send(tagged(&inbound(n, 200), VLAN)));
+    cpu.run_for(cpu.rig.wire_time(204) * 640 + PROMPTLY);
+    assert_eq!(cpu.rig.losses(), [(Counter::RxForeignVlan, 640)]);
+    assert!(cpu.signal.counts().claimed - before <= 2, "{:?}", cpu.signal.counts());
+}
+
+pub(super) fn a_loop_sleeps_once_its_card_has_stopped(chip: &Chip) {
+    let mut cpu = Loop::new(chip.rig(), Mode::Irq, Wiring::Level);
+    cpu.arm();
+    cpu.rig.deliver(inbound(0, 60));
+    assert!(cpu.rig.advance_until(A_WHILE, || cpu.rig.interrupt()) && cpu.handler.on_level());
+    cpu.rig.nic.stop().unwrap();
+    cpu.arm();
+    assert!(!cpu.signal.has_fired());
+
+    let (mut iface, mut storage) = (cpu.rig.nic.interface(Instant::ZERO), [SocketStorage::EMPTY]);
+    let mut sockets = a_datagram_to_send(&mut iface, &mut storage);
+    let due = cpu.rig.nic.poll_within_budget(cpu.rig.bench.instant(), &mut iface, &mut sockets);
+    assert_eq!(due, Instant::NEVER);
+}
+
 pub(super) fn twice_the_load_that_saturates_delivers_as_much(chip: &Chip) {
     const FRAMES: u32 = 1200;
     let [peak, overloaded] = [2, 1].map(|apart| {
@@ -296,17 +321,7 @@ pub(super) fn a_flapping_link_raises_no_storm(chip: &Chip) {
 pub(super) fn a_budgeted_poll_sends_and_returns_under_an_endless_flood(chip: &Chip) {
     let mut rig = chip.setup().coherent().rig();
     let (mut iface, mut storage) = (rig.nic.interface(rig.bench.instant()), [SocketStorage::EMPTY]);
-    iface.update_ip_addrs(|addresses| {
-        addresses.extend([IpCidr::new(End::Ours.address(Ip::V4), 24)])
-    });
-    let buffer = || {
-        udp::PacketBuffer::new(&mut vec![udp::PacketMetadata::EMPTY].leak()[..], vec![0; 64].leak())
-    };
-    let mut socket = udp::Socket::new(buffer(), buffer());
-    socket.bind(7).unwrap();
-    socket.send_slice(b"still here", (Ipv4Addr::BROADCAST, 7)).unwrap();
-    let mut sockets = SocketSet::new(&mut storage[..]);
-    sockets.add(socket);
+    let mut sockets = a_datagram_to_send(&mut iface, &mut storage);
 
     let machine = rig.untyped();
     rig.before_each_access(move |_| machine.deliver(inbound(0, 60)));
@@ -320,4 +335,22 @@ pub(super) fn a_budgeted_poll_sends_and_returns_under_an_endless_flood(chip: &Ch
         rig.nic.poll_within_budget(rig.bench.instant(), &mut iface, &mut sockets),
         Instant::NEVER
     );
+}
+
+fn a_datagram_to_send<'a>(
+    iface: &mut Interface,
+    storage: &'a mut [SocketStorage<'a>],
+) -> SocketSet<'a> {
+    iface.update_ip_addrs(|addresses| {
+        addresses.extend([IpCidr::new(End::Ours.address(Ip::V4), 24)])
+    });
+    let buffer = || {
+        udp::PacketBuffer::new(&mut vec![udp::PacketMetadata::EMPTY].leak()[..], vec![0; 64].leak())
+    };
+    let mut socket = udp::Socket::new(buffer(), buffer());
+    socket.bind(7).unwrap();
+    socket.send_slice(b"still here", (Ipv4Addr::BROADCAST, 7)).unwrap();
+    let mut sockets = SocketSet::new(storage);
+    sockets.add(socket);
+    sockets
 }

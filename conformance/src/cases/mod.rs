@@ -202,6 +202,8 @@ macro_rules! __with_cases {
                 an_interrupt_at_any_step_of_a_restart_is_silenced_or_never_comes
                 a_frame_between_every_two_accesses_is_taken_without_a_timer
                 an_adaptive_loop_sleeps_when_idle_and_polls_under_load
+                an_adaptive_loop_polls_under_a_flood_that_it_drops
+                a_loop_sleeps_once_its_card_has_stopped
                 twice_the_load_that_saturates_delivers_as_much
                 a_sender_that_waits_for_room_is_woken
                 a_lost_interrupt_is_counted_and_the_timer_takes_over

@@ -19,7 +19,7 @@ const EXTRA: u32 = 8;
 fn moderated(chip: &Chip, mode: Mode, micros: u16) -> (Loop, Duration) {
     let mut config = Config::new().with_moderation_us(micros);
     let mut cpu = Loop::new(chip.setup().coherent().config(config).rig(), mode, Wiring::Level);
-    config.fit_moderation(cpu.rig.rx_frames(), chip.claims.speed);
+    config.fit_moderation(cpu.rig.nic.limits().rx_short_frames, chip.claims.speed);
     cpu.run_for(A_LULL);
     let longest = chip.claims.exceptions.longest_moderation_us.unwrap_or(u16::MAX);
     (cpu, Duration::from_micros(config.moderation_us.min(longest).into()))

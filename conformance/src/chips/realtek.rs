@@ -162,7 +162,7 @@ impl Subject for Older {
         (claims.verifies_checksums, claims.large_send, claims.priority_ring) =
             (false, false, false);
         claims.awaited = &["the chip to reset"];
-        claims.exceptions.reads_per_frame = 1;
+        claims.exceptions.reads_per_frame = 2;
         claims.exceptions.register_slots = Some(4);
         claims.exceptions.byte_ring = true;
         let has_no_timer = self.0.clone().build().revision() == Revision::Rtl8139A;

@@ -6,7 +6,7 @@ use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
 use barewire_common::{Config, Duplex, Error, Speed};
 use barewire_models::host::{HostDelay, HostPci, HostRegisters};
 use barewire_models::tigon2::{Builder, Faults, Medium, Tigon2 as Model};
-use tigon2::{ByteOrder, Firmware, JumboStorage, Storage, Tigon2, Tuning};
+use tigon2::{Firmware, JumboStorage, Storage, Tigon2, Tuning};
 
 use crate::{
     Allocator, Bench, Chip, Claims, Fault, ForgetfulDma, Platform, Reach, Refusal, Rig, Size,
@@ -22,6 +22,7 @@ pub struct Tigon {
     board: Builder,
     medium: Medium,
     tuning: Tuning,
+    big_endian: bool,
     /// The image to load.
     pub firmware: &'static [u8],
     /// The jumbo storage is a small one with all three rings.
@@ -37,6 +38,7 @@ impl Tigon {
             board: Model::builder(),
             medium: Medium::Fibre,
             tuning: Tuning::new(),
+            big_endian: false,
             firmware: Firmware::PLACEHOLDER,
             mini_ring: false,
             least: false,
@@ -50,7 +52,7 @@ impl Tigon {
 
     /// The same card under a CPU that stores words high byte first.
     pub fn on_a_big_endian_host(self) -> Self {
-        self.tuned(|tuning| tuning.with_byte_order(ByteOrder::Big))
+        Self { big_endian: true, ..self }
     }
 
     /// Changes the model.
@@ -81,22 +83,28 @@ pub fn model<T>(bench: &Bench, act: impl FnOnce(&mut Model) -> T) -> T {
 
 /// DMA as a CPU of either byte order does it: its words lie in memory in its own order.
 #[derive(Clone)]
-pub struct Cpu(ForgetfulDma, ByteOrder);
+pub struct Cpu(ForgetfulDma, bool);
 
 impl Cpu {
     fn reorder(&self, word: u32) -> u32 {
-        if self.1 == ByteOrder::NATIVE { word } else { word.swap_bytes() }
+        if self.1 == cfg!(target_endian = "big") { word } else { word.swap_bytes() }
     }
 }
 
 // SAFETY: every promise is that of the platform inside.
 unsafe impl Dma for Cpu {
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
-        self.0.map(memory)
+    fn is_big_endian(&self) -> bool {
+        self.1
     }
 
-    fn unmap(&self, memory: NonNull<[u8]>) {
-        self.0.unmap(memory);
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.map(memory) }
+    }
+
+    unsafe fn unmap(&self, memory: NonNull<[u8]>) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.unmap(memory) }
     }
 
     #[track_caller]
@@ -125,8 +133,9 @@ unsafe impl Dma for Cpu {
         self.reorder(self.0.load32(field))
     }
 
-    fn store32(&self, field: &RW<u32>, value: u32) {
-        self.0.store32(field, self.reorder(value));
+    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.0.store32(field, self.reorder(value)) }
     }
 }
 
@@ -174,7 +183,7 @@ impl Subject for Tigon {
             Size::Short => place!(memory, Storage<50, 128, 3200>),
             Size::Long => place!(memory, Storage<500, 512, 32000>),
         };
-        let platform = (registers, Cpu(dma, self.tuning.byte_order), delay, pci);
+        let platform = (registers, Cpu(dma, self.big_endian), delay, pci);
         let firmware = Firmware::parse(self.firmware).unwrap();
         Ok(Tigon2::tuned(platform, memory, config, firmware, self.tuning)?)
     }

@@ -6,6 +6,7 @@ mod flow;
 mod identity;
 mod older;
 mod quirks;
+mod timer;
 mod wake;
 
 use barewire_conformance::chips::realtek::{CPlus, Older, gigabit};

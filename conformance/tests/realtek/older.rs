@@ -16,6 +16,7 @@ use crate::cards::{TCR, card, chip, chip_of, peek};
 
 const CAPR: usize = 0x38;
 const CBR: usize = 0x3a;
+const TIMER_INT: usize = 0x54;
 /// Rings of 8, 32 and 64 KiB. Only the second lets frames run past its end.
 const SIZES: [(Size, usize); 3] =
     [(Size::Smallest, 8192), (Size::Usual, 32768), (Size::Jumbo, 65536)];
@@ -154,14 +155,14 @@ fn old_headers_cost_no_read_when_frames_fall_in_the_same_places() {
 }
 
 #[test]
-fn equal_frames_in_fours_cost_a_write_each_and_one_read() {
+fn equal_frames_in_fours_cost_a_write_and_its_flush_each_and_one_read() {
     let mut rig = chip(Rtl8139D).rig();
     for round in 0..3 {
         rig.take_counts();
         (0..4).for_each(|n| assert!(rig.nic.send(&outbound(n, 1514)).is_ok()));
         assert_eq!(rig.sent().len(), 4);
         let counts = rig.take_counts();
-        let expected = if round == 0 { (0, 8) } else { (1, 4) };
+        let expected = if round == 0 { (4, 8) } else { (5, 4) };
         assert_eq!((counts.register_reads, counts.register_writes), expected);
     }
 }
@@ -259,7 +260,7 @@ fn a_stop_counts_more_short_frames_than_the_ring_claims_to_hold() {
 }
 
 #[test]
-fn sending_goes_on_after_each_kind_of_abort() {
+fn each_kind_of_abort_wakes_a_sleeper_and_restarts_the_chip() {
     for (error, cause) in [
         (TransmitError::ExcessCollisions, Counter::TxCollision),
         (TransmitError::LateCollision, Counter::TxCollision),
@@ -268,11 +269,50 @@ fn sending_goes_on_after_each_kind_of_abort() {
         let mut rig = chip(Rtl8139D).rig();
         let config = peek(&rig, TCR, Width::Dword) & 0x0307_0fff;
         card(&rig, |card| card.faults.transmit_errors.push_back(error));
-        let frames: Vec<_> = (0..10).map(|n| outbound(n, 200)).collect();
-        frames.iter().for_each(|frame| rig.send_when_room(frame));
-        assert_eq!((&rig.sent()[..], rig.losses()), (&frames[1..], vec![(cause, 1)]));
+        rig.service();
+        assert!(rig.nic.arm_interrupts());
+        (0..2).for_each(|n| assert!(rig.nic.send(&outbound(n, 200)).is_ok()));
+        rig.settle();
+        assert!(rig.interrupt() && rig.nic.disarm_interrupts());
+        rig.service();
+        assert_eq!(rig.count(Counter::Restarts), 1);
+        assert_eq!([cause, Counter::TxAbandoned].map(|it| rig.count(it)), [1, 1]);
+        assert!(rig.sent().is_empty());
+        rig.assert_traffic_flows(10);
         assert_eq!(peek(&rig, TCR, Width::Dword) & 0x0307_0fff, config);
     }
+}
+
+#[test]
+fn housekeeping_finds_an_abort_while_frames_keep_arriving() {
+    let mut rig = chip(Rtl8139D).rig();
+    rig.service();
+    card(&rig, |card| card.faults.transmit_errors.push_back(TransmitError::LateCollision));
+    rig.nic.send(&outbound(0, 200)).unwrap();
+    assert!(rig.hears(&inbound(0, 60)));
+    rig.advance(Duration::from_millis(100));
+    rig.service();
+    assert_eq!(rig.count(Counter::Restarts), 1);
+}
+
+#[test]
+fn a_refused_frame_wakes_a_sleeper_although_the_ring_is_not_full() {
+    let mut rig = chip(Rtl8139D).setup().size(Size::Smallest).rig();
+    rig.service();
+    assert!(rig.nic.arm_interrupts());
+    rig.deliver(inbound(0, 9000));
+    assert!(rig.interrupt() && rig.nic.disarm_interrupts());
+    assert!(rig.hears(&inbound(1, 60)));
+}
+
+#[test]
+fn short_frames_set_the_moderation_and_the_send_window() {
+    let mut rig = chip(Rtl8139D).rig();
+    let limits = rig.nic.limits();
+    assert_eq!((limits.rx_frames, limits.rx_short_frames), (20, 32768 / 68));
+    assert_eq!(peek(&rig, TIMER_INT, Width::Dword), 200 * 33);
+    let nic = rig.driver::<older::Rtl8139<barewire_conformance::Platform>>();
+    assert_eq!(barewire_common::Driver::send_window(nic), 451 * 1460 * 3 / 2);
 }
 
 #[test]

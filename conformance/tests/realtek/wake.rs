@@ -3,8 +3,9 @@
 use barewire_common::{Speed, State};
 use barewire_conformance::Rig;
 use barewire_conformance::frames::{OURS, PEERS, addressed_to};
+use barewire_models::Width;
 
-use crate::cards::{later_chips, rtl8169};
+use crate::cards::{later_chips, peek, rtl8169};
 
 fn magic_packet(to: [u8; 6], station: [u8; 6]) -> Vec<u8> {
     [addressed_to(to), vec![0xff; 6], station.repeat(16)].concat()
@@ -45,5 +46,21 @@ fn a_restart_brings_a_woken_card_back_at_full_speed() {
         rig.nic.stop().unwrap();
         rig.deliver(magic_packet(OURS, OURS));
         assert!(!rig.wakes_host(), "{revision}");
+    }
+}
+
+#[test]
+fn a_card_that_listens_with_its_receiver_on_is_reset_before_its_memory_is_given_back() {
+    const CR: usize = 0x37;
+    for (revision, chip) in later_chips() {
+        let mut rig = chip.rig();
+        rtl8169(&mut rig).wake_on_lan().unwrap();
+        let Rig { nic, bench } = rig;
+        let receives = || peek(&bench, CR, Width::Byte) & 0x08 != 0;
+        let was_receiving = receives();
+        nic.release().unwrap();
+        bench.wait_for_link();
+        bench.deliver(magic_packet(OURS, OURS));
+        assert!(!receives() && bench.wakes_host() != was_receiving, "{revision}");
     }
 }

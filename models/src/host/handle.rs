@@ -66,8 +66,8 @@ impl<C> Handle<C> {
     ///
     /// # Safety
     /// Memory that is mapped through it stays allocated until it is unmapped, or until this
-    /// machine is last used, and no reference to it is in use while the card writes there. A
-    /// sound driver sees to both.
+    /// machine is last used. No reference to it is in use while the card, or the test through this
+    /// handle, reads or writes there: a sound driver sees to the card's part.
     pub unsafe fn platform(&self) -> HostPlatform {
         self.leave_as(FirmwareState::Ready);
         (self.registers(), HostDma(self.seat.clone()), HostDelay(self.seat.clone()))

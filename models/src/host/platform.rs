@@ -226,11 +226,11 @@ impl HostDma {
 // SAFETY: the card reaches exactly the mapped bytes, and only during calls to this platform or its
 // harness, on this thread. Memory with a modelled cache is reported as cached.
 unsafe impl Dma for HostDma {
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
         self.0.begin(Access::Map).machines[self.0.index].memory.map(memory)
     }
 
-    fn unmap(&self, memory: NonNull<[u8]>) {
+    unsafe fn unmap(&self, memory: NonNull<[u8]>) {
         let mut world = self.0.begin(Access::Unmap);
         self.commit(&mut world);
         if world.machines[self.0.index].memory.unmap(memory).is_none() {
@@ -268,7 +268,7 @@ unsafe impl Dma for HostDma {
         self.load(field)
     }
 
-    fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
         self.store(field, Width::Dword, value);
     }
 
@@ -276,7 +276,7 @@ unsafe impl Dma for HostDma {
         self.load(field) as u16
     }
 
-    fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
         self.store(field, Width::Word, value);
     }
 }

@@ -34,7 +34,8 @@ impl Rig {
         let (_, dma, _) = unsafe { card.platform() };
         let (rings, buffer) = (leaked_page(), leaked_page());
         card.set_bus_base(BASE);
-        assert_eq!(dma.map(rings), Ok(Mapping::coherent(BASE)));
+        // SAFETY: the memory is the test's own, and is never freed.
+        assert_eq!(unsafe { dma.map(rings) }, Ok(Mapping::coherent(BASE)));
         if cached {
             card.put_behind_cache(buffer, 64);
         }
@@ -43,7 +44,8 @@ impl Rig {
         } else {
             Mapping::coherent(Self::BUFFER)
         };
-        assert_eq!(dma.map(buffer), Ok(expected));
+        // SAFETY: the memory is the test's own, and is never freed.
+        assert_eq!(unsafe { dma.map(buffer) }, Ok(expected));
         for (register, value) in [(0x24, 7), (0x20, 0), (0xe8, 7), (0xe4, 0x100)] {
             card.io.write32(register, value);
         }
@@ -57,10 +59,13 @@ impl Rig {
     }
 
     fn hand_over(&self, descriptor: usize, flags: u32, barriers: [bool; 2]) {
-        self.dma.store32(self.field(descriptor + 8), (Self::BUFFER as u32).to_le());
-        self.dma.store32(self.field(descriptor + 12), 7u32.to_le());
+        // SAFETY: the memory is the test's own, and is never freed.
+        unsafe { self.dma.store32(self.field(descriptor + 8), (Self::BUFFER as u32).to_le()) };
+        // SAFETY: the memory is the test's own, and is never freed.
+        unsafe { self.dma.store32(self.field(descriptor + 12), 7u32.to_le()) };
         barriers[0].then(|| self.dma.write_barrier());
-        self.dma.store32(self.field(descriptor), (OWN | flags).to_le());
+        // SAFETY: the memory is the test's own, and is never freed.
+        unsafe { self.dma.store32(self.field(descriptor), (OWN | flags).to_le()) };
         assert_ne!(self.dma.load32(self.field(descriptor)), 0, "the CPU sees its own store");
         barriers[1].then(|| self.dma.write_barrier());
     }
@@ -138,12 +143,17 @@ fn behind_a_cache_only_synced_lines_cross() {
 #[test]
 fn unmapping_revokes_and_mapping_can_fail() {
     let rig = Rig::new(Options::new(), false);
-    rig.dma.unmap(rig.buffer);
+    // SAFETY: the memory is the test's own, and is never freed.
+    unsafe { rig.dma.unmap(rig.buffer) };
     assert_eq!(rig.card.mapped().len(), 1);
     rig.send([true; 2]);
     assert!(rig.card.take_violations()[0].detail.contains("has been unmapped"));
     rig.card.fail_maps_after(1, MapError::Exhausted);
-    assert_eq!([0, 1].map(|_| rig.dma.map(leaked_page()).err()), [None, Some(MapError::Exhausted)]);
+    // SAFETY: the memory is the test's own, and is never freed.
+    assert_eq!(
+        [0, 1].map(|_| unsafe { rig.dma.map(leaked_page()) }.err()),
+        [None, Some(MapError::Exhausted)]
+    );
 }
 
 #[test]

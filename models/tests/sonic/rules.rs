@@ -148,11 +148,12 @@ fn clearing_eol_needs_a_barrier_before_it() {
             // SAFETY: the slots outlive the rig, and only the platform and the card touch them.
             let (_, dma, _) = unsafe { rig.harness.platform() };
             rig.harness.set_bus_base(0x80_0000);
-            dma.map(NonNull::slice_from_raw_parts(memory.cast(), 64)).unwrap();
+            // SAFETY: the memory is the test's own, and is never freed.
+            unsafe { dma.map(NonNull::slice_from_raw_parts(memory.cast(), 64)) }.unwrap();
             let at = (memory.addr().get() % 4096) as u16;
             let store = |field: usize, value: u16| {
                 // SAFETY: as above; the field is within the slots, and a register cell is a `u16`.
-                dma.store16(unsafe { memory.cast::<RW<u16>>().add(field).as_ref() }, value.to_le());
+                unsafe { dma.store16(memory.cast::<RW<u16>>().add(field).as_ref(), value.to_le()) };
             };
             store(3, 1);
             store(link, (at + 32) | 1);

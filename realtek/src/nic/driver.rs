@@ -9,7 +9,7 @@ use barewire_common::{
 };
 
 use super::{InterruptLine, Nic, Rx, Status, Tx};
-use crate::{Family, mii};
+use crate::{Family, Intake, mii};
 
 impl<P: Platform, F: Family> Driver for Nic<P, F> {
     type RxRing = Rx<P, F>;
@@ -25,7 +25,10 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     }
 
     fn limits(&self) -> Limits {
-        Limits::new(self.config.mtu, self.rx.ring().capacity(), self.tx.max_large_send())
+        let ring = self.rx.ring();
+        let mut limits = Limits::new(self.config.mtu, ring.capacity(), self.tx.max_large_send());
+        limits.rx_short_frames = ring.shortest_frames();
+        limits
     }
 
     fn state(&self) -> State {

@@ -39,6 +39,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let mut events = Events::LINK_CHANGE;
         events.set(Events::SYSTEM_ERROR, habits.contains(Habits::REPORTS_BUS_ERRORS));
         events.set(Events::RX_FIFO_OVERFLOW, habits.contains(Habits::RESTART_ON_OVERFLOW));
+        // The older 8139 sends nothing after an abort.
+        events.set(Events::TX_ERROR, !F::Rings::DESCRIPTORS);
         events
     }
 
@@ -46,6 +48,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// seen by it; an event after it raises the line from low, which also serves edge delivery.
     pub(super) fn arm(&mut self) -> bool {
         self.disarm();
+        self.gate.forget();
         if !self.is_running() {
             return true;
         }
@@ -55,6 +58,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
         }
         let starved = self.tx.is_starved();
         let mut wanted = if starved { RECEIVED | SENT } else { RECEIVED };
+        // Its ring can overflow without being full, and then takes nothing until told.
+        wanted.set(Events::RX_NO_DESCRIPTOR | Events::RX_FIFO_OVERFLOW, !F::Rings::DESCRIPTORS);
         if self.holding_off {
             wanted = wanted.difference(Self::MODERATED) | Events::TIMER;
         }
@@ -64,7 +69,14 @@ impl<P: Platform, F: Family> Nic<P, F> {
         // A posted acknowledgement could otherwise land later, and wipe out a newer event.
         self.bus.flush();
         self.tally.dma().read_barrier();
-        !self.rx.has_work(starved) && !self.tx.has_work()
+        !self.rx.has_work(starved) && !self.tx.has_work() && !self.has_missed_timer()
+    }
+
+    /// QEMU's timer never fires if the status is written between its mark and QEMU's noticing.
+    fn has_missed_timer(&mut self) -> bool {
+        let missed = self.holding_off && self.bus.read(TCTR) >= self.bus.read(F::TIMER_INT);
+        self.holding_off ^= missed;
+        missed
     }
 
     #[inline(never)]

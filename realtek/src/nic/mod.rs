@@ -11,7 +11,7 @@ use barewire_common::interrupt::Gate;
 use barewire_common::memory::{Block, Grant};
 use barewire_common::platform::Platform;
 use barewire_common::platform::pci::Function;
-use barewire_common::receive::{RxQueue, RxRing};
+use barewire_common::receive::RxQueue;
 use barewire_common::transmit::{TxQueue, Watchdog};
 use barewire_common::{Config, Driver, Error, Fault, Filter, Link, MacAddress, SetupError};
 
@@ -19,7 +19,7 @@ pub use interrupts::InterruptLine;
 
 use crate::registers::Events;
 use crate::tally::TallyBlock;
-use crate::{Bus, Family, Habits, Memory, Profile, Rings, Sizes, Tally, buffer_size};
+use crate::{Bus, Family, Habits, Intake, Memory, Profile, Rings, Sizes, Tally, buffer_size};
 
 type Rx<P, F> = <<F as Family>::Rings as Rings<F>>::Rx<P>;
 type Tx<P, F> = <<F as Family>::Rings as Rings<F>>::Tx<P>;
@@ -119,7 +119,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         if !self.chip.has_timer() {
             self.config.moderation_us = 0;
         }
-        self.config.fit_moderation(self.rx.ring().capacity(), F::SPEED);
+        self.config.fit_moderation(self.rx.ring().shortest_frames(), F::SPEED);
         let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
         let blocks = Self::blocks(&mut self.tally, &mut self.rx, &mut self.tx);
         self.grant.insert(grant).map(reach, &self.sizes.parts, { blocks }.as_mut())?;
@@ -186,6 +186,9 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// # Errors
     /// If the chip cannot be seen to stop. The memory is then never given back.
     pub fn release(mut self) -> Result<Memory<F>, Error> {
+        if self.chip.may_receive_while_stopped() && matches!(self.state, Status::Stopped) {
+            self.halt()?;
+        }
         Ok(self.give_back()?)
     }
 

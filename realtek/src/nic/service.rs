@@ -5,7 +5,7 @@ use barewire_common::{Counter, Error, Fault, Instant};
 
 use super::{Nic, Status};
 use crate::registers::{CR, CR_RE, Events, ISR};
-use crate::{Family, Habits, Intake};
+use crate::{Family, Habits, Intake, Rings};
 
 /// How often housekeeping runs.
 const TICK_US: u64 = 100_000;
@@ -60,9 +60,13 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let habits = self.habits();
         let suspect = habits.contains(Habits::RESTART_ON_OVERFLOW)
             && *self.rx.ring_mut().may_have_overflowed();
-        let routine = self.schedule.last_tick.is_some() && !stuck && !suspect;
+        let [(normal, _), _] = self.tx.lanes();
+        let aborted = F::Rings::has_aborted(normal);
+        let routine = self.schedule.last_tick.is_some() && !stuck && !suspect && !aborted;
+        // The older 8139's receiver can stall without a sign in memory.
+        let flowing = receiving || (sending && F::Rings::DESCRIPTORS);
         self.schedule.ticks_unread += 1;
-        if routine && (receiving || sending) && self.schedule.ticks_unread < BUSY_TICKS {
+        if routine && flowing && self.schedule.ticks_unread < BUSY_TICKS {
             return Ok(());
         }
         self.schedule.ticks_unread = 0;
@@ -84,7 +88,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let reset_by_another = self.bus.read(CR) & CR_RE == 0;
         self.tx.count(Counter::BusErrors, bus_error.into());
         self.tx.count(Counter::TxTimeouts, stuck.into());
-        if bus_error || stalled || stuck || reset_by_another {
+        if bus_error || stalled || stuck || aborted || reset_by_another {
             self.reset_and_start()?;
         }
         Ok(())

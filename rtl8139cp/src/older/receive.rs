@@ -5,7 +5,7 @@
 //! word where the next header belongs suggests that there are some.
 
 use barewire_common::Counter;
-use barewire_common::ethernet::{FCS_LEN, HEADER_LEN, TAG_LEN};
+use barewire_common::ethernet::{FCS_LEN, HEADER_LEN, MIN_FRAME_LEN, TAG_LEN};
 use barewire_common::memory::Stream;
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::receive::{Arrival, RxRing, Slot};
@@ -245,6 +245,10 @@ impl<P: Platform> Intake for ByteRing<P> {
 
     fn buffer_size(&self) -> usize {
         LONGEST_FRAME
+    }
+
+    fn shortest_frames(&self) -> usize {
+        self.size / Header(((MIN_FRAME_LEN + FCS_LEN) as u32) << 16).stride()
     }
 
     fn is_empty(&self) -> bool {

@@ -23,9 +23,6 @@ pub(super) const SUMMARY_ABORTED: u16 = 1 << 4;
 pub(super) const SUMMARY_UNDERRUN: u16 = 1 << 8;
 pub(super) const SUMMARY_SENT: u16 = 1 << 12;
 
-/// In TCR: go on after an aborted frame.
-pub(super) const TCR_CLEAR_ABORT: u32 = 1 << 0;
-
 /// The receive ring's address.
 pub(super) const RBSTART: Register<u32> = Register::at(0x30);
 /// How far the driver has read, less [`CAPR_LAG`].

@@ -10,7 +10,7 @@ use barewire_realtek::{Bus, Intake, Profile, Rings, Sizes};
 use super::Older;
 use super::receive::ByteRing;
 use super::storage;
-use super::transmit::Slots;
+use super::transmit::{SLOTS, Slots};
 
 /// One ring of bytes and four slots.
 #[derive(Debug)]
@@ -30,9 +30,9 @@ impl Rings<Older> for RingAndSlots {
         config: &Config,
     ) -> (ByteRing<P>, Slots<P>, Slots<P>) {
         let spills = storage::spills(sizes);
-        let rx = ByteRing::new(registers.clone(), dma.clone(), sizes.rx, spills, config.mtu);
+        let rx = ByteRing::new(registers.clone(), dma.clone(), sizes.rx(), spills, config.mtu);
         let tx = |count| Slots::new(registers.clone(), dma.clone(), count);
-        (rx, tx(sizes.tx), tx(sizes.priority))
+        (rx, tx(SLOTS), tx(0))
     }
 
     fn blocks<'a, P: Platform>(
@@ -46,6 +46,10 @@ impl Rings<Older> for RingAndSlots {
 
     fn write_addresses<P: Platform>(_: &Bus<P>, rx: &ByteRing<P>, _: [&Slots<P>; 2]) {
         rx.write_address();
+    }
+
+    fn has_aborted<P: Platform>(tx: &Slots<P>) -> bool {
+        tx.has_aborted
     }
 
     /// QEMU's card rewinds its ring at any write to RCR, and silicon does not. Restarting

@@ -1,6 +1,6 @@
 //! Which of the older chips this is, and their own steps in starting and stopping.
 
-use barewire_common::platform::{PciId, Platform};
+use barewire_common::platform::{PciId, Platform, Register};
 use barewire_common::transmit::Offloads;
 use barewire_common::{Config, Error, Fault, Link, MacAddress};
 use barewire_realtek::registers::{CONFIG1, CR, MULINT, WINDOW_SIZE};
@@ -87,6 +87,7 @@ impl Family for Older {
         PciId::new(0x4033, 0x1360),
     ];
     const WINDOW_SIZE: usize = 128;
+    const TIMER_INT: Register<u32> = CPlus::TIMER_INT;
     const SURE_HABITS: Habits = Habits::REPORTS_BUS_ERRORS;
     const POSSIBLE_HABITS: Habits = Self::SURE_HABITS;
     type Rings = RingAndSlots;

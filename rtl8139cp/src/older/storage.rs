@@ -1,11 +1,10 @@
 //! DMA memory for the older 8139.
 
-use barewire_common::memory::{Part, Region, Reserved};
+use barewire_common::memory::{Region, Reserved};
 use barewire_realtek::{Sizes, buffer_size};
 
 use super::Memory;
 use super::setup::MAX_MTU;
-use super::transmit::SLOTS;
 
 pub(super) const LEAST_RING: usize = 8 * 1024;
 const LARGEST_RING: usize = 64 * 1024;
@@ -14,10 +13,6 @@ pub(super) const LONGEST_FRAME: usize = buffer_size(MAX_MTU);
 /// The least `SPILL` of a [`Storage`]: room to join the two parts of a frame.
 pub const LEAST_SPILL: usize = LONGEST_FRAME;
 
-/// The chip counts its ring as this much longer than its size.
-const RING_PADDING: usize = 16;
-const RING_ALIGN: usize = 4;
-const ARENA_ALIGN: usize = 8;
 /// The longest cache line that static buffers are laid out for.
 const CACHE_LINE: usize = 128;
 
@@ -52,10 +47,6 @@ impl<const RING: usize, const ARENA: usize, const SPILL: usize> Storage<RING, AR
 
     const SIZES: &Sizes = &{
         assert!(
-            RING.is_power_of_two() && RING >= LEAST_RING && RING <= LARGEST_RING,
-            "RING must be 8192, 16384, 32768 or 65536"
-        );
-        assert!(
             SPILL == LEAST_SPILL || (SPILL == RING && RING < LARGEST_RING),
             "SPILL must be LEAST_SPILL, or RING if that is below 65536"
         );
@@ -63,9 +54,7 @@ impl<const RING: usize, const ARENA: usize, const SPILL: usize> Storage<RING, AR
             ARENA >= LONGEST_FRAME && ARENA <= 65536 && ARENA.is_multiple_of(CACHE_LINE),
             "ARENA must be a multiple of 128, from 1792 to 65536"
         );
-        let mut parts = [Part::buffers(1, ARENA, ARENA_ALIGN); _];
-        parts[0] = Part::descriptors(RING + RING_PADDING + SPILL, RING_ALIGN);
-        Sizes { rx: RING, tx: SLOTS, buffer: SPILL, priority: 0, parts }
+        Sizes::without_descriptors(RING, SPILL, ARENA)
     };
 
     /// All zeros, so a static of it lies in `.bss` or in the section that it names.
@@ -91,7 +80,7 @@ impl<const RING: usize, const ARENA: usize, const SPILL: usize> Storage<RING, AR
     /// Memory of these sizes from somewhere else. The ring must be uncached or coherent, because
     /// neighbouring frames share cache lines. Buffers may be cached. Neither needs aligning.
     pub const fn place(ring: Region, buffers: Region) -> Memory {
-        Memory::new([ring, buffers], Self::SIZES)
+        Memory::without_descriptors([ring, buffers], Self::SIZES)
     }
 }
 
@@ -105,5 +94,5 @@ impl<const RING: usize, const ARENA: usize, const SPILL: usize> Default
 
 /// Whether any frame that fits the ring also fits behind it.
 pub(super) const fn spills(sizes: &Sizes) -> bool {
-    sizes.buffer >= sizes.rx
+    sizes.buffer() >= sizes.rx()
 }

@@ -4,11 +4,10 @@ use barewire_common::ethernet::TAG_LEN;
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::transmit::{Mark, Outgoing, TxRing};
 use barewire_common::{Counter, Counters, Ring};
-use barewire_realtek::registers::TCR;
 
 use super::registers::{
-    SUMMARY_ABORTED, SUMMARY_FETCHED, SUMMARY_SENT, SUMMARY_UNDERRUN, TCR_CLEAR_ABORT, TSAD, TSD,
-    TSD_CARRIER_LOST, TSD_COLLISIONS, TSD_THRESHOLD_SHIFT, TX_SUMMARY,
+    SUMMARY_ABORTED, SUMMARY_FETCHED, SUMMARY_SENT, SUMMARY_UNDERRUN, TSAD, TSD, TSD_CARRIER_LOST,
+    TSD_COLLISIONS, TSD_THRESHOLD_SHIFT, TX_SUMMARY,
 };
 
 pub(super) const SLOTS: usize = TSD.len();
@@ -35,6 +34,9 @@ pub struct Slots<P: Platform> {
     ring: Ring,
     /// How many of the newest frames the chip has not been told of.
     unannounced: usize,
+    /// The transmitter stands still, and is to be reset. Clearing the abort is not enough: the
+    /// data sheet has the chip send that frame again, and Linux has it go on with the next.
+    pub(super) has_aborted: bool,
     threshold: u32,
     slots: [Slot; SLOTS],
 }
@@ -46,16 +48,15 @@ impl<P: Platform> Slots<P> {
             dma,
             ring: Ring::new(count),
             unannounced: 0,
+            has_aborted: false,
             threshold: FIRST_THRESHOLD,
             slots: [Slot::default(); SLOTS],
         }
     }
 
-    /// The transmitter stands still until it is told to go on.
     #[cold]
-    fn recover_from_abort(&self, slot: usize) -> Counter {
+    fn cause_of_abort(&self, slot: usize) -> Counter {
         let status = TSD[slot % SLOTS].read(&self.registers);
-        TCR.modify(&self.registers, 0, TCR_CLEAR_ABORT);
         if status & TSD_COLLISIONS != 0 {
             Counter::TxCollision
         } else if status & TSD_CARRIER_LOST != 0 {
@@ -96,7 +97,8 @@ impl<P: Platform> TxRing for Slots<P> {
         {
             let has = |bits: u16| summary >> slot & bits == bits;
             if has(SUMMARY_ABORTED) {
-                counters.add(self.recover_from_abort(slot), 1);
+                counters.add(self.cause_of_abort(slot), 1);
+                self.has_aborted = true;
             } else if has(SUMMARY_UNDERRUN | SUMMARY_FETCHED) {
                 self.threshold = (self.threshold + THRESHOLD_STEP).min(LAST_THRESHOLD);
                 counters.add(Counter::TxUnderrun, u64::from(!has(SUMMARY_SENT)));
@@ -127,11 +129,13 @@ impl<P: Platform> TxRing for Slots<P> {
                 TSAD[index].write(&self.registers, slot.address);
             }
             TSD[index].write(&self.registers, self.threshold << TSD_THRESHOLD_SHIFT | slot.len);
+            // Linux and the BSDs both report trouble with posted writes that follow each other.
+            TSD[index].read(&self.registers);
         }
     }
 
     fn clear(&mut self) -> usize {
-        (self.unannounced, self.slots) = (0, [Slot::default(); SLOTS]);
+        (self.unannounced, self.has_aborted, self.slots) = (0, false, [Slot::default(); SLOTS]);
         let empty = Ring::new(self.ring.slots());
         core::mem::replace(&mut self.ring, empty).used()
     }

@@ -5,7 +5,7 @@ use core::mem::replace;
 use barewire_common::platform::{DelayNs, Platform, Registers};
 use barewire_common::receive::RxRing;
 use barewire_common::time::Wait;
-use barewire_common::{Counter, Fault};
+use barewire_common::{Counter, Error, Fault};
 
 use super::{Sonic, Status};
 use crate::bus::Bus;
@@ -50,6 +50,8 @@ pub(super) fn reset(
 impl<P: Platform, B: Board> Sonic<P, B> {
     /// Starts a chip that is in reset.
     pub(super) fn start(&mut self) -> Result<(), Fault> {
+        // If the platform panics half-way, a command may be running.
+        self.state = Status::Failed(&Error::Stopped);
         self.try_start().inspect_err(|&error| self.state = Status::Failed(error))?;
         (self.state, self.events) = (Status::Running, Events::empty());
         self.watchdog.forget();

@@ -40,6 +40,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     /// seen by it; an event after it raises the line from low, which also serves edge delivery.
     pub(super) fn arm(&mut self) -> bool {
         self.disarm();
+        self.gate.forget();
         if !self.is_running() {
             return true;
         }

@@ -13,7 +13,7 @@ use crate::registers::{
     INFORMATION_BLOCK, LARGEST_FRAME, MODE, MODE_BASE, MODE_BIG_ENDIAN, MODE_NO_JUMBO_SPILL,
     MODE_ONE_DMA, SEND_SHARE,
 };
-use crate::{ByteOrder, PCI_IDS, link, setup};
+use crate::{PCI_IDS, link, setup};
 
 const FIRMWARE: Wait = Wait::new("the firmware to start", 500, 3_000_000);
 /// The firmware reports a bad configuration after it has reported that it runs.
@@ -27,6 +27,8 @@ const MAX_DRAIN_US: u32 = 30_000;
 impl<P: Platform> Tigon2<P> {
     /// Starts a chip that has just been reset.
     pub(super) fn start(&mut self) -> Result<(), Fault> {
+        // If the platform panics half-way, the firmware may be running.
+        self.state = Status::Failed(&Error::Stopped);
         let result = self.try_start();
         match result {
             Ok(()) => {
@@ -91,7 +93,7 @@ impl<P: Platform> Tigon2<P> {
 
     fn write_communications(&self) {
         let (bus, tuning) = (&self.bus, &self.tuning);
-        let order = if tuning.byte_order == ByteOrder::Big { MODE_BIG_ENDIAN } else { 0 };
+        let order = if self.information.0.dma().is_big_endian() { MODE_BIG_ENDIAN } else { 0 };
         let channels = if tuning.one_dma { MODE_ONE_DMA } else { 0 };
         bus.write_station_address(self.address);
         bus.write_pair(INFORMATION_BLOCK, bus_words(self.information.0.bus_address()));

@@ -27,6 +27,7 @@ impl<P: Platform> Tigon2<P> {
     /// interrupt that it has suppressed.
     pub(super) fn arm(&mut self) -> bool {
         self.disarm();
+        self.gate.forget();
         if !self.is_running() {
             return true;
         }

@@ -74,6 +74,8 @@ pub(crate) struct Identity {
     pub(crate) mode: Mode,
     /// The bytes of TCP that the receive ring can take at once.
     pub(crate) ring_window: usize,
+    /// The bytes of TCP whose acknowledgements it can take at once.
+    pub(crate) send_window: usize,
     pub(crate) seed: u64,
 }
 
@@ -244,7 +246,7 @@ impl<'a> Server<'a> {
     ) {
         self.network.update(now, &mut self.interface, link, console);
         if let Some(ttcp) = self.ttcp.as_mut().filter(|_| self.network.ready_at.is_some()) {
-            let limit = (!self.is_backlogged).then_some(self.identity.ring_window * 3 / 2);
+            let limit = (!self.is_backlogged).then_some(self.identity.send_window);
             ttcp.serve(now, &mut self.interface, limit, console);
         }
         if self.pools.iter().all(Pool::is_unused) {
@@ -274,8 +276,7 @@ impl<'a> Server<'a> {
             busy(Service::Sink) + 2 * busy(Service::Echo) + incoming + incoming.min(outgoing);
         self.window_limit =
             window::share(&self.capabilities, identity.ring_window, self.window, senders);
-        // Every second segment of a source brings an acknowledgement, and those must fit too.
-        let source_limit = identity.ring_window * 3 / 2 / (busy(Service::Source) + outgoing).max(1);
+        let source_limit = identity.send_window / (busy(Service::Source) + outgoing).max(1);
         let source_limit = (!self.is_backlogged).then_some(source_limit);
 
         let mut context = Context { now, console, stats, iperf3: &mut self.iperf3, source_limit };

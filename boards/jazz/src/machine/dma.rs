@@ -87,7 +87,7 @@ fn window_showing(address: usize) -> Option<usize> {
 // Only kseg0 is cached, and is reported so. The R4000 fetches no data that was not asked for, so a
 // buffer that was flushed for the card is still absent from the cache when it comes back.
 unsafe impl Dma for Rc4030 {
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
         let start = memory.cast::<u8>().as_ptr().expose_provenance();
         if !CACHED.contains(&start) && !UNCACHED.contains(&start) {
             return Err(MapError::OutOfReach);
@@ -105,7 +105,7 @@ unsafe impl Dma for Rc4030 {
         })
     }
 
-    fn unmap(&self, memory: NonNull<[u8]>) {
+    unsafe fn unmap(&self, memory: NonNull<[u8]>) {
         if let Some(window) = window_showing(memory.addr().get()) {
             point(window, 0..0);
             SHOWN[window].store(0, Ordering::Relaxed);

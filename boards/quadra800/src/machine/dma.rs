@@ -33,7 +33,7 @@ pub(super) struct Physical;
 // data that was not asked for, so a buffer that was flushed for the card is still absent from the
 // cache when it comes back, and flushing a whole page cannot harm a neighbour that the card holds.
 unsafe impl Dma for Physical {
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
         let start = memory.cast::<u8>().as_ptr().expose_provenance();
         Ok(match start < UNCACHED.get() {
             true => Mapping::cached(start as u64, CACHE_LINE),
@@ -68,7 +68,7 @@ unsafe impl Dma for Physical {
     }
 
     #[inline]
-    fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
         // SAFETY: the field is a cell of plain memory.
         unsafe { cpu::store32(address(field), u32::from_be(value)) }
     }
@@ -80,7 +80,7 @@ unsafe impl Dma for Physical {
     }
 
     #[inline]
-    fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
         // SAFETY: the field is a cell of plain memory.
         unsafe { cpu::store16(address(field), u16::from_be(value)) }
     }

@@ -28,13 +28,15 @@ pub struct Cpu<const COPYING: bool> {
 unsafe impl<const COPYING: bool> Dma for Cpu<COPYING> {
     const COPYING: bool = COPYING;
 
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
         let skewed = Mapping::coherent(memory.addr().get() as u64 % 4096 + 2);
-        self.dma.map(memory).map(|mapping| if self.skewed { skewed } else { mapping })
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.dma.map(memory) }.map(|mapping| if self.skewed { skewed } else { mapping })
     }
 
-    fn unmap(&self, memory: NonNull<[u8]>) {
-        self.dma.unmap(memory);
+    unsafe fn unmap(&self, memory: NonNull<[u8]>) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.dma.unmap(memory) }
     }
 
     #[track_caller]
@@ -63,15 +65,17 @@ unsafe impl<const COPYING: bool> Dma for Cpu<COPYING> {
         self.dma.load32(field)
     }
 
-    fn store32(&self, field: &RW<u32>, value: u32) {
-        self.dma.store32(field, value);
+    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.dma.store32(field, value) }
     }
 
     fn load16(&self, field: &RW<u16>) -> u16 {
         self.dma.load16(field)
     }
 
-    fn store16(&self, field: &RW<u16>, value: u16) {
-        self.dma.store16(field, value);
+    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.dma.store16(field, value) }
     }
 }

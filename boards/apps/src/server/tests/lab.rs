@@ -54,6 +54,7 @@ impl Lab {
             mtu,
             mode: settings.mode,
             ring_window: RING_FRAMES * (mtu - 40),
+            send_window: RING_FRAMES * (mtu - 40) * 3 / 2,
             seed: 1,
         };
         let mut port = Port::new(mtu, 64);
