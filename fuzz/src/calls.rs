@@ -31,7 +31,7 @@ pub fn exercise<C: Chip, D: Driver + Device + Debug, M>(
         let mapped = machine.world().memory.is_mapped();
         assert!(!(returned && mapped), "memory is given back while it is mapped");
     };
-    let driver = match started {
+    let mut driver = match started {
         Ok(driver) => driver,
         Err(failure) => {
             show(failure.error);
@@ -45,11 +45,11 @@ pub fn exercise<C: Chip, D: Driver + Device + Debug, M>(
     let signal = unsafe { &*std::ptr::from_ref(&fresh) };
     let mut life = Life {
         path: DataPath { machine, limits: driver.limits() },
+        handle: (!input.rarely()).then(|| driver.interrupt_handle(signal)),
         driver,
         special,
         signal,
         pacer: Pacer::new(mode, signal).with_linger_us(input.byte().into()),
-        handle: None,
         stack: None,
         now: Instant::ZERO,
         steps: 0,
@@ -195,7 +195,7 @@ impl<C: Chip, D: Driver + Device + Debug> Life<'_, C, D> {
             7 => driver.set_promiscuous(input.any())?,
             8 => driver.set_vlan(settings::vlan(input))?,
             9 => driver.set_loopback(input.any())?,
-            10 => _ = black_box(driver.counters()),
+            10 => _ = black_box(driver.counters().iter().count()),
             11 => driver.stop()?,
             12 => driver.restart()?,
             13 => driver.inspection()?.bad_register.into_iter().for_each(show),
@@ -206,6 +206,7 @@ impl<C: Chip, D: Driver + Device + Debug> Life<'_, C, D> {
             _ => {
                 let remedies = driver.advice().map(|advice| advice.remedies().count());
                 black_box((remedies, driver.transmitter().is_idle(), driver.receive_window()));
+                black_box(driver.send_window());
                 black_box((driver.mtu(), driver.capabilities(), driver.transmitter().offloads()));
                 show(format_args!("{driver:?}"));
             }

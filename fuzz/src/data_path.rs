@@ -42,6 +42,7 @@ impl<C: Chip> DataPath<'_, C> {
         if how & 1 == 0 {
             return send(input);
         }
+        self.maybe_receive(how, input);
         let Some(mut frame) = receiver.receive() else { return };
         black_box((frame.vlan(), (how & 2 != 0).then(|| frame.checksums())));
         if how < 0xf0 {
@@ -64,7 +65,10 @@ impl<C: Chip> DataPath<'_, C> {
             if let Some(room) = device.transmit(now.into()).filter(|_| how < 0xf0) {
                 self.spend(room, self.limits.large_send.unwrap_or(0), input);
             }
-        } else if let Some((frame, room)) = device.receive(now.into()).filter(|_| how < 0xf0) {
+            return;
+        }
+        self.maybe_receive(how, input);
+        if let Some((frame, room)) = device.receive(now.into()).filter(|_| how < 0xf0) {
             let reply = || {
                 if how & 2 != 0 {
                     self.spend(room, 0, input);
@@ -74,9 +78,16 @@ impl<C: Chip> DataPath<'_, C> {
         }
     }
 
+    /// Or most looks would find nothing.
+    fn maybe_receive(&self, how: u8, input: &mut Input) {
+        if how & 0x10 == 0 {
+            self.machine.world().receive(input);
+        }
+    }
+
     fn spend(&self, mut room: impl TxToken, large_send: usize, input: &mut Input) {
-        let (frame, mss) = match input.below(4) {
-            3 => frames::long_write(input),
+        let (frame, mss) = match input.below(8) {
+            kind if kind == 7 || kind >= 4 && large_send != 0 => frames::long_write(input),
             _ => (frames::any(input), 0),
         };
         let mut meta = PacketMeta::default();

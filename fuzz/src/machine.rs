@@ -144,18 +144,21 @@ impl<C: Chip> World<C> {
         }
     }
 
+    /// Has the chip receive a frame, or many of the same.
+    pub(crate) fn receive(&mut self, input: &mut Input) {
+        let copies = input.pick(&[1, 1, 1, 1, 2, 3, 5, 9, 40]);
+        let (frame, spoilers) = (frames::any(input), input.bytes(12));
+        for _ in 0..copies {
+            self.chip.receive(&mut self.memory, &frame, &mut Input::new(spoilers));
+        }
+        self.accesses += copies * (frame.len() as u64 / 64);
+    }
+
     /// Has the hardware do one thing, good or bad.
     pub(crate) fn meddle(&mut self, input: &mut Input) {
         let Self { chip, memory, faults, .. } = self;
         match input.below(20) {
-            0..4 => {
-                let copies = input.pick(&[1, 1, 1, 2, 3, 5, 9, 40]);
-                let (frame, spoilers) = (frames::any(input), input.bytes(16));
-                for _ in 0..copies {
-                    chip.receive(memory, &frame, &mut Input::new(spoilers));
-                }
-                self.accesses += copies * (frame.len() as u64 / 64);
-            }
+            0..4 => self.receive(input),
             4 => _ = chip.send(memory, input),
             5 => _ = (0..64).all(|_| chip.send(memory, &mut Input::new(&[]))),
             6 | 7 => chip.report(memory, input),

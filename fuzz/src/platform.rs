@@ -139,11 +139,11 @@ impl<C: Chip, const COPYING: bool> Registers for Port<'_, C, COPYING> {
 unsafe impl<C: Chip, const COPYING: bool> Dma for Port<'_, C, COPYING> {
     const COPYING: bool = COPYING;
 
-    fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
+    unsafe fn map(&self, memory: NonNull<[u8]>) -> Result<Mapping, MapError> {
         self.0.access().memory.map(memory)
     }
 
-    fn unmap(&self, memory: NonNull<[u8]>) {
+    unsafe fn unmap(&self, memory: NonNull<[u8]>) {
         self.0.access().memory.unmap(memory);
     }
 
@@ -167,7 +167,7 @@ unsafe impl<C: Chip, const COPYING: bool> Dma for Port<'_, C, COPYING> {
         u32::from_le(self.0.load(ptr::from_ref(field).cast(), 4))
     }
 
-    fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
         self.0.store(ptr::from_ref(field).cast(), &value.to_ne_bytes());
     }
 
@@ -175,7 +175,7 @@ unsafe impl<C: Chip, const COPYING: bool> Dma for Port<'_, C, COPYING> {
         u16::from_le(self.0.load(ptr::from_ref(field).cast(), 2) as u16)
     }
 
-    fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
         self.0.store(ptr::from_ref(field).cast(), &value.to_ne_bytes());
     }
 }

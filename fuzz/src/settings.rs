@@ -6,8 +6,9 @@ use crate::Input;
 
 pub fn config(input: &mut Input) -> Config {
     let mut config = Config::new();
+    config.large_send = input.pick(&[None, Some(true), Some(true), Some(false)]);
     for _ in 0..input.below(4) {
-        match input.below(10) {
+        match input.below(9) {
             0 => config.mtu = input.pick(&[576, 1280, 1501, 1770, 4074, 4096, 7146, 9000, 9194]),
             1 => config.mtu = input.bits() as usize,
             2 => config.mac_address = Some(address(input)),
@@ -15,8 +16,7 @@ pub fn config(input: &mut Input) -> Config {
             4 => config.link_mode = link_mode(input),
             5 => config.pause = false,
             6 => config.checksum_offload = false,
-            7 => config.large_send = Some(input.any()),
-            8 => config.wide_addresses = true,
+            7 => config.wide_addresses = true,
             _ => config.moderation_us = input.bits() as u16,
         }
     }

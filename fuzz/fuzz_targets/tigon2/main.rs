@@ -10,7 +10,7 @@ use std::hint::black_box;
 use barewire_fuzz::{Input, Machine, Port, exercise, settings, show, storages, target};
 use chip::Fake;
 use embedded_hal::i2c::{I2c, Operation};
-use tigon2::{Burst, ByteOrder, Coalescing, Diagnosis, Firmware, Memory, Storage, Tigon2, Tuning};
+use tigon2::{Burst, Coalescing, Diagnosis, Firmware, Memory, Storage, Tigon2, Tuning};
 
 storages! {
     Memory:
@@ -46,7 +46,7 @@ fn tuning(input: &mut Input) -> Tuning {
     let mut tuning = Tuning::new();
     for _ in 0..input.below(5) {
         let burst = input.pick(&[Burst::Bytes4, Burst::Bytes64, Burst::Bytes1024]);
-        tuning = match input.below(16) {
+        tuning = match input.below(15) {
             0 => tuning.with_read_burst(burst),
             1 => tuning.with_write_burst(burst),
             2 => tuning.with_minimum_dma(input.any()),
@@ -61,8 +61,7 @@ fn tuning(input: &mut Input) -> Tuning {
             11 => tuning.with_obey_pause(false),
             12 => tuning.with_receive_checksums(false),
             13 => tuning.with_send_checksums(false),
-            14 => tuning.with_statistics_millis(input.bits() as u16),
-            _ => tuning.with_byte_order(ByteOrder::Big),
+            _ => tuning.with_statistics_millis(input.bits() as u16),
         };
     }
     tuning
