@@ -18,6 +18,7 @@ pub struct Bus<P: Platform> {
 
 impl<P: Platform> Bus<P> {
     /// Reads a register.
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn read<T: Width>(&self, register: Register<T>) -> T {
         register.read(&self.registers)
     }
@@ -38,6 +39,7 @@ impl<P: Platform> Bus<P> {
     }
 
     /// Waits for posted writes to land.
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn flush(&self) {
         self.read(CR);
     }

@@ -76,6 +76,7 @@ impl<R: Registers, B: Board> Bus<R, B> {
     }
 
     #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn read(&self, register: Register) -> u16 {
         match B::WIDE_REGISTERS {
             true => self.0.read32(Self::offset(register)) as u16,
@@ -92,6 +93,7 @@ impl<R: Registers, B: Board> Bus<R, B> {
     }
 
     /// Reads a register that has a bit which is always zero: CR, ISR or RRP.
+    #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn read_checked(&self, register: Register) -> Result<u16, Fault> {
         match self.read(register) {
             u16::MAX => Err(&Error::Gone),
@@ -100,6 +102,7 @@ impl<R: Registers, B: Board> Bus<R, B> {
     }
 
     /// The commands under way. The read also waits for posted writes to land.
+    #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn commands(&self) -> Result<u16, Fault> {
         self.read_checked(CR)
     }

@@ -138,6 +138,7 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
         // of us sees the other's store.
         dma.write_barrier();
         fence(Ordering::SeqCst);
+        dma.read_barrier();
         if self.status(old_tail) != 0 {
             self.doubt = doubt;
             self.resume();

@@ -17,6 +17,7 @@ pub(crate) struct Bus<P: Platform> {
 }
 
 impl<P: Platform> Bus<P> {
+    #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn read(&self, register: Word) -> u32 {
         register.read(&self.registers)
     }

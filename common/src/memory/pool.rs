@@ -37,6 +37,7 @@ impl<M: Dma> Pool<M> {
     }
 
     /// Makes the first `len` bytes that the chip wrote to buffer `index` visible.
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn take_from_device(&mut self, index: usize, len: usize) {
         let memory = self.range(index, len);
         // SAFETY: the range starts a buffer, and buffers share no cache line. `&mut self` rules
@@ -52,6 +53,7 @@ impl<M: Dma> Pool<M> {
     }
 
     /// Readies buffer `index` for the chip, after its first `lent` bytes were lent.
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn give_to_device(&mut self, index: usize, lent: usize) {
         let memory = self.range(index, lent);
         // SAFETY: the range starts a buffer, and buffers share no cache line.

@@ -47,7 +47,10 @@ pub unsafe trait Dma: Clone {
     }
 
     /// Completes every earlier load and store of DMA memory before the card can see any later
-    /// store, to memory or to a register.
+    /// store, to memory or to a register. A store that no barrier follows arrives soon all the same.
+    ///
+    /// This, a `SeqCst` fence and a [`read_barrier`](Self::read_barrier) in a row also complete
+    /// those stores before any later load.
     fn write_barrier(&self);
 
     /// Completes every earlier load, of DMA memory or of a register, before any later access to

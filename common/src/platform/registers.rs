@@ -4,9 +4,10 @@ use core::marker::PhantomData;
 
 /// Reads and writes of 8, 16 and 32 bits at a byte offset into a card's register window.
 ///
-/// Each call is exactly one bus access of that width, in program order. Values are plain numbers:
-/// the implementation sees to the bus's byte order. Clones are the same window; the two halves
-/// of a driver hold one each.
+/// Each call is exactly one bus access of that width, in program order. A write may reach the card
+/// after the call has returned, but does so before any later read. Values are plain numbers: the
+/// implementation sees to the bus's byte order. Clones are the same window; the two halves of a
+/// driver hold one each.
 pub trait Registers: Clone {
     /// The window's length in bytes. A driver refuses a window that is too short for its chip.
     fn size(&self) -> usize;
@@ -46,6 +47,7 @@ macro_rules! width {
 
         impl sealed::Access for $type {
             #[inline]
+            #[cfg_attr(debug_assertions, track_caller)]
             fn read(window: &impl Registers, offset: usize) -> Self {
                 window.$read(offset)
             }
@@ -79,6 +81,7 @@ impl<T: Width> Register<T> {
 
     /// Reads the register.
     #[inline]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn read(self, window: &impl Registers) -> T {
         T::read(window, self.0)
     }
