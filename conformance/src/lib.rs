@@ -23,6 +23,8 @@ pub mod cases;
 pub mod chips;
 mod embassy;
 pub mod frames;
+#[cfg(doctest)]
+mod misuse;
 pub mod network;
 mod nic;
 pub mod packets;
