@@ -98,8 +98,10 @@ impl Counters {
 
     /// Raises one counter.
     pub const fn add(&mut self, counter: Counter, amount: u64) {
-        let value = &mut self.0[counter as usize];
-        *value = value.wrapping_add(amount);
+        // The optimiser does not always see that every counter has a place, and would keep a panic.
+        if let Some((_, [value, ..])) = self.0.split_at_mut_checked(counter as usize) {
+            *value = value.wrapping_add(amount);
+        }
     }
 
     /// Raises every counter by its value in `other`.

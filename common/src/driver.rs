@@ -4,7 +4,9 @@ use crate::ethernet::HEADER_LEN;
 use crate::interrupt::{Handle, Line, Signal};
 use crate::receive::{Receiver, RxRing};
 use crate::transmit::{Transmitter, TxRing};
-use crate::{Advice, Batch, Counters, Error, Filter, Instant, Link, LinkMode, MacAddress, Vlan};
+use crate::{
+    Advice, Batch, Counters, Error, Fault, Filter, Instant, Link, LinkMode, MacAddress, Vlan,
+};
 
 /// The two halves of the driver `D`.
 pub type Halves<'a, D> =
@@ -218,6 +220,29 @@ pub enum State {
     Stopped,
     /// The chip has gone, or would not stop or start. Nothing flows until a restart succeeds.
     Failed(Error),
+}
+
+/// A [`State`] in one word, for a driver to keep.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub enum Status {
+    /// [`State::Running`].
+    Running,
+    /// [`State::Stopped`].
+    Stopped,
+    /// [`State::Failed`].
+    Failed(Fault),
+}
+
+impl From<Status> for State {
+    #[inline]
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Running => Self::Running,
+            Status::Stopped => Self::Stopped,
+            Status::Failed(fault) => Self::Failed(*fault),
+        }
+    }
 }
 
 /// A driver's sizes.

@@ -56,7 +56,7 @@ pub use advice::Advice;
 pub use batch::Batch;
 pub use config::Config;
 pub use counters::{Counter, Counters};
-pub use driver::{Driver, Halves, Limits, State};
+pub use driver::{Driver, Halves, Limits, State, Status};
 pub use error::{Error, Fault, SendError, SetupError};
 pub use ethernet::{MacAddress, Vlan};
 pub use filter::Filter;

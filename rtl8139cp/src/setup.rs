@@ -57,8 +57,8 @@ impl DescriptorFamily for CPlus {
 
 impl Family for CPlus {
     const PCI_IDS: &'static [PciId] = &[PciId::new(0x10ec, 0x8139), PciId::new(0x0357, 0x000a)];
-    // The lag was seen in QEMU's card, which writes word 0 first.
     const TIMER_INT: Register<u32> = TIMER_INT;
+    // The lag was seen in QEMU's card, which writes word 0 first.
     const SURE_HABITS: Habits =
         Habits::REPORTS_BUS_ERRORS.union(Habits::REPORTS_TX_ERRORS).union(Habits::TAG_CAN_LAG);
     const POSSIBLE_HABITS: Habits = Self::SURE_HABITS;

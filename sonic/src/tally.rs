@@ -38,7 +38,7 @@ impl Tallies {
         let now = TALLIES.map(|register| bus.read(register));
         bus.commands()?;
         let last = core::mem::replace(&mut self.last, now);
-        Ok([0, 1, 2].map(|n| now[n].wrapping_sub(last[n])))
+        Ok(core::array::from_fn(|n| now[n].wrapping_sub(last[n])))
     }
 
     pub(crate) fn update(&mut self, bus: &Bus<impl Registers, impl Board>) -> Result<(), Fault> {

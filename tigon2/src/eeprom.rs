@@ -92,26 +92,32 @@ impl<'a, P: Platform> Eeprom<'a, P> {
         byte
     }
 
-    fn transfer(&mut self, device: u8, operations: &mut [Operation<'_>]) -> Result<(), ErrorKind> {
-        let is_read = |operation: &Operation<'_>| matches!(operation, Operation::Read(_));
-        for run in operations.chunk_by_mut(|one, next| is_read(one) == is_read(next)) {
-            self.start();
-            let reading = run.first().is_some_and(is_read);
-            self.send(device << 1 | u8::from(reading), NoAcknowledgeSource::Address)?;
-            let len = |it: &Operation<'_>| if let Operation::Read(to) = it { to.len() } else { 0 };
-            let mut unread: usize = run.iter().map(len).sum();
-            for operation in run {
-                match operation {
-                    Operation::Write(bytes) => {
-                        for &byte in *bytes {
-                            self.send(byte, NoAcknowledgeSource::Data)?;
-                        }
+    fn transfer(
+        &mut self,
+        device: u8,
+        mut operations: &mut [Operation<'_>],
+    ) -> Result<(), ErrorKind> {
+        let len_read = |it: &Operation<'_>| match it {
+            Operation::Read(bytes) => Some(bytes.len()),
+            Operation::Write(_) => None,
+        };
+        let mut was_reading = None;
+        while let Some(operation) = operations.split_off_first_mut() {
+            let reading = len_read(operation).is_some();
+            if was_reading.replace(reading) != Some(reading) {
+                self.start();
+                self.send(device << 1 | u8::from(reading), NoAcknowledgeSource::Address)?;
+            }
+            match operation {
+                Operation::Write(bytes) => {
+                    for &byte in *bytes {
+                        self.send(byte, NoAcknowledgeSource::Data)?;
                     }
-                    Operation::Read(bytes) => {
-                        for byte in bytes.iter_mut() {
-                            unread -= 1;
-                            *byte = self.receive(unread == 0);
-                        }
+                }
+                Operation::Read(bytes) => {
+                    let ends_run = operations.iter().map_while(len_read).all(|len| len == 0);
+                    for (later, byte) in (0..bytes.len()).rev().zip(&mut **bytes) {
+                        *byte = self.receive(ends_run && later == 0);
                     }
                 }
             }

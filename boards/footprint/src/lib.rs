@@ -1,4 +1,5 @@
-//! Keeps all of a driver in a program, so that `cargo xtask bench` can measure it.
+//! Keeps all of a driver in a program, so that `cargo xtask bench` can measure it, and the linker
+//! can show that it reaches no panic.
 //!
 //! The programs are linked and never run. They hold the constructor, every method of the common
 //! interface, both smoltcp tokens, and all that those call in the driver and in `common`. They do
@@ -6,6 +7,7 @@
 #![no_std]
 
 use core::hint::black_box;
+use core::marker::PhantomData;
 
 use barewire_common::Driver;
 use barewire_common::interrupt::Handle;
@@ -41,6 +43,15 @@ impl PciConfig for Board {
     fn write(&mut self, offset: u16, value: u32) {
         self.0(offset, value);
     }
+}
+
+/// A SONIC with descriptors laid out as `L`.
+pub struct Wiring<L>(PhantomData<L>);
+
+impl<L: sonic::Layout> sonic::Board for Wiring<L> {
+    type Layout = L;
+    const STRIDE: usize = 4;
+    const DCR: sonic::Dcr = sonic::Dcr::new();
 }
 
 /// Makes the linker keep these functions.
@@ -84,7 +95,10 @@ fn poll<D: Driver>(nic: &mut D, now: Instant, meta: PacketMeta, len: usize) {
     let mut batch = nic.batch();
     let token = match batch.receive(now) {
         Some((received, reply)) => {
+            #[cfg(not(feature = "planted-panic"))]
             received.consume(|frame| black_box(frame).len());
+            #[cfg(feature = "planted-panic")]
+            received.consume(|frame| black_box(frame[99]));
             Some(reply)
         }
         None => batch.transmit(now),
@@ -95,7 +109,7 @@ fn poll<D: Driver>(nic: &mut D, now: Instant, meta: PacketMeta, len: usize) {
     }
 }
 
-/// Makes `$measured` the whole of a bare-metal program.
+/// Makes `$measured` the whole of a bare-metal program, which links only if it cannot panic.
 #[macro_export]
 macro_rules! program {
     ($measured:ident) => {
@@ -109,9 +123,11 @@ macro_rules! program {
         #[cfg(target_os = "none")]
         #[panic_handler]
         fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
-            loop {
-                core::hint::spin_loop();
+            unsafe extern "C" {
+                /// Nothing defines it.
+                safe fn a_panic_is_reachable() -> !;
             }
+            a_panic_is_reachable()
         }
 
         #[cfg(not(target_os = "none"))]

@@ -128,24 +128,17 @@ impl<R: RxRing> RxQueue<R> {
             return false;
         }
         for _ in 0..self.ring.capacity() {
-            let mut lost = None;
-            let slot = (self.held.stage == Stage::Unseen).then(|| {
+            if self.held.stage == Stage::Unseen {
                 self.held.end = 0;
-                self.ring.oldest()
-            });
-            match slot {
-                Some(None) => return false,
-                Some(Some(Slot::Lost(cause))) => lost = Some(cause),
-                Some(Some(Slot::Remainder)) => {}
-                Some(Some(Slot::Frame(_))) | None => {
-                    if let Some(Some(Slot::Frame(arrival))) = &slot {
-                        self.hold(arrival);
-                    }
-                    let Err(cause) = self.admit(for_stack) else { return true };
-                    lost = Some(cause);
+                match self.ring.oldest() {
+                    None => return false,
+                    Some(Slot::Frame(arrival)) => self.hold(&arrival),
+                    Some(Slot::Lost(cause)) => self.counters.add(cause, 1),
+                    Some(Slot::Remainder) => {}
                 }
             }
-            if let Some(cause) = lost {
+            if self.held.stage != Stage::Unseen {
+                let Err(cause) = self.admit(for_stack) else { return true };
                 self.counters.add(cause, 1);
             }
             self.recycle();

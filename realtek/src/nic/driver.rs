@@ -8,7 +8,7 @@ use barewire_common::{
     MacAddress, State, Vlan,
 };
 
-use super::{InterruptLine, Nic, Rx, Status, Tx};
+use super::{InterruptLine, Nic, Rx, Tx};
 use crate::{Family, Intake, mii};
 
 impl<P: Platform, F: Family> Driver for Nic<P, F> {
@@ -32,11 +32,7 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     }
 
     fn state(&self) -> State {
-        match self.state {
-            Status::Running => State::Running,
-            Status::Stopped => State::Stopped,
-            Status::Failed(fault) => State::Failed(*fault),
-        }
+        self.state.into()
     }
 
     fn service(&mut self, now: Instant) -> Instant {

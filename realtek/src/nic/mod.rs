@@ -13,7 +13,7 @@ use barewire_common::platform::Platform;
 use barewire_common::platform::pci::Function;
 use barewire_common::receive::RxQueue;
 use barewire_common::transmit::{TxQueue, Watchdog};
-use barewire_common::{Config, Driver, Error, Fault, Filter, Link, MacAddress, SetupError};
+use barewire_common::{Config, Driver, Error, Fault, Filter, Link, MacAddress, SetupError, Status};
 
 pub use interrupts::InterruptLine;
 
@@ -23,14 +23,6 @@ use crate::{Bus, Family, Habits, Intake, Memory, Profile, Rings, Sizes, Tally, b
 
 type Rx<P, F> = <<F as Family>::Rings as Rings<F>>::Rx<P>;
 type Tx<P, F> = <<F as Family>::Rings as Rings<F>>::Tx<P>;
-
-/// [`State`](barewire_common::State), in one word.
-#[derive(Clone, Copy)]
-enum Status {
-    Running,
-    Stopped,
-    Failed(Fault),
-}
 
 /// A running Realtek chip of the family `F`.
 // In this order, the small fields are within reach of short instructions.

@@ -8,7 +8,7 @@ use barewire_common::{
     MacAddress, State, Vlan,
 };
 
-use super::{InterruptLine, Sonic, Status};
+use super::{InterruptLine, Sonic};
 use crate::registers::Events;
 use crate::{Board, Loopback, ReceiveRing, TransmitRing, link};
 
@@ -36,11 +36,7 @@ impl<P: Platform, B: Board> Driver for Sonic<P, B> {
     }
 
     fn state(&self) -> State {
-        match self.state {
-            Status::Running => State::Running,
-            Status::Stopped => State::Stopped,
-            Status::Failed(fault) => State::Failed(*fault),
-        }
+        self.state.into()
     }
 
     fn service(&mut self, now: Instant) -> Instant {

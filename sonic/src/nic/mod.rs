@@ -12,7 +12,9 @@ use barewire_common::memory::{Block, Grant, Part, Staging};
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::receive::{RxQueue, RxRing};
 use barewire_common::transmit::{Offloads, TxQueue, Watchdog};
-use barewire_common::{Config, Driver, Error, Fault, Filter, MacAddress, SetupError, Speed};
+use barewire_common::{
+    Config, Driver, Error, Fault, Filter, MacAddress, SetupError, Speed, Status,
+};
 
 pub use interrupts::InterruptLine;
 
@@ -25,14 +27,6 @@ use crate::{
 };
 
 const MAX_MTU: usize = 1500;
-
-/// [`State`](barewire_common::State), in one word.
-#[derive(Clone, Copy)]
-enum Status {
-    Running,
-    Stopped,
-    Failed(Fault),
-}
 
 /// The driver, for a chip on the board `B`. Most of its methods are those of [`Driver`].
 // In this order, the small fields are within reach of short instructions.

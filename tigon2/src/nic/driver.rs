@@ -31,11 +31,7 @@ impl<P: Platform> Driver for Tigon2<P> {
     }
 
     fn state(&self) -> State {
-        match self.state {
-            Status::Running => State::Running,
-            Status::Stopped => State::Stopped,
-            Status::Failed(fault) => State::Failed(*fault),
-        }
+        self.state.into()
     }
 
     fn service(&mut self, now: Instant) -> Instant {

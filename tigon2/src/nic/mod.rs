@@ -15,7 +15,7 @@ use barewire_common::platform::{Platform, Registers};
 use barewire_common::receive::RxQueue;
 use barewire_common::transmit::{Offloads, TxQueue, Watchdog};
 use barewire_common::{
-    Config, Counters, Driver, Error, Fault, Filter, Link, MacAddress, SetupError,
+    Config, Counters, Driver, Error, Filter, Link, MacAddress, SetupError, Status,
 };
 pub use service::Incidents;
 
@@ -33,14 +33,6 @@ use crate::{
     Coalescing, Eeprom, Firmware, Memory, PCI_IDS, ReceiveRing, Slot, TransmitRing, Tuning,
     buffer_size, setup,
 };
-
-/// [`State`](barewire_common::State), in one word.
-#[derive(Clone, Copy)]
-enum Status {
-    Running,
-    Stopped,
-    Failed(Fault),
-}
 
 /// The driver. Most of its methods are those of [`Driver`].
 pub struct Tigon2<P: Platform> {

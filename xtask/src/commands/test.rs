@@ -38,6 +38,8 @@ enum Stage {
     Docs,
     /// Build the libraries for Cortex-M, and link its firmware
     CortexM,
+    /// Link the drivers in a program that can have no panic
+    Panics,
     /// The tests that need only Rust
     Host,
     /// The tests that boot guests in QEMU
@@ -68,6 +70,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
                 Stage::Lints => lints(),
                 Stage::Docs => docs(),
                 Stage::CortexM => cortex_m(),
+                Stage::Panics => panics(),
                 Stage::Host => step::shown(cargo("test").args(["--workspace", "--no-fail-fast"])),
                 Stage::Booted => {
                     let built = images.take().map(|images| images.join().expect("it has no panic"));
@@ -155,6 +158,23 @@ fn cortex_m() -> Result<()> {
     {
         step::shown(cargo_for(target, "build", "footprint")?.args(selection.split_whitespace()))?;
     }
+    Ok(())
+}
+
+/// The programs' panic handler calls a function that does not exist.
+fn panics() -> Result<()> {
+    let build = |target, profile, selection: &str| {
+        let mut cargo = cargo_for(target, "build", profile)?;
+        cargo.args(["--package", FOOTPRINT_PACKAGE]).args(selection.split_whitespace());
+        anyhow::Ok(cargo)
+    };
+    for (target, profile) in [(Target::from(&PC), "image"), (CORTEX_M7, "footprint")] {
+        step::shown(&mut build(target, profile, "--bin panic_free")?)?;
+    }
+    let planted =
+        build((&PC).into(), "image", "--bin rtl8139 --features planted-panic")?.output()?;
+    let complaint = String::from_utf8_lossy(&planted.stderr);
+    ensure!(complaint.contains("a_panic_is_reachable"), "a planted panic was missed: {complaint}");
     Ok(())
 }
 

@@ -1,20 +1,10 @@
 //! The whole SONIC driver. `SONIC_MODE` chooses its width and byte order when it is compiled.
 #![cfg_attr(target_os = "none", no_std, no_main)]
 
-use core::marker::PhantomData;
-
-use barewire_footprint::{Usual, keep, keep_interface, program};
-use sonic::{Be16, Be32, Board, Dcr, Layout, Le16, Le32, Mmio, NativeOrder, Sonic};
+use barewire_footprint::{Usual, Wiring, keep, keep_interface, program};
+use sonic::{Be16, Be32, Layout, Le16, Le32, Mmio, NativeOrder, Sonic};
 
 type Nic<L> = Sonic<Usual<NativeOrder<Mmio>>, Wiring<L>>;
-
-struct Wiring<L>(PhantomData<L>);
-
-impl<L: Layout> Board for Wiring<L> {
-    type Layout = L;
-    const STRIDE: usize = 4;
-    const DCR: Dcr = Dcr::new();
-}
 
 fn driver<L: Layout>() {
     keep!(Nic::<L>::tuned, Nic::<L>::release, Nic::<L>::tally, Nic::<L>::set_loopback_point);
