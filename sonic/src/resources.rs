@@ -42,10 +42,9 @@ impl<M: Dma, B: Board> Resources<M, B> {
         self.oldest
     }
 
-    /// Gives every buffer to a chip that is in reset.
+    /// Gives every buffer to a chip that is in reset. Mapping and stopping leave no line dirty.
     pub(crate) fn fill(&mut self, bus: &Bus<impl Registers, B>) {
         for buffer in 0..self.buffers {
-            self.pool.give_to_device(buffer, BUFFER);
             let [low, high] = halves(self.pool.bus_address(buffer));
             for listing in [buffer, buffer + self.buffers] {
                 let Some(entry) = self.entries.at(listing) else { break };

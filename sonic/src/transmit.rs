@@ -97,7 +97,6 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
             descriptor.set::<{ tx::FRAGMENTS }>(1);
             self.link(slot, EOL);
         }
-        self.descriptors.dma().write_barrier();
         self.bus.write(UTDA, self.descriptors.page());
         self.bus.write(CTDA, self.descriptors.pointer(0));
     }

@@ -1,6 +1,6 @@
 //! Starting and stopping the chip, and writing its settings.
 
-use barewire_common::platform::{Dma, Platform};
+use barewire_common::platform::Platform;
 use barewire_common::receive::RxRing;
 use barewire_common::time::Wait;
 use barewire_common::{Counter, Fault};
@@ -48,7 +48,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         }
         self.rx.ring_mut().fill();
         self.tx.clear();
-        self.tally.dma().write_barrier();
         if let Some(pci) = &mut self.bus.pci {
             pci.enable_dma();
         }
@@ -163,7 +162,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         if F::Rings::DESCRIPTORS && self.is_running() {
             let command = self.command();
             self.bus.write(CPCR, command);
-            self.bus.flush();
         }
     }
 
@@ -171,7 +169,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         if self.is_running() {
             let loopback = if self.loopback { self.profile.tcr_loopback } else { 0 };
             self.bus.write(TCR, self.profile.tcr | loopback);
-            self.bus.flush();
         }
     }
 
@@ -188,6 +185,5 @@ impl<P: Platform, F: Family> Nic<P, F> {
         accept.set(Accept::ALL_UNICAST, self.filter.is_promiscuous());
         let lost = F::Rings::write_rcr(&self.bus, &mut self.rx, self.profile.rcr | accept.bits());
         self.tx.count(Counter::RxAbandoned, lost);
-        self.bus.flush();
     }
 }

@@ -101,13 +101,13 @@ impl<P: Platform> ByteRing<P> {
 
     /// Turns a closed receiver on, with an empty ring.
     pub(super) fn open(&mut self, rcr: u32) {
-        self.memory.dma().write_barrier();
         CR.write(&self.registers, CR_RE | CR_TE);
         self.write_address();
         // Chips are expected to start from the front again, but no source promises it.
         self.next = CBR.read(&self.registers) & !3;
         (self.rcr, self.stored, self.leftover) = (Some(rcr), 0, Header(0));
         self.memory.store(self.offset(0), 0);
+        // Its barrier also serves the whole ring: no frame is accepted before RCR says so.
         self.acknowledge_overflow();
         self.write_rcr(rcr);
     }
@@ -180,7 +180,6 @@ impl<P: Platform> ByteRing<P> {
         if header.len() > LONGEST_FRAME {
             return Some(Slot::Lost(Counter::RxOversize));
         }
-        self.memory.dma().read_barrier();
         let len = header.len() - FCS_LEN;
         let at_front = (self.frame_start() + len).saturating_sub(self.size);
         if at_front != 0 && !self.spills {
