@@ -1,5 +1,6 @@
 //! The command line.
 
+mod fuzz;
 mod run;
 mod soak;
 mod test;
@@ -32,6 +33,8 @@ enum Task {
     Bench(bench::Options),
     /// Run every driver through seeded faults, and print what it survived
     Soak(soak::Options),
+    /// Fuzz the drivers and the checksum code, and print the coverage reached
+    Fuzz(fuzz::Options),
 }
 
 /// Does what the process's arguments say. A failure is one line on standard error.
@@ -55,6 +58,7 @@ pub fn main() -> ExitCode {
         Task::Build(options) => build(&options.with_a_card_for_the_guest()),
         Task::Test(options) => test::test(&options),
         Task::Soak(options) => soak::soak(&options),
+        Task::Fuzz(options) => fuzz::fuzz(&options),
         Task::Bench(mut options) => {
             // Both guests get the same card.
             options.hardware.suit_linux();

@@ -12,11 +12,11 @@ use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 
-pub(crate) use packages::GIT;
 pub use packages::{
     CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP, QEMU_AARCH64, QEMU_M68K, QEMU_MIPS_BIG,
     QEMU_MIPS_LITTLE, QEMU_RISCV64, QEMU_X86, Tool, require,
 };
+pub(crate) use packages::{CXX, GIT};
 pub(crate) use packages::{U_BOOT_AARCH64, U_BOOT_RISCV64};
 
 pub use packages::{DNSMASQ, GRUB_BIOS, GRUB_MKIMAGE, OVMF};

@@ -47,6 +47,19 @@ pub static QEMU_X86: Tool = Tool {
 pub(crate) static GIT: Tool =
     Tool { sign: Sign::Program(&["git"]), packages: ["git"; MANAGERS.len()] };
 
+/// A C++ compiler, for libFuzzer.
+pub(crate) static CXX: Tool = Tool {
+    sign: Sign::Program(&["c++"]),
+    packages: ["g++", "gcc-c++", "gcc", "gcc-c++", "g++", ""],
+};
+
+/// The `llvm-cov` of this major version of LLVM, beside which its other tools lie.
+pub(super) fn llvm_cov(major: &str) -> Tool {
+    let mut packages = [""; MANAGERS.len()];
+    packages[0] = format!("llvm-{major}").leak();
+    Tool { sign: Sign::File(format!("/usr/lib/llvm-{major}/bin/llvm-cov").leak()), packages }
+}
+
 /// QEMU for little-endian MIPS guests.
 pub static QEMU_MIPS_LITTLE: Tool = qemu_mips(&["qemu-system-mips64el"]);
 /// QEMU for big-endian MIPS guests.

@@ -20,6 +20,7 @@ const RUSTUP_STALL_LIMIT: Duration = Duration::from_secs(20);
 pub(crate) struct Rustc {
     pub(crate) release: String,
     pub(crate) host: String,
+    llvm: String,
     identity: String,
     sysroot: PathBuf,
 }
@@ -41,9 +42,30 @@ impl Rustc {
         Ok(Self {
             release: field("release: ")?,
             host: field("host: ")?,
+            llvm: field("LLVM version: ").unwrap_or_default(),
             identity: fingerprint(&version),
             sysroot: ask("--print=sysroot")?.into(),
         })
+    }
+
+    /// Where the host's standard library and the sanitizers' runtimes are.
+    pub(crate) fn host_libraries(&self) -> PathBuf {
+        sysroot::libraries(&self.sysroot, &self.host)
+    }
+
+    /// A folder with the LLVM tools that read this compiler's coverage: rustup's, or the system's.
+    pub(crate) fn llvm_tools(&self) -> Result<PathBuf> {
+        let rustups = self.host_libraries().with_file_name("bin");
+        let systems = super::packages::llvm_cov(self.llvm.split('.').next().unwrap_or_default());
+        let advice = "Rust lacks llvm-tools; install it with `rustup component add llvm-tools`";
+        let cache = Cache::lock(&format!("rust-{}-{}", self.release, self.identity))?;
+        if rustups.join("llvm-cov").exists()
+            || systems.find().is_none()
+                && added_by_rustup("component", "llvm-tools", advice, &cache)?
+        {
+            return Ok(rustups);
+        }
+        Ok(systems.path().context(advice)?.with_file_name(""))
     }
 }
 
