@@ -12,10 +12,7 @@ use barewire_models::pci::FirmwareState;
 use barewire_models::{Card, Harness};
 
 use crate::frames::OURS;
-use crate::nic::Direct;
-use crate::{
-    Allocator, Claims, Fault, ForgetfulDma, Nic, Omission, Platform, Refusal, Rig, Size, Subject,
-};
+use crate::{Allocator, Claims, Fault, ForgetfulDma, Nic, Platform, Refusal, Rig, Size, Subject};
 
 /// A [`Subject`] without its types.
 trait Erased {
@@ -38,7 +35,7 @@ impl<S: Subject> Erased for S {
 
     fn start(&self, platform: Platform, bench: &Bench) -> Result<Box<dyn Nic>, Refusal> {
         let Setup { size, config, .. } = bench.setup;
-        Ok(Box::new(Direct::<S>(Subject::start(self, platform, &bench.memory, size, config)?)))
+        Ok(S::erase(Subject::start(self, platform, &bench.memory, size, config)?))
     }
 
     fn inject(&self, harness: &dyn Any, fault: Fault) {
@@ -200,7 +197,7 @@ impl Setup {
         }
         let memory = Rc::new(Allocator::new(machine.clone(), self.offset, self.cache_lines));
         let claims = self.chip.claims;
-        Bench { harness, machine, omission: Rc::default(), setup: self, claims, memory }
+        Bench { harness, machine, setup: self, claims, memory }
     }
 
     /// Powers the card up, starts the driver and waits for the link.
@@ -214,7 +211,6 @@ impl Setup {
 pub struct Bench {
     harness: Rc<dyn Any>,
     machine: Handle<()>,
-    omission: Rc<Cell<Option<Omission>>>,
     setup: Setup,
     /// What the chip can do.
     pub claims: Claims,
@@ -227,8 +223,7 @@ impl Bench {
     pub fn platform(&self) -> Platform {
         // SAFETY: the `Dma` keeps the allocator's memory alive, and so does this bench.
         let (registers, host, delay, pci) = unsafe { self.machine.platform_with_pci() };
-        let (omission, _memory) = (self.omission.clone(), self.memory.clone());
-        (registers, ForgetfulDma { host, omission, _memory }, delay, pci)
+        (registers, ForgetfulDma { host, _memory: self.memory.clone() }, delay, pci)
     }
 
     /// Calls the driver's constructor.
@@ -283,11 +278,6 @@ impl Bench {
     /// Whether the card could still do DMA.
     pub fn is_running(&self) -> bool {
         self.setup.chip.subject.is_running(&*self.harness)
-    }
-
-    /// Makes the platform leave a step out.
-    pub fn omit(&self, omission: Omission) {
-        self.omission.set(Some(omission));
     }
 
     /// Runs `act` just before the driver's access number `n`, counted from 0 and without delays.

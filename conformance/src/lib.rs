@@ -36,6 +36,6 @@ pub use bench::{Bench, Chip, Setup};
 pub use embassy::Parts;
 pub use network::Network;
 pub use nic::{Fill, Handler, How, Nic, Path, Read, Received, Spend};
-pub use platform::{Allocator, ForgetfulDma, Omission, Platform};
+pub use platform::{Allocator, ForgetfulDma, Platform};
 pub use rig::Rig;
 pub use subject::{Claims, Exceptions, Fault, Reach, Refusal, Size, Subject};

@@ -1,6 +1,6 @@
 //! The platform that drivers run on: guarded memory, and DMA that can be made to forget a step.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::rc::Rc;
@@ -76,22 +76,11 @@ impl Drop for Allocator {
     }
 }
 
-/// A step for the platform to leave out, to show that it matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Omission {
-    /// One write barrier, after this many more.
-    WriteBarrier(u64),
-    /// All cache upkeep before the card gets a buffer that goes this way.
-    SyncForDevice(Direction),
-    /// All cache upkeep before the CPU gets a buffer.
-    SyncForCpu,
-}
-
-/// The model's DMA, less one [`Omission`].
+/// The model's DMA, which [can be made to forget calls](Handle::omit_calls). It keeps the
+/// allocator's memory alive.
 #[derive(Clone)]
 pub struct ForgetfulDma {
     pub(crate) host: HostDma,
-    pub(crate) omission: Rc<Cell<Option<Omission>>>,
     pub(crate) _memory: Rc<Allocator>,
 }
 
@@ -109,12 +98,6 @@ unsafe impl Dma for ForgetfulDma {
 
     #[track_caller]
     fn write_barrier(&self) {
-        if let Some(Omission::WriteBarrier(after)) = self.omission.get() {
-            self.omission.set(after.checked_sub(1).map(Omission::WriteBarrier));
-            if after == 0 {
-                return;
-            }
-        }
         self.host.write_barrier();
     }
 
@@ -125,18 +108,14 @@ unsafe impl Dma for ForgetfulDma {
 
     #[track_caller]
     unsafe fn sync_for_device(&self, memory: NonNull<[u8]>, direction: Direction) {
-        if self.omission.get() != Some(Omission::SyncForDevice(direction)) {
-            // SAFETY: the caller's promise is passed on.
-            unsafe { self.host.sync_for_device(memory, direction) }
-        }
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.host.sync_for_device(memory, direction) }
     }
 
     #[track_caller]
     unsafe fn sync_for_cpu(&self, memory: NonNull<[u8]>, direction: Direction) {
-        if self.omission.get() != Some(Omission::SyncForCpu) {
-            // SAFETY: the caller's promise is passed on.
-            unsafe { self.host.sync_for_cpu(memory, direction) }
-        }
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.host.sync_for_cpu(memory, direction) }
     }
 
     fn load32(&self, field: &RW<u32>) -> u32 {

@@ -38,7 +38,6 @@ impl Rig {
         let memory = rig.range(skipped, 4096 - skipped);
         line.inspect(|&line| rig.card.put_behind_cache(memory, line));
         rig.card.set_bus_base(BUS);
-        // SAFETY: the memory is the test's own, and is never freed.
         unsafe { rig.dma.map(memory) }.unwrap();
         rig.give(skipped, memory.len(), ToDevice);
         rig.dma.write_barrier();
@@ -53,6 +52,15 @@ impl Rig {
     fn field(&self, offset: usize) -> &RW<u32> {
         // SAFETY: the page is leaked and aligned, and `RW` allows shared mutation.
         unsafe { self.range(offset, 4).cast().as_ref() }
+    }
+
+    fn load(&self, offset: usize) -> u8 {
+        u32::from_le(self.dma.load32(self.field(offset))) as u8
+    }
+
+    fn store(&self, offset: usize, value: u32) {
+        // SAFETY: the page is the test's own, and is never freed.
+        unsafe { self.dma.store32(self.field(offset), value.to_le()) }
     }
 
     fn cpu_writes(&self, offset: usize, byte: u8) {
@@ -108,8 +116,7 @@ const IN_ORDER: [[u8; 2]; 2] = [[1, 0], [1, 1]];
 
 #[test]
 fn a_flag_overtakes_a_field_or_a_frame_until_a_write_barrier() {
-    // SAFETY: the memory is the test's own, and is never freed.
-    let field: fn(&Rig) = |rig| unsafe { rig.dma.store32(rig.field(0), 1u32.to_le()) };
+    let field: fn(&Rig) = |rig| rig.store(0, 1);
     let frame: fn(&Rig) = |rig| {
         rig.cpu_writes(0, 1);
         rig.give(0, 60, ToDevice);
@@ -118,9 +125,8 @@ fn a_flag_overtakes_a_field_or_a_frame_until_a_write_barrier() {
         let publish = |rig: &Rig, barrier: bool| {
             fill(rig);
             barrier.then(|| rig.dma.write_barrier());
-            // SAFETY: the memory is the test's own, and is never freed.
-            unsafe { rig.dma.store32(rig.field(256), 1u32.to_le()) };
-            assert_eq!(u32::from_le(rig.dma.load32(rig.field(256))), 1, "the CPU sees its own");
+            rig.store(256, 1);
+            assert_eq!(rig.load(256), 1, "the CPU sees its own");
             let seen = [0, 256].map(|offset| rig.card_sees(offset));
             rig.card.pass(20);
             assert_eq!([0, 256].map(|offset| rig.card_sees(offset)), [1, 1], "no store is lost");
@@ -133,12 +139,12 @@ fn a_flag_overtakes_a_field_or_a_frame_until_a_write_barrier() {
 
 #[test]
 fn a_field_or_a_frame_is_older_than_its_flag_until_a_read_barrier() {
-    let field: fn(&Rig) -> u8 = |rig| u32::from_le(rig.dma.load32(rig.field(0))) as u8;
+    let field: fn(&Rig) -> u8 = |rig| rig.load(0);
     for data in [field, |rig| rig.cpu_sees(0)] {
         let consume = |rig: &Rig, barrier: bool| {
             [0, 256].into_iter().for_each(|offset| rig.card_writes(offset, 1));
             assert_eq!(rig.card_sees(0), 1, "the card sees its own");
-            let flag = u32::from_le(rig.dma.load32(rig.field(256))) as u8;
+            let flag = rig.load(256);
             barrier.then(|| rig.dma.read_barrier());
             [data(rig), flag]
         };
@@ -148,13 +154,24 @@ fn a_field_or_a_frame_is_older_than_its_flag_until_a_read_barrier() {
 }
 
 #[test]
+fn a_late_store_undoes_what_the_card_wrote_since() {
+    let overwrite = |rig: &Rig, barrier: bool| {
+        rig.store(0, 1);
+        barrier.then(|| rig.dma.write_barrier());
+        rig.card_writes(0, 2);
+        rig.cpu_sees(0)
+    };
+    assert_outcomes((Hazards::LATE_STORES, None), [1, 2], |rig| overwrite(rig, false));
+    assert_outcomes((Hazards::LATE_STORES, None), [2], |rig| overwrite(rig, true));
+}
+
+#[test]
 fn one_field_never_goes_back_to_an_older_value() {
     assert_outcomes((Hazards::all(), None), [(true, 3, 3)], |rig| {
         rig.card_writes(0, 1);
         rig.card_writes(0, 2);
-        let loads = [(); 4].map(|()| u32::from_le(rig.dma.load32(rig.field(0))));
-        // SAFETY: the memory is the test's own, and is never freed.
-        unsafe { rig.dma.store32(rig.field(0), 3u32.to_le()) };
+        let loads = [(); 4].map(|()| rig.load(0));
+        rig.store(0, 3);
         rig.dma.read_barrier();
         rig.dma.write_barrier();
         (loads.is_sorted(), rig.cpu_sees(0), rig.card_sees(0))

@@ -2,14 +2,10 @@
 
 use std::time::Duration;
 
-use barewire_common::platform::Direction;
-use barewire_models::Rule;
-use barewire_models::host::Access;
-
 use crate::frames::{inbound, outbound};
 use crate::network::Tcp;
 use crate::packets::{End, Ip, Protocol, packet};
-use crate::{Chip, Network, Omission, Size};
+use crate::{Chip, Network};
 
 fn writes_to_send(chip: &Chip) -> u64 {
     1 + u64::from(chip.claims.exceptions.register_slots.is_some())
@@ -174,78 +170,6 @@ pub(super) fn a_frame_queued_at_any_moment_of_the_one_before_leaves(chip: &Chip)
         rig.nic.send(&frames[1]).unwrap();
         assert_eq!(rig.sent(), frames, "at step {step}");
     }
-}
-
-pub(super) fn each_barrier_of_a_send_matters(chip: &Chip) {
-    let mut rig = chip.rig();
-    rig.take_counts();
-    rig.nic.send(&outbound(0, 100)).unwrap();
-    let barriers = rig.take_counts().write_barriers;
-    assert!(barriers > 0);
-    if chip.claims.exceptions.register_slots.is_some() {
-        // The models hide only stores to descriptors, so this looks at the order of the calls.
-        let trace = rig.bench.trace(|| assert!(rig.nic.send(&outbound(1, 100)).is_ok()));
-        let mut before = trace.iter().take_while(|it| !matches!(it, Access::RegisterWrite(..)));
-        assert!(before.any(|it| matches!(it, Access::SyncForDevice(_))), "{trace:?}");
-        return assert_eq!((Vec::from_iter(before), barriers), (vec![&Access::WriteBarrier], 1));
-    }
-    // Some matter only as the frame before ends, on a chip that may then go on by itself.
-    let goes_wrong = |omitted: Option<u64>, step: u32| {
-        let mut rig = chip.setup().size(Size::Smallest).rig();
-        rig.nic.send(&outbound(0, 100)).unwrap();
-        match step {
-            0 => rig.settle(),
-            _ => rig.advance(rig.wire_time(100) * step / 10),
-        }
-        omitted.into_iter().for_each(|after| rig.omit(Omission::WriteBarrier(after)));
-        rig.nic.send(&outbound(1, 100)).unwrap();
-        rig.settle();
-        let left = rig.take_frames().iter().any(|frame| frame.bytes == outbound(1, 100));
-        !rig.take_violations().is_empty() || !left
-    };
-    for omitted in 0..barriers {
-        let matters = |step| goes_wrong(Some(omitted), step) && !goes_wrong(None, step);
-        assert!((0..10).any(matters), "barrier {omitted} does nothing");
-    }
-}
-
-/// The models never reorder loads, so this looks at the order of the calls.
-pub(super) fn a_read_barrier_stands_between_a_descriptor_and_its_frame(chip: &Chip) {
-    let mut rig = chip.rig();
-    rig.deliver(inbound(0, 100));
-    let trace = rig.bench.trace(|| assert!(rig.nic.take().is_some()));
-    if chip.claims.exceptions.byte_ring {
-        let asked = trace.iter().position(|it| matches!(it, Access::RegisterRead(_))).unwrap();
-        let wiped = trace.iter().position(|it| *it == Access::DescriptorStore).unwrap();
-        // One after the register, and one after the header.
-        let fences = [trace[asked + 1], trace[wiped - 1]];
-        return assert_eq!(fences, [Access::ReadBarrier; 2], "{trace:?}");
-    }
-    let sync = trace.iter().position(|it| matches!(it, Access::SyncForCpu(_))).unwrap();
-    let look = |it: &Access| matches!(it, Access::DescriptorLoad | Access::RegisterRead(_));
-    let first_look = trace.iter().position(look).unwrap();
-    assert!(trace[first_look..sync].contains(&Access::ReadBarrier), "{trace:?}");
-}
-
-pub(super) fn each_kind_of_cache_upkeep_matters(chip: &Chip) {
-    let mut rig = chip.rig();
-    rig.omit(Omission::SyncForDevice(Direction::ToDevice));
-    rig.nic.send(&outbound(0, 100)).unwrap();
-    assert_ne!(rig.sent(), [outbound(0, 100)]);
-
-    rig.omit(Omission::SyncForCpu);
-    rig.deliver(inbound(0, 100));
-    if chip.claims.exceptions.byte_ring {
-        return assert_eq!(rig.received(), [inbound(0, 100)]);
-    }
-    assert_ne!(rig.received(), [inbound(0, 100)]);
-
-    rig.omit(Omission::SyncForDevice(Direction::FromDevice));
-    for n in 0..2 * rig.rx_frames() {
-        rig.deliver(inbound(n, 100));
-        rig.nic.take();
-    }
-    assert!(rig.take_violations().iter().any(|it| it.rule == Rule::DirtyCacheLine));
 }
 
 pub(super) fn cache_upkeep_covers_little_more_than_the_frame(chip: &Chip) {

@@ -7,6 +7,7 @@ mod faults;
 mod filters;
 mod fragments;
 mod handler;
+mod hazards;
 mod interrupts;
 mod large_send;
 mod lifecycle;
@@ -17,6 +18,8 @@ mod priority;
 mod rings;
 mod sizes;
 mod windows;
+
+pub use hazards::{MACHINES, exercise};
 
 /// Makes a module with every case as a test, for each `name: subject`.
 #[macro_export]
@@ -75,9 +78,6 @@ macro_rules! __with_cases {
                 a_forgotten_batch_guard_strands_nothing
                 a_lone_frame_leaves_with_no_further_call
                 a_frame_queued_at_any_moment_of_the_one_before_leaves
-                each_barrier_of_a_send_matters
-                a_read_barrier_stands_between_a_descriptor_and_its_frame
-                each_kind_of_cache_upkeep_matters
                 cache_upkeep_covers_little_more_than_the_frame
             }
             rings {
@@ -234,6 +234,14 @@ macro_rules! __with_cases {
                 a_rule_picks_which_of_a_stacks_frames_overtake
                 the_two_rings_share_memory_without_harm
                 long_writes_can_take_the_priority_ring
+            }
+            hazards {
+                everything_works_with_every_hazard_and_cache_line
+                everything_works_when_accesses_pass_each_other_closely
+                everything_works_when_stores_linger
+                everything_works_when_ownership_goes_first
+                cached_descriptors_are_refused_whatever_the_line
+                buffers_keep_clear_of_lines_that_their_region_shares
             }
             line_rate {
                 sending_reaches_99_percent_of_line_rate

@@ -25,7 +25,6 @@ impl Span {
 }
 
 /// The stores on their way in one direction. Each is only a span in which the two views differ.
-/// Where both sides have stored, the first to land wins: either order is possible.
 pub(super) struct Transit {
     dice: Option<Dice>,
     longest_lag: Duration,

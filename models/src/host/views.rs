@@ -185,6 +185,8 @@ impl Views {
         }
         grant.ram[span.range.clone()].copy_from_slice(from);
         if grant.cache_line.is_none() {
+            // A store of the CPU's that is still on its way lands on top.
+            self.to_card.land_touching(&mut self.grants, &span);
             self.to_cpu.push(&mut self.grants, self.now, span);
             return Ok(());
         }
