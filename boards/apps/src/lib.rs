@@ -25,4 +25,4 @@ pub use error::Error;
 pub use host::run;
 pub use line::Line;
 pub use server::{FULL_MEMORY, LEAST_MEMORY};
-pub use settings::{App, BadSetting, Settings, Slot};
+pub use settings::{App, BadSetting, ChipName, Settings, Slot};

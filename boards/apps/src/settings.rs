@@ -11,7 +11,7 @@ use smoltcp::wire::Ipv4Cidr;
 use crate::address::is_host;
 use crate::words::{Word, words};
 
-const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac, card, \
+const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac, card, like, \
     descriptors, restart-every and seconds, or of \
     ttcp's: transmit, port, protocol, buflen, nbuf, nodelay, sockbufsize and format";
 
@@ -39,6 +39,22 @@ pub(crate) fn mode_name(mode: Mode) -> &'static str {
 /// A PCI function's bus, device and function numbers.
 pub type Slot = (u8, u8, u8);
 
+/// A chip's name, as a user has typed it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChipName(Word);
+
+impl ChipName {
+    /// Whether it is `name`, or one of the names that slashes part there. Only letters and digits
+    /// count, in either case, and not the `RTL` in front.
+    pub fn is(&self, name: &str) -> bool {
+        fn plain(name: &[u8]) -> impl Iterator<Item = u8> {
+            let letters = name.iter().map(u8::to_ascii_lowercase).filter(u8::is_ascii_alphanumeric);
+            letters.skip_while(|letter| b"rtl".contains(letter))
+        }
+        name.split('/').any(|name| plain(name.as_bytes()).eq(plain(self.0.bytes())))
+    }
+}
+
 /// What an image was asked to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -51,6 +67,8 @@ pub struct Settings {
     pub gateway: Option<Ipv4Addr>,
     /// `card=`: which of a PCI board's cards to use.
     pub card: Option<Slot>,
+    /// `like=`: the chip that an unknown gigabit Realtek is treated as.
+    pub like: Option<ChipName>,
     /// `mode=`.
     pub mode: Mode,
     /// `seconds=`: how long `blast` sends.
@@ -72,6 +90,7 @@ impl Default for Settings {
             ip: None,
             gateway: None,
             card: None,
+            like: None,
             mode: Mode::Adaptive,
             seconds: 10,
             restart_every: None,
@@ -148,6 +167,10 @@ impl Settings {
                 self.gateway = Some(gateway.ok_or("a host address such as 192.0.2.1")?);
             }
             ("card", value) => self.card = Some(slot(value).ok_or("a PCI slot such as 03:00.0")?),
+            ("like", value) => {
+                let name = words(value.as_bytes()).next();
+                self.like = Some(ChipName(name.ok_or("a chip such as 8168H")?));
+            }
             ("mtu", value) => self.driver.mtu = value.parse().or(Err("a number of bytes"))?,
             ("vlan", value) => {
                 let vlan = value.parse().ok().and_then(|id| Vlan::new(id, 0).ok());

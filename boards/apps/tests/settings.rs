@@ -24,7 +24,7 @@ fn every_key_is_read_and_later_words_win() {
 #[test]
 fn a_bad_word_is_named() {
     let words = "quiet colour=red app= mode=fast descriptors=1 mtu=-1 vlan=4095 seconds=0 \
-        restart-every=0 \
+        restart-every=0 like= \
         ip=192.0.2.2 ip=192.0.2.2/33 ip=192.0.2.256/24 ip=192.0.2.0/24 ip=192.0.2.255/24 \
         transmit=example.org transmit=224.0.0.1 transmit=2001:db8::1 port=0 protocol=sctp \
         buflen=0 buflen=1048577 nbuf=0 nodelay=1 sockbufsize=1023 format=x \
@@ -37,6 +37,13 @@ fn a_bad_word_is_named() {
     }
     let error = Settings::parse([&b"app=\xff\x1b"[..]]).unwrap_err();
     assert_eq!(error.to_string(), r#"bad setting "app=\xff\x1b": expected key=value"#);
+}
+
+#[test]
+fn a_chip_is_named_loosely_but_in_full() {
+    let like = |word: &str| Settings::parse([word.as_bytes()]).unwrap().like.unwrap();
+    assert!(like("like=8168evl").is("RTL8168E-VL") && like("LIKE=RTL8103E").is("RTL8102E/8103E"));
+    assert!(!like("like=8168e").is("RTL8168E-VL") && !like("like=8168gu").is("RTL8168G"));
 }
 
 #[test]

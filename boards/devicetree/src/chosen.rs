@@ -21,6 +21,8 @@ pub enum UartKind {
     Ns16550 {
         /// The bytes from one register to the next.
         stride: u8,
+        /// Whether it takes only accesses of 32 bits, and not of 8.
+        is_wide: bool,
     },
     /// Arm's PL011.
     Pl011,
@@ -49,9 +51,11 @@ impl<'a> Tree<'a> {
         let kind = if port.is_one_of(&["arm,pl011"]) {
             UartKind::Pl011
         } else if port.is_one_of(&NS16550) {
-            match port.number("reg-shift")?.unwrap_or(0) {
-                shift @ 0..=4 => UartKind::Ns16550 { stride: 1 << shift },
-                _ => return Err(port.bad("reg-shift", "is above 4")),
+            match (port.number("reg-shift")?.unwrap_or(0), port.number("reg-io-width")?) {
+                (5.., _) => return Err(port.bad("reg-shift", "is above 4")),
+                (shift, None | Some(1)) => UartKind::Ns16550 { stride: 1 << shift, is_wide: false },
+                (shift @ 2.., Some(4)) => UartKind::Ns16550 { stride: 1 << shift, is_wide: true },
+                _ => return Err(port.bad("reg-io-width", "is neither 1 nor an aligned 4")),
             }
         } else {
             return Err(port.bad("compatible", "is neither a 16550 nor a PL011"));

@@ -51,10 +51,15 @@ pub fn arguments(line: &[u8]) -> &[u8] {
         let extension = word.and_then(<[u8]>::last_chunk::<4>);
         extension.is_some_and(|it| [b".elf", b".efi"].iter().any(|&e| it.eq_ignore_ascii_case(e)))
     };
+    let starts_with_setting = || {
+        let line = line.trim_ascii_start();
+        let key = line.iter().take_while(|&&byte| byte != b'=' && !byte.is_ascii_whitespace());
+        line[key.count()..].trim_ascii_start().starts_with(b"=")
+    };
     // A path may hold spaces, and nothing quotes them.
     let name_words = match words().position(is_name) {
         Some(last) => last + 1,
-        None => usize::from(words().next().is_some_and(|first| !first.contains(&b'='))),
+        None => usize::from(!starts_with_setting()),
     };
     &line[words().take(name_words).map(<[u8]>::len).sum()..]
 }
@@ -66,12 +71,28 @@ mod tests {
         for (line, expected) in [
             ("", ""),
             ("mtu=9000 app=blast", "mtu=9000 app=blast"),
+            ("mtu = 9000", "mtu = 9000"),
+            ("barewire mtu = 9000", "mtu = 9000"),
             ("barewire mtu=9000", "mtu=9000"),
             ("/home/a b=c/pc.elf quiet mtu=9000", "quiet mtu=9000"),
             ("\"FS0:\\My Files\\BOOTX64.EFI\" mtu=9000", "mtu=9000"),
             ("FS0:\\My Files\\barewire.efi\0\0", ""),
         ] {
             assert_eq!(super::arguments(line.as_bytes()), expected.as_bytes(), "{line}");
+        }
+    }
+
+    #[test]
+    fn only_a_name_ever_costs_a_line_a_setting() {
+        let pieces: [&[u8]; 8] = [b"", b" ", b"\t", b"=", b"\"", b"\0", b"\xffkey", b".efi"];
+        for choice in 0..1usize << 15 {
+            let rest = [0, 3, 6, 9, 12].map(|shift| pieces[choice >> shift & 7]).concat();
+            assert!(rest.ends_with(super::arguments(&rest)));
+            let has_name = rest.windows(4).any(|bytes| bytes == b".efi");
+            for first in [&b"mtu="[..], b"mtu =", b" mtu\t= "] {
+                let line = [first, &rest].concat();
+                assert!(has_name || super::arguments(&line) == line, "{}", line.escape_ascii());
+            }
         }
     }
 }

@@ -10,13 +10,16 @@ mod card;
 mod drivers;
 mod ecam;
 mod firmware;
+mod machine;
+mod refusal;
 mod scan;
 #[cfg(test)]
 mod tests;
 
 pub use assign::assign;
 pub use card::{Card, Window};
-pub use drivers::{Machine, run};
+pub use drivers::run;
 pub use ecam::Ecam;
+pub use machine::{Machine, Route};
 pub use pci_types::{self, ConfigRegionAccess, PciAddress};
 pub use scan::{Cards, functions, network_cards};

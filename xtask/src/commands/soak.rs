@@ -1,5 +1,7 @@
 //! `cargo xtask soak`.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 use clap::Args;
 
@@ -38,6 +40,9 @@ pub(super) struct Options {
     /// How the guests wait for frames [default: adaptive]
     #[arg(long, requires = "booted")]
     mode: Option<Mode>,
+    /// Capture the wire of the only guest, up to 256 MiB
+    #[arg(long, value_name = "FILE", requires = "booted")]
+    pcap: Option<PathBuf>,
 }
 
 pub(super) fn soak(options: &Options) -> Result<()> {
@@ -73,8 +78,15 @@ fn guests(options: &Options) -> Result<Vec<crate::Options>> {
         ensure!(!pairs.is_empty(), "there is no {chosen:?} to boot; take {}", names.join(", "));
     }
     let mode = name_of(options.mode.unwrap_or_default());
-    let words = |(board, chip)| format!("--board {board} --chip {chip} --mode {mode}");
-    pairs.into_iter().map(|pair| crate::Options::from_words(&words(pair))).collect()
+    ensure!(
+        options.pcap.is_none() || pairs.len() == 1,
+        "--pcap takes one guest; choose it with --board and --chip"
+    );
+    let guests = pairs.into_iter().map(|(board, chip)| {
+        let words = format!("--board {board} --chip {chip} --mode {mode}");
+        Ok(crate::Options { pcap: options.pcap.clone(), ..crate::Options::from_words(&words)? })
+    });
+    guests.collect()
 }
 
 #[cfg(target_os = "linux")]

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::process::Command;
-use std::thread;
 use std::time::Instant;
+use std::{env, thread};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
@@ -32,8 +32,6 @@ pub(super) struct Options {
 enum Stage {
     /// rustfmt
     Format,
-    /// Clippy, for the host and for each board
-    Lints,
     /// rustdoc
     Docs,
     /// Build the libraries for Cortex-M, and link its firmware
@@ -42,6 +40,8 @@ enum Stage {
     Panics,
     /// The tests that need only Rust
     Host,
+    /// Clippy, for the host and for each board
+    Lints,
     /// The tests that boot guests in QEMU
     Booted,
 }
@@ -58,24 +58,36 @@ pub(super) fn test(options: &Options) -> Result<()> {
         tools.extend([&setup::DNSMASQ, &setup::GRUB_BIOS, &setup::GRUB_MKIMAGE]);
         setup::require(&tools)?;
     }
+    if stages.contains(&Stage::Lints) || stages.contains(&Stage::CortexM) {
+        require_component("clippy", "clippy")?;
+    }
     let mut failed = Vec::new();
     thread::scope(|scope| {
-        // Optimising an image keeps only one core busy, so the other stages run meanwhile.
-        let mut images = stages.contains(&Stage::Booted).then(|| scope.spawn(build_images));
+        // Bare-metal builds and lints keep one core busy, and lock the same folder of Cargo's. So
+        // they are one queue, and the host's stages run beside it.
+        let mut queue = Some(scope.spawn(|| {
+            let images = stages.contains(&Stage::Booted).then(build_images);
+            (images, stages.contains(&Stage::Lints).then(lint_bare_metal))
+        }));
+        let mut done = (None, None);
+        let mut queued = |stage| {
+            if let Some(queue) = queue.take() {
+                done = queue.join().expect("it has no panic");
+            }
+            let outcome = if stage == Stage::Booted { &mut done.0 } else { &mut done.1 };
+            outcome.take().expect("each stage comes once")
+        };
         for (index, &stage) in stages.iter().enumerate() {
             let (name, started) = (name_of(stage), Instant::now());
             eprintln!("== {name} ({} of {})", index + 1, stages.len());
             let outcome = match stage {
                 Stage::Format => format(),
-                Stage::Lints => lints(),
+                Stage::Lints => lint_host().and(queued(stage)),
                 Stage::Docs => docs(),
                 Stage::CortexM => cortex_m(),
                 Stage::Panics => panics(),
                 Stage::Host => step::shown(cargo("test").args(["--workspace", "--no-fail-fast"])),
-                Stage::Booted => {
-                    let built = images.take().map(|images| images.join().expect("it has no panic"));
-                    built.transpose().and_then(|_| booted())
-                }
+                Stage::Booted => queued(stage).and_then(|()| booted()),
             };
             match outcome {
                 Ok(()) => eprintln!("== {name} passed in {} s", started.elapsed().as_secs()),
@@ -96,9 +108,11 @@ fn format() -> Result<()> {
     step::shown(cargo("fmt").args(["--check", "--manifest-path", EXAMPLE_MANIFEST]))
 }
 
-fn lints() -> Result<()> {
-    require_component("clippy", "clippy")?;
-    clippy(cargo("clippy"), "--workspace --all-targets --features xtask/booted")?;
+fn lint_host() -> Result<()> {
+    clippy(cargo("clippy"), "--workspace --all-targets --features xtask/booted")
+}
+
+fn lint_bare_metal() -> Result<()> {
     lint_libraries()?;
     let embassy = "--package barewire-pc --package barewire-embassy --features barewire-pc/embassy";
     clippy(cargo_for(&PC, "clippy", "image")?, embassy)?;
@@ -149,7 +163,6 @@ fn clippy(mut cargo: Command, selection: &str) -> Result<()> {
 }
 
 fn cortex_m() -> Result<()> {
-    require_component("clippy", "clippy")?;
     clippy(cargo_for(CORTEX_M7, "clippy", "footprint")?, CORTEX_M_FIRMWARE)?;
     let libraries: String =
         Library::all()?.iter().map(|it| format!("--package {} ", it.name)).collect();
@@ -218,5 +231,10 @@ fn booted() -> Result<()> {
         "--test",
         "booted",
     ]);
+    // Many of these wait for a link, a lease or a boot loader.
+    if env::var_os("RUST_TEST_THREADS").is_none() {
+        let cores = thread::available_parallelism()?.get();
+        test.env("RUST_TEST_THREADS", (cores + cores.div_ceil(2)).to_string());
+    }
     step::shown(&mut test)
 }

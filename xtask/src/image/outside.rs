@@ -72,7 +72,7 @@ fn unpack_libraries(cache: &Cache) -> Result<(String, String)> {
     package.args(libraries.iter().flat_map(|library| ["--package", &library.name]));
     step::output(&mut package).context("cannot package the libraries")?;
 
-    let mut patches = String::from("\n[patch.crates-io]\n");
+    let (mut patches, mut others) = (String::from("\n[patch.crates-io]\n"), String::new());
     for Library { name, version, .. } in &libraries {
         let archive = archives.join(format!("package/{name}-{version}.crate"));
         // An archive's files all have one date, so only a new path tells Cargo of a change.
@@ -83,11 +83,13 @@ fn unpack_libraries(cache: &Cache) -> Result<(String, String)> {
         for file in ["README.md", "LICENSE-APACHE", "LICENSE-MIT"] {
             ensure!(folder.join(file).is_file(), "the package of {name} lacks {file}");
         }
-        if ["barewire-common", "barewire-realtek", "rtl8139cp"].contains(&name.as_str()) {
-            writeln!(patches, "{name} = {{ path = {folder:?} }}")?;
+        writeln!(patches, "{name} = {{ path = {folder:?} }}")?;
+        // The kernel does not use these, but a file that an archive lacks then fails its build.
+        if !["barewire-common", "barewire-realtek", "rtl8139cp"].contains(&name.as_str()) {
+            writeln!(others, "[dependencies.{name}]\nversion = \"={version}\"")?;
         }
     }
-    Ok((format!("version = \"={}\"", env!("CARGO_PKG_VERSION")), patches))
+    Ok((format!("version = \"={}\"", env!("CARGO_PKG_VERSION")), patches + &others))
 }
 
 /// Commits the working tree to a repository of our own, and returns the dependency on that. The

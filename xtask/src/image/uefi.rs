@@ -21,14 +21,32 @@ const PARTITION_TABLE: usize = 446;
 const FAT16: u8 = 0x0e;
 const MEMORY_MIB: u32 = 256;
 
-const PREAMBLE: &str = "\
-# barewire's settings, one on each line. For example:
-#   app=server          or selftest, blast, ttcp
-#   ip=192.0.2.2/24     or dhcp
-#   gateway=192.0.2.1
-#   mtu=9000
-#   card=03:00.0        if the PC has several
-";
+/// A BIOS runs the start of the disk: `int 0x18` has it try the next one, and a loop follows.
+const NOT_FOR_A_BIOS: [u8; 4] = [0xcd, 0x18, 0xeb, 0xfe];
+
+/// Keys, each with an example and a hint.
+const HINTS: [(&str, &str, &str); 5] = [
+    ("app", "server", "server, selftest, blast or ttcp"),
+    ("ip", "dhcp", "dhcp, or an address such as 192.0.2.2/24"),
+    ("mtu", "1500", "up to the card's limit"),
+    ("gateway", "192.0.2.1", "with a static address"),
+    ("card", "03:00.0", "if the PC has several"),
+];
+
+/// Each key comes once, since a later line would silently override an edit.
+fn settings_file(words: &str) -> String {
+    let mut text = String::from("# barewire's settings. Nothing after a # counts.\r\n");
+    let given: Vec<_> = words.split(' ').filter_map(|word| word.split_once('=')).collect();
+    for (key, example, hint) in HINTS {
+        let line = match given.iter().rfind(|given| given.0 == key) {
+            Some((_, value)) => format!("{key}={value}"),
+            None => format!("#{key}={example}"),
+        };
+        text += &format!("{line:<23} # {hint}\r\n");
+    }
+    let others = given.iter().filter(|given| HINTS.iter().all(|hint| hint.0 != given.0));
+    others.fold(text, |text, (key, value)| text + &format!("{key}={value}\r\n"))
+}
 
 /// `elf` is the PC image, with its settings.
 pub(super) fn build(options: &Options, elf: &[u8]) -> Result<Image> {
@@ -41,8 +59,7 @@ pub(super) fn build(options: &Options, elf: &[u8]) -> Result<Image> {
     room[..needs].copy_from_slice(loaded);
     store(options, "efi", &efi)?;
 
-    let lines = options.guest_settings().replace(' ', "\n");
-    let settings = format!("{PREAMBLE}{lines}\n").replace('\n', "\r\n");
+    let settings = settings_file(&options.guest_settings());
     let files = [("EFI/BOOT/BOOTX64.EFI", &efi[..]), ("barewire.txt", settings.as_bytes())];
     booting(&store(options, "img", &usb_disk(&files)?)?)
 }
@@ -80,6 +97,7 @@ pub(super) fn usb_disk(files: &[(&str, &[u8])]) -> Result<Vec<u8>> {
     // Active, and with cylinder numbers that say "use the sector numbers".
     let kind = [0x80, 0xfe, 0xff, 0xff, FAT16, 0xfe, 0xff, 0xff];
     let entry = [&kind[..], &sectors(PARTITION_START), &sectors(DISK_LEN - PARTITION_START)];
+    disk[..NOT_FOR_A_BIOS.len()].copy_from_slice(&NOT_FOR_A_BIOS);
     disk[PARTITION_TABLE..][..16].copy_from_slice(&entry.concat());
     disk[PARTITION_TABLE - 6..][..4].copy_from_slice(b"bare");
     disk[SECTOR - 2..SECTOR].copy_from_slice(&[0x55, 0xaa]);
@@ -108,4 +126,16 @@ pub(crate) fn how_to_flash(disk: &Path) -> String {
          in place of sdX:\n  sudo dd if='{quoted}' of=/dev/sdX bs=1M conv=fsync",
         disk.with_extension("efi").display()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn with_every_example_switched_on_the_file_has_each_key_once() {
+        let file = super::settings_file("app=selftest ip=dhcp mtu=1400 mode=irq card=01:00.0");
+        let lines = file.lines().skip(1).map(|line| line.trim_start_matches('#'));
+        let words: Vec<_> = lines.map(|line| line.split('#').next().unwrap().trim()).collect();
+        let expected = "app=selftest ip=dhcp mtu=1400 gateway=192.0.2.1 card=01:00.0 mode=irq";
+        assert_eq!(words.join(" "), expected);
+    }
 }

@@ -14,19 +14,24 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 
+use crate::chip::TIGON2;
 use crate::setup::{self, IPROUTE2};
 use crate::{Image, Options, PrivateNetwork, private_network};
 use run::Run;
 
 /// The frames that a guest sends between restarts of its card.
 const RESTART_EVERY: u64 = 3000;
+/// A Tigon's restart clears its SRAM word by word, which takes seconds through the bridge.
+const RESTART_TIGON_EVERY: u64 = 10_000;
 
 pub(crate) fn booted(guests: &[Options], seconds: u64, seed: u64) -> Result<()> {
     let tools = guests.iter().flat_map(|guest| guest.hardware.board.tools());
     setup::require(&tools.chain([&IPROUTE2]).collect::<Vec<_>>())?;
     let mut guests = guests.to_vec();
     for guest in &mut guests {
-        guest.settings.push(format!("restart-every={RESTART_EVERY}"));
+        let is_tigon = guest.hardware.chip().name == TIGON2.name;
+        let frames = if is_tigon { RESTART_TIGON_EVERY } else { RESTART_EVERY };
+        guest.settings.push(format!("restart-every={frames}"));
         // Nothing can be fetched from inside a private network.
         Image::build(guest)?;
     }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::clients::Tally;
+use crate::chip::RTL8169;
 
 /// Nothing that the soak does can raise these. TCP would hide each loss by sending again, and the
 /// watchdog would hide a stuck transmitter.
@@ -38,9 +39,11 @@ impl Console {
 }
 
 /// Returns the frames that the driver received and sent.
-pub(super) fn check_counters(counters: &Value, restarts: u64) -> Result<u64> {
+pub(super) fn check_counters(chip: &str, counters: &Value, restarts: u64) -> Result<u64> {
     let count = |name| counters[name].as_u64().with_context(|| format!("no counter {name}"));
-    for name in NEVER_COUNTED {
+    // The 8169S reports oversize junk with a garbage status.
+    let is_excused = |name| (chip, name) == (RTL8169.name, "rx_bad_descriptor");
+    for name in NEVER_COUNTED.into_iter().filter(|&name| !is_excused(name)) {
         ensure!(count(name)? == 0, "the driver counted {name}: {counters}");
     }
     ensure!(count("restarts")? <= restarts, "only {restarts} restarts were asked for: {counters}");

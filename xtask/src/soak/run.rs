@@ -36,6 +36,7 @@ pub(super) struct Run<'a> {
     network: &'a PrivateNetwork,
     machine: &'a mut Machine,
     audit: &'a Audit,
+    chip: &'static str,
     mac: Mac,
     dice: Dice,
     traffic: Traffic,
@@ -67,6 +68,7 @@ impl Run<'_> {
             network,
             machine: &mut machine,
             audit: &audit,
+            chip: options.hardware.chip().name,
             mac,
             dice: Dice::new(seed),
             traffic: Traffic::default(),
@@ -206,7 +208,7 @@ impl Run<'_> {
         }
         let (sent, reported) = (tally.sunk, self.console.sunk);
         ensure!(sent == reported, "the sink was sent {sent} bytes, and reported {reported}");
-        let frames = check_counters(&stats["counters"], self.console.restarts)?;
+        let frames = check_counters(self.chip, &stats["counters"], self.console.restarts)?;
         Ok(Survived { tally, frames, restarts: self.console.restarts, ..self.survived })
     }
 }

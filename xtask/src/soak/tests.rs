@@ -103,10 +103,10 @@ fn a_fault_that_the_guest_got_over_still_fails() {
         "rx_frames": 1, "tx_frames": 2, "restarts": 3, "rx_bad_checksum": 0, "rx_malformed": 0,
         "rx_bad_descriptor": 0, "rx_bad_fragment": 0, "tx_refused": 0, "tx_timeouts": 0, "bus_errors": 0,
     });
-    assert_eq!(check_counters(&sound, 3).unwrap(), 3);
-    for name in ["restarts", "rx_bad_checksum", "tx_timeouts"] {
+    assert_eq!(check_counters("sonic", &sound, 3).unwrap(), 3);
+    for name in ["restarts", "rx_bad_checksum", "rx_bad_descriptor", "tx_timeouts"] {
         let mut counters = sound.clone();
         counters[name] = 4.into();
-        assert!(check_counters(&counters, 3).is_err(), "{name}");
+        assert!(check_counters("sonic", &counters, 3).is_err(), "{name}");
     }
 }

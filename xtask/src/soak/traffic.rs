@@ -19,7 +19,7 @@ pub(super) struct Traffic(Arc<Shared>);
 #[derive(Default)]
 struct Shared {
     state: Mutex<State>,
-    roused: Condvar,
+    changed: Condvar,
 }
 
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl Traffic {
         let mut state = self.0.lock();
         state.rousings += 1;
         state.clients.iter_mut().for_each(|client| client.1 = true);
-        self.0.roused.notify_all();
+        self.0.changed.notify_all();
     }
 
     /// Fails if a client has.
@@ -103,8 +103,15 @@ impl Shared {
             state.tally += tally;
             if is_whole && state.rousings == begun {
                 state.clients.iter_mut().filter(|it| it.0 == name).for_each(|it| it.1 = false);
-                let woken = self.roused.wait_timeout_while(state, rest, |it| it.rousings == begun);
-                state = woken.unwrap_or_else(PoisonError::into_inner).0;
+                self.changed.notify_all();
+                let rested =
+                    self.changed.wait_timeout_while(state, rest, |it| it.rousings == begun);
+                state = rested.unwrap_or_else(PoisonError::into_inner).0;
+                // More traffic would bring a late client more restarts, and could hide its stall.
+                let must_wait =
+                    |it: &mut State| it.rousings == begun && it.clients.iter().any(|it| it.1);
+                let waited = self.changed.wait_while(state, must_wait);
+                state = waited.unwrap_or_else(PoisonError::into_inner);
             }
         }
         Ok(())

@@ -32,6 +32,7 @@ fn a_combination_that_cannot_work_is_refused() {
     assert_refused("run --app embassy --board jazz", &["only --board pc"]);
     assert_refused("run --app embassy --guest linux", &["--guest barewire"]);
     assert_refused("run --tap tap0 --port 80", &["--tap", "--port"]);
+    assert_refused("soak --booted --pcap wire.pcap", &["one guest"]);
     assert_refused("soak --board jazz", &["--booted"]);
     assert_refused("run --ip 192.0.2.2/32", &["at most 30", "--tap"]);
 }

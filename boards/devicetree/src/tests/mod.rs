@@ -34,7 +34,7 @@ fn addresses_are_translated_and_reservations_are_kept() {
     let bytes = Sample::new().flatten();
     assert_eq!(Tree::len_from(*bytes.first_chunk().unwrap()), Ok(bytes.len()));
     let tree = Tree::new(&bytes).unwrap();
-    let kind = UartKind::Ns16550 { stride: 4 };
+    let kind = UartKind::Ns16550 { stride: 4, is_wide: true };
     assert_eq!(tree.console(), Ok(Uart { address: 0x1_0000_1000, kind }));
     assert_eq!((tree.command_line(), tree.seed()), (&b"mtu=1400\0"[..], 1 << 32 | 2));
     assert_eq!(tree.timebase(), Ok(4_000_000));

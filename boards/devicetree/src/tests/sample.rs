@@ -67,6 +67,7 @@ impl Sample {
             .text(UART, "compatible", "ns16550a")
             .cells(UART, "reg", &[0x1000, 0x100])
             .cells(UART, "reg-shift", &[2])
+            .cells(UART, "reg-io-width", &[4])
             .text("timer", "compatible", "arm,armv8-timer")
             .cells("timer", "interrupts", &[1, 13, 4, 1, 14, 4, 1, 11, 4])
     }

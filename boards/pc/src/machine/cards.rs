@@ -1,7 +1,7 @@
 //! What the PCI drivers need from a PC.
 
 use barewire_common::platform::Coherent;
-use barewire_pci::{Card, Machine, Window};
+use barewire_pci::{Card, Machine, Route, Window};
 
 use super::clock::Clock;
 use super::pci::Ports;
@@ -35,8 +35,11 @@ unsafe impl Machine for Pc {
         barewire_embassy::run_app(self, driver, settings)
     }
 
-    fn route_interrupt(&mut self, card: &Card<Ports>, msi_is_safe: bool) -> bool {
-        (msi_is_safe && self.sleeper.wake_on_message(card))
-            || self.sleeper.wake_on_line(card.interrupt().1)
+    fn route_interrupt(&mut self, card: &Card<Ports>, msi_is_safe: bool) -> Option<Route> {
+        if msi_is_safe && self.sleeper.wake_on_message(card) {
+            return Some(Route::Message);
+        }
+        let (_, line) = card.interrupt();
+        self.sleeper.wake_on_line(line).then_some(Route::Line(line.into()))
     }
 }

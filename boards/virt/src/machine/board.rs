@@ -7,7 +7,7 @@ use barewire_common::interrupt::{Handle, Line};
 use barewire_common::platform::Coherent;
 use barewire_common::{Driver, Error, Instant};
 use barewire_devicetree::{BadTree, PciHost, Tree};
-use barewire_pci::{Card, Ecam, Machine, Window};
+use barewire_pci::{Card, Ecam, Machine, Route, Window};
 use barewire_runtime::{print, run_app_in, serve_card};
 
 use super::clock::Clock;
@@ -55,11 +55,7 @@ impl Board for Virt {
 }
 
 impl Virt {
-    fn controller_for(
-        &mut self,
-        card: &Card<Ecam>,
-        mut pin: u8,
-    ) -> Result<Controller, BadTree<'static>> {
+    fn route(&mut self, card: &Card<Ecam>, mut pin: u8) -> Result<Route, BadTree<'static>> {
         // Each bridge rotates the pins of a device below it by that device's number.
         let mut at = card.address;
         for bridge in card.bridges() {
@@ -67,8 +63,10 @@ impl Virt {
         }
         let place = (at.device(), at.function());
         let interrupt = self.tree.pci_interrupt(&self.host, place, pin, self.hart)?;
+        let route = Route::Line(interrupt.number);
         // SAFETY: the tree vouches for the controller, and an image routes one card.
-        unsafe { Controller::new(interrupt, &mut self.tables) }
+        self.controller = Some(unsafe { Controller::new(interrupt, &mut self.tables) }?);
+        Ok(route)
     }
 }
 
@@ -92,13 +90,9 @@ unsafe impl Machine for Virt {
         self.tables.map(start..start.checked_add(window.size)?, Kind::Device).ok()
     }
 
-    fn route_interrupt(&mut self, card: &Card<Ecam>, _: bool) -> bool {
-        if let (pin @ 1..=PINS, _) = card.interrupt() {
-            let controller = self.controller_for(card, pin);
-            self.controller =
-                controller.map_err(|error| print(format_args!("warning: {error}"))).ok();
-        }
-        self.controller.is_some()
+    fn route_interrupt(&mut self, card: &Card<Ecam>, _: bool) -> Option<Route> {
+        let (pin @ 1..=PINS, _) = card.interrupt() else { return None };
+        self.route(card, pin).map_err(|error| print(format_args!("warning: {error}"))).ok()
     }
 
     fn run_app(&mut self, driver: Result<impl Driver + 'static, Error>, settings: &Settings) -> ! {

@@ -9,17 +9,19 @@ mod cpu;
 mod memory;
 mod paging;
 
+use core::sync::atomic::{AtomicBool, Ordering};
+
 use barewire_common::platform::Coherent;
 use barewire_devicetree::{BadTree, Tree};
 use barewire_pci::Ecam;
-use barewire_runtime::fail;
+use barewire_runtime::{Outcome, fail};
 
 use board::Virt;
 use clock::Clock;
 use memory::Layout;
 use paging::{Kind, Tables};
 
-barewire_runtime::console!(write: console::write, exit: cpu::exit);
+barewire_runtime::console!(write: console::write, exit: exit);
 
 /// What the entry code knows.
 struct Entry {
@@ -71,4 +73,13 @@ fn run(
     let mut machine =
         Virt { tree, host, hart: entry.hart, tables, clock, dma, sockets, controller: None };
     barewire_pci::run(&mut machine, &barewire_pci::network_cards(ecam, buses), &settings)
+}
+
+fn exit(outcome: Outcome) -> ! {
+    // A port that faults brings us back here.
+    static HAS_WAITED: AtomicBool = AtomicBool::new(false);
+    if !HAS_WAITED.swap(true, Ordering::Relaxed) {
+        console::drain();
+    }
+    cpu::exit(outcome)
 }

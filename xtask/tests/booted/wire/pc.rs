@@ -61,6 +61,33 @@ fn a_card_that_is_not_there_cannot_be_chosen() -> Result<()> {
 }
 
 #[test]
+fn a_card_that_cannot_start_is_passed_over() -> Result<()> {
+    let options = Options::from_words("--chip rtl8169 --mtu 7000 --ip 10.0.2.15/24")?;
+    let others =
+        "-device rtl8139,addr=2.0,multifunction=on,romfile= -device rtl8139,addr=2.1,romfile=";
+    let mut machine = Machine::start_with(&options, &Vec::from_iter(others.split(' ')))?;
+    // The second gets the memory that the first gave back, and so fails for the same cause.
+    for slot in ["00:02.0", "00:02.1"] {
+        let warning = machine.wait_for_line("warning: cannot use 10ec:8139", PATIENCE)?;
+        assert!(warning.contains(slot) && warning.contains("7000"), "{warning}");
+    }
+    machine.wait_for_line("barewire on pc: RTL8169S", PATIENCE)?;
+    machine.wait_until_ready().map(drop)
+}
+
+#[test]
+fn an_unknown_chip_can_only_be_like_a_known_one() -> Result<()> {
+    let first_line = |like| {
+        let words = format!("--chip rtl8169 --app blast --set like={like}");
+        Machine::start(&Options::from_words(&words)?)?.wait_for_line("barewire on", PATIENCE)
+    };
+    assert!(first_line("8168h")?.contains("RTL8169S"), "a known chip stays what it is");
+    let error = first_line("8168z").unwrap_err().to_string();
+    assert!(error.contains("none of these chips: RTL8169, ") && error.ends_with("RTL8107E"));
+    Ok(())
+}
+
+#[test]
 fn a_card_behind_two_bridges_is_chosen_and_interrupts() -> Result<()> {
     let options = Options::from_words("--ip 192.0.2.2/24 --mode irq --set card=02:01.0")?;
     let mut image = Image::build(&options)?;

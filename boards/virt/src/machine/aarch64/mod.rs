@@ -37,7 +37,12 @@ const SCTLR_MMU_OFF: u64 = 0x30d0_0800;
 const SCTLR_MMU_AND_CACHES: u64 = 1 << 0 | 1 << 2 | 1 << 12;
 const EL2: u64 = 2 << 2;
 
+const SEMIHOSTING_EXIT: u32 = 0x18;
+/// The reason "the application has ended", and its status.
+static FAILURE: [u64; 2] = [0x2_0026, 1];
+
 static PSCI_USES_SMC: AtomicBool = AtomicBool::new(false);
+static HAS_TRIED_SEMIHOSTING: AtomicBool = AtomicBool::new(false);
 
 macro_rules! read {
     ($register:literal) => {{
@@ -60,6 +65,10 @@ fn main(tree: u64, ticks: u64, entry_level: u64, _: u64) -> ! {
 }
 
 extern "C" fn report() -> ! {
+    // Where nobody listens, that call is an exception, and no fault of the program's.
+    if HAS_TRIED_SEMIHOSTING.load(Ordering::Relaxed) {
+        exit(Outcome::Failure);
+    }
     let (cause, at, address) = (read!("esr_el1"), read!("elr_el1"), read!("far_el1"));
     crash(format_args!("CPU exception {cause:#x} at {at:#x}, on address {address:#x}"))
 }
@@ -152,8 +161,13 @@ pub(super) fn find_exit(tree: &Tree<'static>, _: &mut Tables) {
     }
 }
 
-/// Has firmware switch the machine off, or else halts. PSCI carries no status.
-pub(super) fn exit(_: Outcome) -> ! {
+/// Has firmware switch the machine off, or else halts. PSCI carries no status, so a failure is
+/// first reported by semihosting.
+pub(super) fn exit(outcome: Outcome) -> ! {
+    if outcome == Outcome::Failure && !HAS_TRIED_SEMIHOSTING.swap(true, Ordering::Relaxed) {
+        // SAFETY: the host only reads the block. Without a host, `report` takes over.
+        unsafe { asm!("hlt #0xf000", inout("w0") SEMIHOSTING_EXIT => _, in("x1") &FAILURE) };
+    }
     // Without firmware the call is an exception, which comes back here.
     static HAS_ASKED: AtomicBool = AtomicBool::new(false);
     if !HAS_ASKED.swap(true, Ordering::Relaxed) {

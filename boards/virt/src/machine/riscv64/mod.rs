@@ -3,9 +3,10 @@
 mod plic;
 
 use core::arch::global_asm;
-use core::ptr;
+use core::ptr::{self, NonNull};
 use core::sync::atomic::{AtomicPtr, Ordering};
 
+use barewire_common::platform::cache::{Cache, Upkeep, Zicbom};
 use barewire_devicetree::{BadTree, Span, Tree, Uart, UartKind};
 use barewire_runtime::{Outcome, crash};
 use riscv::asm::{sfence_vma_all, wfi};
@@ -17,7 +18,7 @@ pub(super) use plic::Controller;
 
 pub(super) const NAME: &str = "riscv64";
 pub(super) const FIRST_CONSOLE: Uart =
-    Uart { address: 0x1000_0000, kind: UartKind::Ns16550 { stride: 1 } };
+    Uart { address: 0x1000_0000, kind: UartKind::Ns16550 { stride: 1, is_wide: false } };
 pub(super) const IS_COHERENT_BY_DEFAULT: bool = true;
 /// The lower half of Sv39.
 pub(super) const ADDRESS_LIMIT: u64 = 1 << 38;
@@ -34,6 +35,10 @@ const FINISHER_PASS: u32 = 0x5555;
 const FINISHER_FAIL: u32 = 1 << 16 | 0x3333;
 
 static FINISHER: AtomicPtr<u32> = AtomicPtr::new(ptr::null_mut());
+
+/// QEMU's DMA is coherent, so only this shows the library's cache instructions to an assembler.
+#[used]
+static ASSEMBLED: unsafe fn(&Zicbom, NonNull<[u8]>, Upkeep) = Zicbom::range;
 
 global_asm!(include_str!("entry.s"), report = sym report);
 
