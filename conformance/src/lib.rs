@@ -30,6 +30,7 @@ mod nic;
 pub mod packets;
 mod platform;
 mod rig;
+pub mod soak;
 mod subject;
 
 pub use bench::{Bench, Chip, Setup};

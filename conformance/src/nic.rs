@@ -195,7 +195,7 @@ macro_rules! path {
         }
 
         fn waste_tokens(&mut self, now: Instant) {
-            let _ = self.0.transmitter().reserve(1000);
+            let _ = self.0.transmitter().reserve(590);
             let _ = self.0.receiver().receive();
             let _ = self.0.transmit(now.into());
             let _ = self.0.receive(now.into());

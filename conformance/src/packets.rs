@@ -201,8 +201,23 @@ pub fn judge(frame: &[u8]) {
     assert!(frame.len() >= 60, "a runt of {} bytes left", frame.len());
     let Some(payload) = payload_range(frame) else { return };
     assert!(frame[payload.end..].iter().all(|&byte| byte == 0), "stale padding in {frame:02x?}");
+    assert!(
+        sums_are_right(frame),
+        "a wrong checksum left in {:02x?}",
+        &frame[..frame.len().min(96)]
+    );
+}
+
+/// Whether `frame` holds a packet that [`judge`] would pass.
+pub(crate) fn is_fit(frame: &[u8]) -> bool {
+    let end = SlicedPacket::from_ethernet(frame).ok().and_then(|_| payload_range(frame));
+    let padded = end.is_some_and(|it| frame[it.end..].iter().all(|&byte| byte == 0));
+    frame.len() >= 60 && padded && sums_are_right(frame)
+}
+
+fn sums_are_right(frame: &[u8]) -> bool {
     let packet = parse(frame);
-    let right = match (&packet.net, &packet.transport) {
+    match (&packet.net, &packet.transport) {
         (Some(NetSlice::Ipv4(ip)), transport) => {
             let ip = ip.header().to_header();
             let (from, to) = (ip.source, ip.destination);
@@ -233,6 +248,5 @@ pub fn judge(frame: &[u8]) {
             }
         }
         _ => false,
-    };
-    assert!(right, "a wrong checksum left in {:02x?}", &frame[..frame.len().min(96)]);
+    }
 }

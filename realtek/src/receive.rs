@@ -12,6 +12,10 @@ use crate::descriptors::{Descriptor, Descriptors, EOR, FS, LS, OWN, RxStatus, st
 use crate::registers::{CR, Events, ISR};
 use crate::{DescriptorFamily, Habits, Intake, Profile, buffer_size};
 
+/// A ring that the chip found full can look this much shorter: the chip may not have seen the last
+/// slot's return, and we may see a gap that is long gone behind the next.
+const LAGGING_SLOTS: usize = 2;
+
 /// A Realtek chip's receive ring.
 pub struct ReceiveRing<P: Platform, F> {
     registers: P::Registers,
@@ -140,7 +144,7 @@ impl<P: Platform, F: DescriptorFamily> RxRing for ReceiveRing<P, F> {
         let descriptor = Descriptor::at(&self.descriptors, self.next)?;
         let word = descriptor.status();
         if word & OWN != 0 {
-            if core::mem::take(&mut self.streak) == self.slots {
+            if core::mem::take(&mut self.streak) > self.slots.saturating_sub(1 + LAGGING_SLOTS) {
                 self.acknowledge_overflow();
             }
             return None;

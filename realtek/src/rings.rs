@@ -74,6 +74,9 @@ pub trait Intake: RxRing {
     /// Its share of a tick that reads registers.
     fn inspect(&mut self) {}
 
+    /// Its last chance to ask a chip that is about to be stopped.
+    fn prepare_to_stop(&mut self) {}
+
     /// The chip is no longer running. Returns the unread frames that the ring will not offer.
     fn abandon(&mut self) -> u64 {
         0

@@ -15,6 +15,14 @@ use crate::registers::{EOBC, REA, RRP, RSA, RWP, URRA};
 use crate::storage::BUFFER;
 
 const BUFFER_WORDS: u16 = (BUFFER / 2) as u16;
+/// Any frame leaves less than this, and so is the last in its buffer.
+const END_OF_BUFFER: u16 = BUFFER_WORDS - 2;
+
+/// Whether the chip has had a hardware reset since it was set up. RST cannot tell, since any
+/// command clears it.
+pub(crate) fn was_reset(bus: &Bus<impl Registers, impl Board>) -> bool {
+    bus.read(EOBC) != END_OF_BUFFER
+}
 
 type Entries<M, B> = Area<M, <B as Board>::Layout, { resource::FIELDS }>;
 
@@ -59,8 +67,7 @@ impl<M: Dma, B: Board> Resources<M, B> {
         bus.write(URRA, self.entries.page());
         bus.write(RSA, self.entries.pointer(0));
         bus.write(REA, self.entries.pointer(self.len()));
-        // Any frame leaves less than this, and so is the last in its buffer.
-        bus.write(EOBC, BUFFER_WORDS - 2);
+        bus.write(EOBC, END_OF_BUFFER);
         self.rewind(bus);
     }
 

@@ -16,6 +16,7 @@ use crate::Board;
 use crate::bus::Bus;
 use crate::descriptors::{Area, EOL, abort_cause, halves, tx};
 use crate::registers::{CR, CR_TXP, CTDA, UTDA};
+use crate::resources::was_reset;
 use crate::storage::MAX_TX;
 
 /// `TXDN` comes only when the whole list has gone. One descriptor in this many asks for an
@@ -179,7 +180,8 @@ impl<P: Platform, B: Board> TransmitRing<P, B> {
             slot = self.ring.after(slot);
         }
         self.bus.write(CTDA, self.descriptors.pointer(slot));
-        if slot != end {
+        // A reset may have come between a frame's last bit and its status.
+        if slot != end && !was_reset(&self.bus) {
             self.bus.write(CR, CR_TXP);
         }
     }

@@ -105,7 +105,8 @@ impl<R: RxRing> RxQueue<R> {
             match self.ring.oldest() {
                 None => break,
                 Some(Slot::Remainder) => {}
-                Some(_) => self.counters.add(Counter::RxAbandoned, 1),
+                Some(Slot::Lost(cause)) => self.counters.add(cause, 1),
+                Some(Slot::Frame(_)) => self.counters.add(Counter::RxAbandoned, 1),
             }
             // Any of it may have been lent to a token that was not used.
             self.ring.recycle(usize::MAX);

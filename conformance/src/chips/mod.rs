@@ -1,4 +1,4 @@
-//! Every driver as a [`Subject`](crate::Subject), and a list of the cards that they drive.
+//! Every driver as a [`Subject`], and a list of the cards that they drive.
 
 /// Memory for a `Storage` of these sizes.
 macro_rules! place {
@@ -21,7 +21,8 @@ use barewire_models::realtek::Revision::*;
 use self::realtek::{CPlus, Older, gigabit};
 use self::sonic::On;
 use self::tigon::Tigon;
-use crate::Chip;
+use crate::soak::{Meddled, Meddling};
+use crate::{Chip, Subject};
 
 /// The chips, by the names that `cargo xtask` gives them.
 pub const FAMILIES: [&str; 6] = ["rtl8139", "rtl8139cp", "rtl8169", "rtl8168", "tigon2", "sonic"];
@@ -34,19 +35,30 @@ pub struct Variant {
     pub family: &'static str,
     /// Its own name.
     pub name: &'static str,
-    make: fn() -> Chip,
+    make: fn(Option<&Meddling>) -> Chip,
 }
 
 impl Variant {
     /// The driver on such a card.
     pub fn chip(&self) -> Chip {
-        (self.make)()
+        (self.make)(None)
+    }
+
+    pub(crate) fn meddled(&self, meddling: &Meddling) -> Chip {
+        (self.make)(Some(meddling))
+    }
+}
+
+fn chip(subject: impl Subject, meddling: Option<&Meddling>) -> Chip {
+    match meddling {
+        Some(meddling) => Chip::new(Meddled(subject, meddling.clone())),
+        None => Chip::new(subject),
     }
 }
 
 macro_rules! variants {
     ($($family:literal { $($name:literal: $subject:expr,)+ })+) => {
-        &[$($(Variant { family: $family, name: $name, make: || Chip::new($subject) },)+)+]
+        &[$($(Variant { family: $family, name: $name, make: |meddling| chip($subject, meddling) },)+)+]
     };
 }
 

@@ -117,7 +117,12 @@ impl<P: Platform, F: Family> Nic<P, F> {
             pci.wake(&mut self.bus.delay);
         }
         if self.is_running() {
+            if self.habits().contains(Habits::DROPS_LONG_FRAMES) {
+                // The last tally must cover every frame that is left in the ring.
+                self.bus.modify(RCR, Accept::all().bits(), 0);
+            }
             self.count_losses();
+            self.rx.ring_mut().prepare_to_stop();
         }
         if !F::Rings::DESCRIPTORS {
             // Only registers say which frames have left, and a reset clears them.
@@ -138,6 +143,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.tx.clear();
         self.tx.count(Counter::RxAbandoned, self.rx.ring_mut().abandon());
         self.rx.stop();
+        self.count_long_frames();
     }
 
     pub(super) fn reset_and_start(&mut self) -> Result<(), Fault> {

@@ -9,7 +9,8 @@ use super::Nic;
 use crate::registers::{CR, CR_RE, MPC};
 use crate::{Family, Habits, Intake, Tally};
 
-const MPC_MASK: u32 = 0x00ff_ffff;
+/// The highest of the count's 24 bits.
+const MPC_SIGN: u32 = 1 << 23;
 
 /// The chip's counts when they were last read.
 #[derive(Default)]
@@ -17,8 +18,10 @@ pub(super) struct Losses {
     missed: u32,
     /// Receive errors, less the damaged frames that have been counted.
     undamaged: u32,
-    /// Receive errors, less those that have been counted under another cause.
-    unexplained: u32,
+    /// Receive errors, less the missed frames.
+    errors: u32,
+    /// How many of those were not damaged, and so too long, as far as that has been counted.
+    long: u32,
     tx_errors: u32,
     underruns: u16,
     aborted: u16,
@@ -29,7 +32,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
     pub(super) fn start_counting_losses(&mut self) -> Result<(), Fault> {
         if self.habits().contains(Habits::LOSSES_IN_TALLY) {
             let tally = Tally::dump(&mut self.bus, &self.tally)?;
-            self.remember(&tally, self.unexplained(&tally));
+            self.remember(&tally);
+            self.losses.long = self.losses.errors.wrapping_sub(self.damaged());
         } else {
             self.bus.write(MPC, 0);
             self.losses.missed = 0;
@@ -52,7 +56,10 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let missed = self.bus.read(MPC);
         if self.bus.xid().is_ok() {
             let more = missed.wrapping_sub(core::mem::replace(&mut self.losses.missed, missed));
-            self.tx.count(Counter::RxMissed, (more & MPC_MASK).into());
+            // A count that has gone back was cleared, by a reset that came just now.
+            if more & MPC_SIGN == 0 {
+                self.tx.count(Counter::RxMissed, (more & (MPC_SIGN - 1)).into());
+            }
         }
     }
 
@@ -70,20 +77,21 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.tx.count(Counter::TxUnderrun, underruns.into());
         self.tx.count(Counter::TxCollision, aborted.into());
         self.tx.count(Counter::TxError, failed.saturating_sub(underruns + aborted).into());
+        self.remember(tally);
 
         // Damaged frames that are still in the ring would be taken for long ones.
-        let mut unexplained = self.losses.unexplained;
-        if self.habits().contains(Habits::DROPS_LONG_FRAMES) && self.rx.ring().is_empty() {
-            unexplained = self.unexplained(tally);
-            let long = unexplained.wrapping_sub(self.losses.unexplained).cast_signed();
-            self.tx.count(Counter::RxOversize, long.max(0).cast_unsigned().into());
+        if self.rx.ring().is_empty() {
+            self.count_long_frames();
         }
-        self.remember(tally, unexplained);
     }
 
-    fn unexplained(&self, tally: &Tally) -> u32 {
-        let missed = self.tx.counters()[Counter::RxMissed] as u32;
-        tally.rx_errors.wrapping_sub(missed).wrapping_sub(self.damaged())
+    /// Every damaged frame of the last tally must have been counted.
+    pub(super) fn count_long_frames(&mut self) {
+        if self.habits().contains(Habits::DROPS_LONG_FRAMES) {
+            let long = self.losses.errors.wrapping_sub(self.damaged());
+            let more = long.wrapping_sub(core::mem::replace(&mut self.losses.long, long));
+            self.tx.count(Counter::RxOversize, more.cast_signed().max(0).cast_unsigned().into());
+        }
     }
 
     fn damaged(&self) -> u32 {
@@ -91,11 +99,13 @@ impl<P: Platform, F: Family> Nic<P, F> {
         causes.into_iter().fold(0, |sum, cause| sum.wrapping_add(self.rx.counters()[cause] as u32))
     }
 
-    fn remember(&mut self, tally: &Tally, unexplained: u32) {
+    fn remember(&mut self, tally: &Tally) {
+        let missed = self.tx.counters()[Counter::RxMissed] as u32;
         self.losses = Losses {
             missed: tally.rx_missed.into(),
             undamaged: tally.rx_errors.wrapping_sub(self.damaged()),
-            unexplained,
+            errors: tally.rx_errors.wrapping_sub(missed),
+            long: self.losses.long,
             tx_errors: tally.tx_errors as u32,
             underruns: tally.tx_underruns,
             aborted: tally.tx_aborted,

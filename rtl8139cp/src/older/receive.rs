@@ -10,7 +10,7 @@ use barewire_common::memory::Stream;
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::receive::{Arrival, RxRing, Slot};
 use barewire_realtek::Intake;
-use barewire_realtek::registers::{Accept, CR, CR_RE, CR_TE, Events, ISR, RCR};
+use barewire_realtek::registers::{Accept, CR, CR_RE, CR_RST, CR_TE, Events, ISR, RCR};
 
 use super::header::Header;
 use super::registers::{CAPR, CAPR_LAG, CBR, RBSTART, RCR_SIZE_SHIFT, RCR_WRAP};
@@ -46,6 +46,8 @@ pub struct ByteRing<P: Platform> {
     unreleased: usize,
     /// The bytes read since the ring was last seen empty.
     streak: usize,
+    /// The chip was asked just before it stopped, so no frame lies behind `stored`.
+    is_final: bool,
     ticks_unfinished: u8,
     may_have_overflowed: bool,
 }
@@ -72,6 +74,7 @@ impl<P: Platform> ByteRing<P> {
             stride: None,
             unreleased: 0,
             streak: 0,
+            is_final: false,
             ticks_unfinished: 0,
             may_have_overflowed: false,
         }
@@ -89,6 +92,11 @@ impl<P: Platform> ByteRing<P> {
     fn write_rcr(&self, rcr: u32) {
         let size = (self.size / LEAST_RING).trailing_zeros() << RCR_SIZE_SHIFT;
         RCR.write(&self.registers, rcr | size | if self.spills { RCR_WRAP } else { 0 });
+    }
+
+    /// If not, the chip was reset behind our back. Turning it on would hide that from housekeeping.
+    pub(super) fn is_receiving(&self) -> bool {
+        CR.read(&self.registers) & (CR_RST | CR_RE) == CR_RE
     }
 
     /// Turns the receiver off. The transmitter goes on.
@@ -127,8 +135,8 @@ impl<P: Platform> ByteRing<P> {
 
     fn ask_chip(&mut self) {
         let written = CBR.read(&self.registers);
-        // All ones is a card that has gone.
-        if written != u16::MAX {
+        // All ones is a card that has gone, and zero may be one that was reset.
+        if written != u16::MAX && (written != 0 || self.is_receiving()) {
             self.stored = usize::from(written.wrapping_sub(self.next) & !3) & (self.size - 1);
         }
         self.memory.dma().read_barrier();
@@ -171,7 +179,7 @@ impl<P: Platform> ByteRing<P> {
         }
         if !header.is_sound(self.stored) {
             self.stride = None;
-            return Some(Slot::Lost(header.cause_of_restart(self.stored)));
+            return self.is_receiving().then(|| Slot::Lost(header.cause_of_restart(self.stored)));
         }
         self.stride = Some(header.stride());
         if let Some(cause) = header.damage() {
@@ -269,12 +277,19 @@ impl<P: Platform> Intake for ByteRing<P> {
         }
     }
 
-    /// Goes by the headers alone, since CBR may have been reset.
+    fn prepare_to_stop(&mut self) {
+        self.ask_chip();
+        self.is_final = self.is_receiving();
+    }
+
+    /// If the chip could not be asked, this goes by the headers alone, and old payload can look
+    /// like one.
     fn abandon(&mut self) -> u64 {
+        let is_final = core::mem::take(&mut self.is_final);
         if self.rcr.take().is_none() {
             return 0;
         }
-        let (mut frames, mut left) = (0, self.size);
+        let (mut frames, mut left) = (0, if is_final { self.stored + 1 } else { self.size });
         while let header = self.header(0)
             && header.is_credible()
             && header.stride() < left

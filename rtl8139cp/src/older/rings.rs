@@ -56,8 +56,11 @@ impl Rings<Older> for RingAndSlots {
     /// reception brings both to the same place.
     fn write_rcr<P: Platform>(_: &Bus<P>, rx: &mut RxQueue<ByteRing<P>>, rcr: u32) -> u64 {
         let former = rx.ring().rcr();
-        if former == Some(rcr) {
+        if former.is_some_and(|former| former == rcr || !rx.ring().is_receiving()) {
             return 0;
+        }
+        if former.is_some() {
+            rx.ring_mut().prepare_to_stop();
         }
         rx.ring().close(rcr);
         let lost = rx.ring_mut().abandon();

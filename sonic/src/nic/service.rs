@@ -8,6 +8,7 @@ use barewire_common::{Counter, Fault, Instant};
 use super::{Sonic, Status};
 use crate::Board;
 use crate::registers::{CR, CR_RST, CR_RXEN, CR_STP, Events, ISR};
+use crate::resources::was_reset;
 
 /// How often housekeeping runs.
 const TICK_US: u64 = 100_000;
@@ -100,7 +101,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         let commands = self.bus.commands()?;
         let bus_error = self.events.contains(Events::BUS_RETRY);
         self.tx.count(Counter::TxTimeouts, stuck.into());
-        if bus_error || stuck || commands & CR_RST != 0 {
+        if bus_error || stuck || commands & CR_RST != 0 || was_reset(&self.bus) {
             self.reset_and_start()?;
         } else if commands & CR_RXEN == 0 {
             self.bus.write(CR, CR_RXEN);
