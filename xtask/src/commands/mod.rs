@@ -1,6 +1,7 @@
 //! The command line.
 
 mod fuzz;
+mod mutants;
 mod run;
 mod soak;
 mod test;
@@ -35,6 +36,8 @@ enum Task {
     Soak(soak::Options),
     /// Fuzz the drivers and the checksum code, and print the coverage reached
     Fuzz(fuzz::Options),
+    /// Put small faults into the libraries, and count those that the tests catch
+    Mutants(mutants::Options),
 }
 
 /// Does what the process's arguments say. A failure is one line on standard error.
@@ -59,6 +62,7 @@ pub fn main() -> ExitCode {
         Task::Test(options) => test::test(&options),
         Task::Soak(options) => soak::soak(&options),
         Task::Fuzz(options) => fuzz::fuzz(&options),
+        Task::Mutants(options) => mutants::mutants(&options),
         Task::Bench(mut options) => {
             // Both guests get the same card.
             options.hardware.suit_linux();

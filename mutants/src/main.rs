@@ -1,0 +1,168 @@
+//! Runs the mutants that cargo-mutants lists, all from one build. See docs/mutants.md.
+
+mod cfg;
+mod compile;
+mod constants;
+mod edits;
+mod list;
+mod process;
+mod reasons;
+mod report;
+mod rewrite;
+mod suite;
+mod tree;
+
+use std::collections::{BTreeSet, HashMap};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use list::{Form, Mutant};
+use report::{CAUGHT, NOT_RUN, Outcome, SURVIVED, TIMED_OUT, UNVIABLE};
+use suite::{Finding, Test};
+
+const REASONS: &str = "mutants/survivors.txt";
+
+/// Tries every mutant of the library crates against the host's tests.
+#[derive(Parser)]
+struct Options {
+    /// The workspace.
+    #[arg(long, default_value = ".")]
+    root: PathBuf,
+    /// The directory of a package without mutants whose tests also count.
+    #[arg(long, default_value = "conformance")]
+    also_test: Vec<String>,
+    /// Milliseconds of tests to spend on a survivor that has a reason.
+    #[arg(long, default_value_t = 500)]
+    budget: u64,
+    /// Spend no more than that on any mutant. Some may then survive that a test would catch.
+    #[arg(long)]
+    quick: bool,
+    /// Keep what the last run caught, and try the rest against the tests whose names hold this.
+    #[arg(long, value_name = "TEXT")]
+    retry_with: Vec<String>,
+    /// Leave out the tests whose names hold this.
+    #[arg(long, value_name = "TEXT")]
+    skip: Vec<String>,
+    /// How many tests to run at once. The default is one for each core.
+    #[arg(long)]
+    jobs: Option<NonZero<usize>>,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let root = options.root.canonicalize().context("cannot find the workspace")?;
+    let reasons = fs::read_to_string(root.join(REASONS)).context(REASONS)?;
+    let explained = reasons::keys(&reasons).context(REASONS)?;
+    let scratch = root.join("target/mutants");
+    let jobs = options.jobs.map_or_else(thread::available_parallelism, Ok)?.get();
+
+    let mut mutants = list::read(&root)?;
+    eprintln!("building {} mutants", mutants.len());
+    let tree = tree::Tree::copy(&root, scratch.join("tree"), &mutants, &options.also_test)?;
+    let binaries = compile::build(&tree, &mut mutants)?;
+
+    let mut tests = Vec::new();
+    for binary in &binaries {
+        tests.extend(Test::all_in(binary)?.into_iter().filter(|it| options.wants(&it.name)));
+    }
+    eprintln!("running {} tests with no mutant on", tests.len());
+    let tests = in_parallel(jobs, &tests, |_, test| test.measured(&scratch))?;
+
+    eprintln!("trying the mutants");
+    let record = scratch.join("outcomes.tsv");
+    let earlier = report::load(&record);
+    let trial = Trial { options: &options, tests, explained, earlier, killers: Mutex::default() };
+    let results = in_parallel(jobs, &mutants, |number, it| Ok((it, trial.judge(number, it)?)))?;
+    fs::write(&record, report::lines(&results))?;
+    println!("{}\nEach mutant's outcome is in {}.", report::table(&results), record.display());
+    check_reasons(&results, trial.explained)
+}
+
+impl Options {
+    fn wants(&self, test: &str) -> bool {
+        let holds_any = |texts: &[String]| texts.iter().any(|text| test.contains(text));
+        (self.retry_with.is_empty() || holds_any(&self.retry_with)) && !holds_any(&self.skip)
+    }
+}
+
+struct Trial<'a> {
+    options: &'a Options,
+    tests: Vec<Test<'a>>,
+    explained: BTreeSet<&'a str>,
+    earlier: HashMap<String, Outcome>,
+    /// The tests that have caught a mutant, by its file and function.
+    killers: Mutex<HashMap<(String, String), Vec<String>>>,
+}
+
+impl Trial<'_> {
+    fn judge(&self, number: usize, mutant: &Mutant) -> Result<Outcome> {
+        let earlier = self.earlier.get(&mutant.key).filter(|it| it.is_caught());
+        match (mutant.form, earlier) {
+            (Form::Unviable, _) => return Ok(Outcome::new(UNVIABLE, "")),
+            (Form::NotRun(why), _) => return Ok(Outcome::new(NOT_RUN, why)),
+            (_, Some(earlier)) if !self.options.retry_with.is_empty() => return Ok(earlier.clone()),
+            _ => {}
+        }
+        let place = (mutant.file.clone(), mutant.owner.clone());
+        let killers = || self.killers.lock().expect("no thread should panic");
+        let mut likely = killers().get(&place).cloned().unwrap_or_default();
+        likely.extend(earlier.map(|it| it.detail.clone()));
+        let is_limited = self.options.quick || self.explained.contains(&*mutant.key);
+        let budget = Duration::from_millis(if is_limited { self.options.budget } else { u64::MAX });
+        let outcome = match suite::search(&self.tests, number, &likely, budget)? {
+            Finding::Caught(test) => Outcome::new(CAUGHT, test),
+            Finding::TimedOut(test) => Outcome::new(TIMED_OUT, test),
+            Finding::Survived { tried, reaching } => {
+                Outcome::new(SURVIVED, format!("{tried} of {reaching} tests tried"))
+            }
+        };
+        if outcome.is_caught() {
+            killers().entry(place).or_default().push(outcome.detail.clone());
+        }
+        Ok(outcome)
+    }
+}
+
+fn check_reasons(results: &[(&Mutant, Outcome)], mut unused: BTreeSet<&str>) -> Result<()> {
+    let mut faults = String::new();
+    for (mutant, _) in results.iter().filter(|it| it.1.verdict == SURVIVED) {
+        if !unused.remove(&*mutant.key) {
+            faults += &format!("\nsurvives without a reason: {}", mutant.key);
+        }
+    }
+    faults.extend(unused.iter().map(|key| format!("\nhas a reason, but does not survive: {key}")));
+    ensure!(faults.is_empty(), "{REASONS} is out of date:{faults}");
+    Ok(())
+}
+
+/// Maps `items` in order. The first error stops every thread.
+fn in_parallel<'a, T: Sync, U: Send>(
+    jobs: usize,
+    items: &'a [T],
+    work: impl Fn(usize, &'a T) -> Result<U> + Sync,
+) -> Result<Vec<U>> {
+    let (waiting, done) = (Mutex::new(0..items.len()), Mutex::new(Vec::new()));
+    let waiting = || waiting.lock().expect("no thread should panic");
+    thread::scope(|scope| {
+        for _ in 0..jobs {
+            scope.spawn(|| {
+                for index in std::iter::from_fn(|| waiting().next()) {
+                    let result = work(index, &items[index]).inspect_err(|_| *waiting() = 0..0);
+                    done.lock().expect("no thread should panic").push((index, result));
+                    if index % 500 == 499 {
+                        eprintln!("  {} of {}", index + 1, items.len());
+                    }
+                }
+            });
+        }
+    });
+    let mut done = done.into_inner().expect("no thread should panic");
+    done.sort_by_key(|it| it.0);
+    done.into_iter().map(|it| it.1).collect()
+}

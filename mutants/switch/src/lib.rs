@@ -1,0 +1,63 @@
+//! What the rewritten crates ask at run time. Only the copy of the tree depends on this.
+//!
+//! `MUTANT` holds the number of the mutant to turn on. `MUTANTS_REACHED` names a file that gets, at
+//! exit, the numbers of those that could have made a difference.
+
+#![feature(const_eval_select, core_intrinsics)]
+#![allow(internal_features)]
+
+use std::intrinsics::const_eval_select;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::{env, fs};
+
+static ACTIVE: AtomicUsize = AtomicUsize::new(usize::MAX);
+static REACHED: [AtomicBool; 1 << 15] = [const { AtomicBool::new(false) }; _];
+
+/// Whether this mutant is on. None is at compile time.
+#[inline(always)]
+pub const fn is(mutant: usize) -> bool {
+    #[inline(always)]
+    fn at_run_time(mutant: usize) -> bool {
+        ACTIVE.load(Relaxed) == mutant
+    }
+    const_eval_select((mutant,), at_compile_time, at_run_time)
+}
+
+/// The same, and notes that the mutant was reached.
+#[inline(always)]
+pub const fn on(mutant: usize) -> bool {
+    #[inline(always)]
+    fn at_run_time(mutant: usize) -> bool {
+        REACHED[mutant].store(true, Relaxed);
+        is(mutant)
+    }
+    const_eval_select((mutant,), at_compile_time, at_run_time)
+}
+
+const fn at_compile_time(_: usize) -> bool {
+    false
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = start;
+
+unsafe extern "C" {
+    safe fn atexit(handler: extern "C" fn()) -> i32;
+}
+
+extern "C" fn start() {
+    if let Ok(mutant) = env::var("MUTANT") {
+        ACTIVE.store(mutant.parse().expect("MUTANT should be a number"), Relaxed);
+    }
+    atexit(finish);
+}
+
+extern "C" fn finish() {
+    if let Some(path) = env::var_os("MUTANTS_REACHED") {
+        let reached = (0..REACHED.len()).filter(|&mutant| REACHED[mutant].load(Relaxed));
+        let lines: String = reached.map(|mutant| format!("{mutant}\n")).collect();
+        fs::write(path, lines).expect("MUTANTS_REACHED should be writable");
+    }
+}
