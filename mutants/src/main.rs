@@ -9,22 +9,23 @@ mod process;
 mod reasons;
 mod report;
 mod rewrite;
+mod search;
 mod suite;
 mod tree;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 
 use list::{Form, Mutant};
-use report::{CAUGHT, NOT_RUN, Outcome, SURVIVED, TIMED_OUT, UNVIABLE};
-use suite::{Finding, Test};
+use report::{NOT_RUN, Outcome, SURVIVED, UNVIABLE};
+use search::Search;
+use suite::Test;
 
 const REASONS: &str = "mutants/survivors.txt";
 
@@ -37,12 +38,12 @@ struct Options {
     /// The directory of a package without mutants whose tests also count.
     #[arg(long, default_value = "conformance")]
     also_test: Vec<String>,
-    /// Milliseconds of tests to spend on a survivor that has a reason.
-    #[arg(long, default_value_t = 500)]
-    budget: u64,
-    /// Spend no more than that on any mutant. Some may then survive that a test would catch.
-    #[arg(long)]
-    quick: bool,
+    /// How many of a binary's chips to try each case on, for a mutant that is not caught.
+    #[arg(long, default_value_t = 2)]
+    chips: usize,
+    /// Keep crowds from tests that take longer. Some mutants may then survive that they catch.
+    #[arg(long, value_name = "MS", default_value_t = 120_000)]
+    dearest: u64,
     /// Keep what the last run caught, and try the rest against the tests whose names hold this.
     #[arg(long, value_name = "TEXT")]
     retry_with: Vec<String>,
@@ -72,60 +73,42 @@ fn main() -> Result<()> {
         tests.extend(Test::all_in(binary)?.into_iter().filter(|it| options.wants(&it.name)));
     }
     eprintln!("running {} tests with no mutant on", tests.len());
-    let tests = in_parallel(jobs, &tests, |_, test| test.measured(&scratch))?;
+    let tests = in_parallel(jobs, &tests, |_, test| test.measured())?;
 
-    eprintln!("trying the mutants");
+    let costs: String =
+        tests.iter().map(|it| format!("{}\t{}\n", it.cost.as_millis(), it.name)).collect();
+    fs::write(scratch.join("milliseconds.tsv"), costs)?;
+
     let record = scratch.join("outcomes.tsv");
     let earlier = report::load(&record);
-    let trial = Trial { options: &options, tests, explained, earlier, killers: Mutex::default() };
-    let results = in_parallel(jobs, &mutants, |number, it| Ok((it, trial.judge(number, it)?)))?;
+    let known = |mutant: &Mutant| match mutant.form {
+        Form::Unviable => Some(Outcome::new(UNVIABLE, "")),
+        Form::NotRun(why) => Some(Outcome::new(NOT_RUN, why)),
+        _ if options.retry_with.is_empty() => None,
+        _ => earlier.get(&mutant.key).filter(|it| it.is_caught()).cloned(),
+    };
+    eprintln!("trying each mutant alone");
+    let search = Search::new(&mutants, tests, options.chips);
+    in_parallel(jobs, &mutants, |number, mutant| match known(mutant) {
+        None => search.alone(number, earlier.get(&mutant.key)),
+        Some(_) => Ok(()),
+    })?;
+    eprintln!("trying each test on the rest");
+    let affordable =
+        search.tests.partition_point(|it| it.cost.as_millis() <= options.dearest.into());
+    in_parallel(jobs, &search.plan()[..affordable], |test, rest| search.in_crowds(test, rest))?;
+
+    let outcome = |(number, it)| (it, known(it).unwrap_or_else(|| search.outcome(number)));
+    let results: Vec<_> = mutants.iter().enumerate().map(outcome).collect();
     fs::write(&record, report::lines(&results))?;
     println!("{}\nEach mutant's outcome is in {}.", report::table(&results), record.display());
-    check_reasons(&results, trial.explained)
+    check_reasons(&results, explained)
 }
 
 impl Options {
     fn wants(&self, test: &str) -> bool {
         let holds_any = |texts: &[String]| texts.iter().any(|text| test.contains(text));
         (self.retry_with.is_empty() || holds_any(&self.retry_with)) && !holds_any(&self.skip)
-    }
-}
-
-struct Trial<'a> {
-    options: &'a Options,
-    tests: Vec<Test<'a>>,
-    explained: BTreeSet<&'a str>,
-    earlier: HashMap<String, Outcome>,
-    /// The tests that have caught a mutant, by its file and function.
-    killers: Mutex<HashMap<(String, String), Vec<String>>>,
-}
-
-impl Trial<'_> {
-    fn judge(&self, number: usize, mutant: &Mutant) -> Result<Outcome> {
-        let earlier = self.earlier.get(&mutant.key).filter(|it| it.is_caught());
-        match (mutant.form, earlier) {
-            (Form::Unviable, _) => return Ok(Outcome::new(UNVIABLE, "")),
-            (Form::NotRun(why), _) => return Ok(Outcome::new(NOT_RUN, why)),
-            (_, Some(earlier)) if !self.options.retry_with.is_empty() => return Ok(earlier.clone()),
-            _ => {}
-        }
-        let place = (mutant.file.clone(), mutant.owner.clone());
-        let killers = || self.killers.lock().expect("no thread should panic");
-        let mut likely = killers().get(&place).cloned().unwrap_or_default();
-        likely.extend(earlier.map(|it| it.detail.clone()));
-        let is_limited = self.options.quick || self.explained.contains(&*mutant.key);
-        let budget = Duration::from_millis(if is_limited { self.options.budget } else { u64::MAX });
-        let outcome = match suite::search(&self.tests, number, &likely, budget)? {
-            Finding::Caught(test) => Outcome::new(CAUGHT, test),
-            Finding::TimedOut(test) => Outcome::new(TIMED_OUT, test),
-            Finding::Survived { tried, reaching } => {
-                Outcome::new(SURVIVED, format!("{tried} of {reaching} tests tried"))
-            }
-        };
-        if outcome.is_caught() {
-            killers().entry(place).or_default().push(outcome.detail.clone());
-        }
-        Ok(outcome)
     }
 }
 

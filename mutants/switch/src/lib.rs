@@ -1,36 +1,36 @@
 //! What the rewritten crates ask at run time. Only the copy of the tree depends on this.
 //!
-//! `MUTANT` holds the number of the mutant to turn on. `MUTANTS_REACHED` names a file that gets, at
-//! exit, the numbers of those that could have made a difference.
+//! `MUTANTS` holds the numbers of the mutants to turn on. `MUTANTS_REACHED` names a file that gets,
+//! at exit, the numbers of those that could have made a difference.
 
 #![feature(const_eval_select, core_intrinsics)]
 #![allow(internal_features)]
 
 use std::intrinsics::const_eval_select;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::{env, fs};
 
-static ACTIVE: AtomicUsize = AtomicUsize::new(usize::MAX);
+static ACTIVE: [AtomicBool; 1 << 15] = [const { AtomicBool::new(false) }; _];
 static REACHED: [AtomicBool; 1 << 15] = [const { AtomicBool::new(false) }; _];
 
-/// Whether this mutant is on. None is at compile time.
+/// Whether this mutant is on, and if so notes that it was reached. None is at compile time.
 #[inline(always)]
 pub const fn is(mutant: usize) -> bool {
     #[inline(always)]
     fn at_run_time(mutant: usize) -> bool {
-        ACTIVE.load(Relaxed) == mutant
+        ACTIVE[mutant].load(Relaxed) && on(mutant)
     }
     const_eval_select((mutant,), at_compile_time, at_run_time)
 }
 
-/// The same, and notes that the mutant was reached.
+/// The same, but notes it either way.
 #[inline(always)]
 pub const fn on(mutant: usize) -> bool {
     #[inline(always)]
     fn at_run_time(mutant: usize) -> bool {
         REACHED[mutant].store(true, Relaxed);
-        is(mutant)
+        ACTIVE[mutant].load(Relaxed)
     }
     const_eval_select((mutant,), at_compile_time, at_run_time)
 }
@@ -48,8 +48,8 @@ unsafe extern "C" {
 }
 
 extern "C" fn start() {
-    if let Ok(mutant) = env::var("MUTANT") {
-        ACTIVE.store(mutant.parse().expect("MUTANT should be a number"), Relaxed);
+    for mutant in env::var("MUTANTS").unwrap_or_default().split_whitespace() {
+        ACTIVE[mutant.parse::<usize>().expect("MUTANTS should be numbers")].store(true, Relaxed);
     }
     atexit(finish);
 }
