@@ -1,7 +1,7 @@
 //! Cards to test on, and ways to look into them.
 
 use barewire_conformance::chips::realtek::{CPlus, Gigabit, Older};
-use barewire_conformance::{Bench, Chip, Platform, Rig};
+use barewire_conformance::{Bench, Chip, Platform, Rig, Setup, Size};
 use barewire_models::Width;
 use barewire_models::realtek::{Builder, Realtek, Revision};
 use rtl8139cp::Rtl8139;
@@ -23,6 +23,11 @@ pub(crate) fn chip_of(card: Builder) -> Chip {
 
 pub(crate) fn chip(revision: Revision) -> Chip {
     chip_of(Realtek::builder(revision))
+}
+
+/// The quickest to simulate.
+pub(crate) fn small(chip: &Chip) -> Setup {
+    chip.setup().size(Size::Smallest).coherent()
 }
 
 /// Those that have descriptors.
