@@ -65,6 +65,10 @@ impl<P: Platform, F: DescriptorFamily> ReceiveRing<P, F> {
         }
     }
 
+    fn is_with_chip(&self, slot: usize) -> bool {
+        Descriptor::at(&self.descriptors, slot).is_none_or(|slot| slot.status() & OWN != 0)
+    }
+
     /// The one place where a receive slot becomes the chip's.
     fn hand_over(&mut self, slot: usize, lent: usize) {
         self.pool.give_to_device(slot, lent);
@@ -100,7 +104,7 @@ impl<P: Platform, F: DescriptorFamily> ReceiveRing<P, F> {
             Events::RX_FIFO_OVERFLOW,
             !self.habits.of::<F>().contains(Habits::RESTART_ON_OVERFLOW),
         );
-        self.descriptors.dma().write_barrier();
+        // A chip that resumes too early for the last slot only stalls again, with a full ring.
         ISR.write(&self.registers, events.bits());
     }
 }
@@ -119,7 +123,14 @@ impl<P: Platform, F: DescriptorFamily> Intake for ReceiveRing<P, F> {
     }
 
     fn is_empty(&self) -> bool {
-        Descriptor::at(&self.descriptors, self.next).is_none_or(|slot| slot.status() & OWN != 0)
+        self.is_with_chip(self.next)
+    }
+
+    fn inspect(&mut self) -> bool {
+        let any_back = (0..self.slots).any(|slot| !self.is_with_chip(slot));
+        // Slots come back in order, so whoever has seen a later one will see the next.
+        self.descriptors.dma().read_barrier();
+        any_back && self.is_empty()
     }
 
     fn buffer_size(&self) -> usize {

@@ -71,8 +71,9 @@ pub trait Intake: RxRing {
         let _ = on;
     }
 
-    /// Its share of a tick that reads registers.
-    fn inspect(&mut self) {}
+    /// Its share of a tick that reads registers. Returns whether it has fallen out of step with the
+    /// chip, as after a lost report, so that only a restart helps.
+    fn inspect(&mut self) -> bool;
 
     /// Its last chance to ask a chip that is about to be stopped.
     fn prepare_to_stop(&mut self) {}

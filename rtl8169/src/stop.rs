@@ -42,6 +42,7 @@ pub(crate) fn drain<P: Platform>(era: Era, bus: &mut Bus<P>) {
 pub(crate) fn leave_out_of_band_mode<P: Platform>(bus: &mut Bus<P>) {
     shut_gate(bus);
     bus.modify(CR, CR_RE | CR_TE, 0);
+    bus.flush();
     bus.delay.delay_ms(1);
     bus.modify(MCU, MCU_OUT_OF_BAND, 0);
     for (clear, set) in [(LISTS_OUT_OF_BAND, 0), (0, LISTS_REBUILD)] {

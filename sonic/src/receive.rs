@@ -98,8 +98,21 @@ impl<P: Platform, B: Board> ReceiveRing<P, B> {
     }
 
     #[inline]
+    fn is_with_chip(&self, slot: usize) -> bool {
+        self.descriptors.at(slot).is_none_or(|it| it.get::<{ rx::IN_USE }>() != 0)
+    }
+
+    #[inline]
     fn is_empty(&self) -> bool {
-        self.descriptors.at(self.next).is_none_or(|it| it.get::<{ rx::IN_USE }>() != 0)
+        self.is_with_chip(self.next)
+    }
+
+    /// Whether a frame waits behind a descriptor that has not come back, as after a lost report,
+    /// or the chip has been given a buffer twice, as after a false one.
+    pub(crate) fn is_out_of_step(&self) -> bool {
+        let any_back = (0..self.slots()).any(|slot| !self.is_with_chip(slot));
+        // Descriptors come back in order, so after the barrier in here the next one shows too.
+        self.resources.unfetched(&self.bus) == Ok(None) || any_back && self.is_empty()
     }
 
     /// Has the chip's place among the buffers looked at, now or once the list is empty. `events` have

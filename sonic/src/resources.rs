@@ -99,11 +99,17 @@ impl<M: Dma, B: Board> Resources<M, B> {
 
     /// How many buffers, from the oldest on, the chip has fetched. A count that cannot be is 0.
     pub(crate) fn fetched(&self, bus: &Bus<impl Registers, B>) -> Result<usize, Fault> {
+        Ok(self.unfetched(bus)?.map_or(0, |unfetched| self.buffers - unfetched))
+    }
+
+    /// How many it can still fetch. `None` if that is more than there are, so that it could
+    /// write over a frame that is waiting.
+    pub(crate) fn unfetched(&self, bus: &Bus<impl Registers, B>) -> Result<Option<usize>, Fault> {
         let offset = bus.read_checked(RRP)?.wrapping_sub(self.entries.pointer(0));
         self.entries.dma().read_barrier();
         let next = usize::from(offset) / Entries::<M, B>::ENTRY_BYTES;
         let lap = if next > self.limit { self.len() } else { 0 };
-        let unfetched = (self.limit + lap).checked_sub(next).filter(|_| next < self.len());
-        Ok(unfetched.map_or(0, |unfetched| self.buffers.saturating_sub(unfetched)))
+        let unfetched = (self.limit + lap).checked_sub(next);
+        Ok(unfetched.filter(|&unfetched| next < self.len() && unfetched <= self.buffers))
     }
 }

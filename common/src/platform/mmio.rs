@@ -24,7 +24,8 @@ impl<const SIZE: usize> Mmio<SIZE> {
     ///
     /// # Safety
     /// - `base` is 4-byte aligned, and `SIZE` bytes stay mapped, as uncached device memory, to the
-    ///   card's registers for as long as the driver exists.
+    ///   card's registers for as long as the driver exists, and until every call on one of its
+    ///   interrupt [`Handle`](crate::interrupt::Handle)s that began before its end has returned.
     /// - Whoever writes these registers can aim the card's DMA at any memory. So the value goes,
     ///   with its accesses passed on faithfully, to one driver that is right for this card, and
     ///   nothing else programs the card meanwhile.

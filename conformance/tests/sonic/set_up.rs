@@ -85,8 +85,7 @@ fn a_bus_retry_that_nobody_has_seen_stops_no_restart_release_or_new_driver() {
     };
     for loads_the_cam in [false, true] {
         let mut rig = stalled();
-        assert!(!loads_the_cam || rig.nic.set_promiscuous(true).is_err());
-        rig.nic.restart().unwrap();
+        if loads_the_cam { rig.nic.set_promiscuous(true) } else { rig.nic.restart() }.unwrap();
         assert_eq!(rig.count(Counter::BusErrors), 1);
         rig.assert_traffic_flows(2);
     }

@@ -1,6 +1,6 @@
 //! Starting and stopping the chip, and writing its settings.
 
-use barewire_common::platform::Platform;
+use barewire_common::platform::{Dma, Platform};
 use barewire_common::receive::RxRing;
 use barewire_common::time::Wait;
 use barewire_common::{Counter, Fault};
@@ -138,7 +138,9 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
     pub(super) fn leave_running(&mut self, state: Status) {
         self.disarm();
-        self.state = state;
+        (self.state, self.listening) = (state, false);
+        // The last look at the rings must see all that the chip wrote before it stopped.
+        self.tally.dma().read_barrier();
         self.tx.stop();
         self.tx.clear();
         self.tx.count(Counter::RxAbandoned, self.rx.ring_mut().abandon());

@@ -11,6 +11,8 @@ use crate::{Family, Habits, Intake, Tally};
 
 /// The highest of the count's 24 bits.
 const MPC_SIGN: u32 = 1 << 23;
+/// More damaged frames than can have been waiting, in the tally and not yet in our counts.
+const WAITING: u32 = 4096;
 
 /// The chip's counts when they were last read.
 #[derive(Default)]
@@ -69,7 +71,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let mut missed = u32::from(tally.rx_missed.wrapping_sub(old.missed as u16));
         let undamaged = tally.rx_errors.wrapping_sub(self.damaged());
         let more = undamaged.wrapping_sub(old.undamaged).cast_signed().max(0).cast_unsigned();
-        missed += more.saturating_sub(missed) & !0xffff;
+        missed += (more + WAITING).saturating_sub(missed) & !0xffff;
         let underruns = u32::from(tally.tx_underruns.wrapping_sub(old.underruns));
         let aborted = u32::from(tally.tx_aborted.wrapping_sub(old.aborted));
         let failed = (tally.tx_errors as u32).wrapping_sub(old.tx_errors);

@@ -36,6 +36,8 @@ pub struct Nic<P: Platform, F: Family> {
     link: Option<Link>,
     /// The PHY is set as `config` says.
     phy_ready: bool,
+    /// The family's own code may have turned the receiver on since the chip was last reset.
+    listening: bool,
     /// Acknowledged at the chip, and not yet acted on.
     events: Events,
     /// What the interrupt mask lets through.
@@ -88,6 +90,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             state: Status::Stopped,
             link: None,
             phy_ready: false,
+            listening: false,
             events: Events::empty(),
             armed: Events::empty(),
             holding_off: false,
@@ -143,6 +146,10 @@ impl<P: Platform, F: Family> Nic<P, F> {
         matches!(self.state, Status::Running)
     }
 
+    fn is_listening(&self) -> bool {
+        self.chip.may_receive_while_stopped() && self.listening
+    }
+
     /// Everything that can be refused before the memory is touched. Until the chip is known to be
     /// ours and the settings to suit it, no register is written.
     #[inline(never)]
@@ -178,7 +185,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// # Errors
     /// If the chip cannot be seen to stop. The memory is then never given back.
     pub fn release(mut self) -> Result<Memory<F>, Error> {
-        if self.chip.may_receive_while_stopped() && matches!(self.state, Status::Stopped) {
+        if self.is_listening() {
             self.halt()?;
         }
         Ok(self.give_back()?)
@@ -222,7 +229,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     /// As for [`Driver::stop`].
     pub fn stop_and_lend(&mut self) -> Result<(&F, &mut Bus<P>), Error> {
         self.stop()?;
-        self.phy_ready = false;
+        (self.phy_ready, self.listening) = (false, true);
         // A reset may have brought back the card's own address.
         self.bus.unlocked(|bus| bus.write_station_address(self.address));
         Ok((&self.chip, &mut self.bus))
@@ -231,7 +238,9 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
 impl<P: Platform, F: Family> Drop for Nic<P, F> {
     fn drop(&mut self) {
-        // If the chip will not stop, its memory stays mapped and nobody else ever gets it.
-        let _ = self.give_back();
+        // If the chip listens on or will not stop, its memory stays mapped and nobody else gets it.
+        if !self.is_listening() {
+            let _ = self.give_back();
+        }
     }
 }

@@ -60,9 +60,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let habits = self.habits();
         let suspect = habits.contains(Habits::RESTART_ON_OVERFLOW)
             && *self.rx.ring_mut().may_have_overflowed();
-        let [(normal, _), _] = self.tx.lanes();
-        let aborted = F::Rings::has_aborted(normal);
-        let routine = self.schedule.last_tick.is_some() && !stuck && !suspect && !aborted;
+        let routine = !self.is_tick_due() && !stuck && !suspect && !self.has_aborted();
         // The older 8139's receiver can stall without a sign in memory.
         let flowing = receiving || (sending && F::Rings::DESCRIPTORS);
         self.schedule.ticks_unread += 1;
@@ -73,8 +71,12 @@ impl<P: Platform, F: Family> Nic<P, F> {
 
         self.acknowledge().ok_or(&Error::Gone)?;
         let events = core::mem::replace(&mut self.events, Events::empty());
+        if !F::Rings::DESCRIPTORS && events.contains(Events::TX_ERROR) {
+            // The abort may have come since the last look, and will not be announced again.
+            self.tx.reclaim();
+        }
         self.refresh_link(false)?;
-        self.rx.ring_mut().inspect();
+        let astray = self.rx.ring_mut().inspect();
         let overflowed = events.intersects(Events::RX_NO_DESCRIPTOR | Events::RX_FIFO_OVERFLOW);
         if core::mem::take(self.rx.ring_mut().may_have_overflowed()) || overflowed {
             self.count_losses();
@@ -88,10 +90,16 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let reset_by_another = self.bus.read(CR) & CR_RE == 0;
         self.tx.count(Counter::BusErrors, bus_error.into());
         self.tx.count(Counter::TxTimeouts, stuck.into());
-        if bus_error || stalled || stuck || aborted || reset_by_another {
+        self.tx.count(Counter::RxBadDescriptor, astray.into());
+        if bus_error || stalled || stuck || astray || self.has_aborted() || reset_by_another {
             self.reset_and_start()?;
         }
         Ok(())
+    }
+
+    fn has_aborted(&mut self) -> bool {
+        let [(normal, _), _] = self.tx.lanes();
+        F::Rings::has_aborted(normal)
     }
 
     /// Clears the chip's status, keeps it for the next tick, and returns it, unless the card has gone.

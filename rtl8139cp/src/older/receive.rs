@@ -46,7 +46,7 @@ pub struct ByteRing<P: Platform> {
     unreleased: usize,
     /// The bytes read since the ring was last seen empty.
     streak: usize,
-    /// The chip was asked just before it stopped, so no frame lies behind `stored`.
+    /// The chip was asked just before it stopped, so `stored` and `leftover` are recent.
     is_final: bool,
     ticks_unfinished: u8,
     may_have_overflowed: bool,
@@ -267,28 +267,33 @@ impl<P: Platform> Intake for ByteRing<P> {
     }
 
     /// Finds what memory cannot show: a corrupt header that looks like the word before it, and a
-    /// copy that never ends.
-    fn inspect(&mut self) {
+    /// copy that never ends. The ring mends both by itself.
+    fn inspect(&mut self) -> bool {
         if self.stored == 0 {
             self.ask_chip();
         }
         if self.stored != 0 && self.header(0).is_unfinished() {
             self.ticks_unfinished = self.ticks_unfinished.saturating_add(1);
         }
+        false
     }
 
     fn prepare_to_stop(&mut self) {
+        // A frame could come between CBR and the word behind it, so both must be seen to rest.
         self.ask_chip();
-        self.is_final = self.is_receiving();
+        let first = (self.stored, self.leftover);
+        self.ask_chip();
+        self.is_final = first == (self.stored, self.leftover) && self.is_receiving();
     }
 
-    /// If the chip could not be asked, this goes by the headers alone, and old payload can look
-    /// like one.
+    /// If the chip could not be asked, or has written more since, this goes by the headers alone,
+    /// and old payload can look like one.
     fn abandon(&mut self) -> u64 {
         let is_final = core::mem::take(&mut self.is_final);
         if self.rcr.take().is_none() {
             return 0;
         }
+        let is_final = is_final && self.header(self.stored) == self.leftover;
         let (mut frames, mut left) = (0, if is_final { self.stored + 1 } else { self.size });
         while let header = self.header(0)
             && header.is_credible()

@@ -2,7 +2,7 @@
 
 use core::mem::replace;
 
-use barewire_common::platform::{DelayNs, Platform, Registers};
+use barewire_common::platform::{DelayNs, Dma, Platform, Registers};
 use barewire_common::receive::RxRing;
 use barewire_common::time::Wait;
 use barewire_common::{Counter, Error, Fault};
@@ -13,6 +13,7 @@ use crate::registers::{
     CE, CR, CR_HTX, CR_LCAM, CR_RRRA, CR_RST, CR_RXDIS, CR_RXEN, CR_STP, CR_TXP, DCR, DCR2, Events,
     IMR, ISR, ISR_ALL, RCR,
 };
+use crate::resources::was_reset;
 use crate::storage::SPARE_BUFFERS;
 use crate::{Board, Loopback, board, cam, link};
 
@@ -108,8 +109,12 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             self.tx.count(Counter::TxTimeouts, 1);
             return self.reset_and_start();
         }
-        // So would sending a frame while the load is unfinished.
-        self.write_filter().inspect_err(|&error| self.leave_running(Status::Failed(error)))
+        // So would sending a frame while the load is unfinished, as after a bus retry. And the
+        // command would wake a chip that was reset behind our back.
+        if was_reset(&self.bus) || self.write_filter().is_err() {
+            return self.reset_and_start();
+        }
+        Ok(())
     }
 
     #[inline(never)]
@@ -151,6 +156,8 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         self.disarm();
         (self.state, self.timer_running, self.holding_off) = (state, false, false);
         self.tx_ring().running = false;
+        // The last look at the lists must see all that the chip wrote before it stopped.
+        self.rx.ring().descriptors.dma().read_barrier();
         self.tx.stop();
         self.tx.clear();
         let was_running = core::mem::take(&mut self.rx.ring_mut().running);

@@ -100,8 +100,10 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         self.acknowledge()?;
         let commands = self.bus.commands()?;
         let bus_error = self.events.contains(Events::BUS_RETRY);
+        let astray = self.rx.ring().is_out_of_step();
+        self.tx.count(Counter::RxBadDescriptor, astray.into());
         self.tx.count(Counter::TxTimeouts, stuck.into());
-        if bus_error || stuck || commands & CR_RST != 0 || was_reset(&self.bus) {
+        if bus_error || astray || stuck || commands & CR_RST != 0 || was_reset(&self.bus) {
             self.reset_and_start()?;
         } else if commands & CR_RXEN == 0 {
             self.bus.write(CR, CR_RXEN);

@@ -8,6 +8,7 @@ use barewire_common::platform::Platform;
 use super::Sonic;
 use crate::Board;
 use crate::registers::{CR, CR_ST, CR_STP, Events, ISR, WT0, WT1};
+use crate::resources::was_reset;
 
 const TICK_NS: u64 = 200;
 
@@ -59,6 +60,10 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         let events = self.events | Events::from_bits_retain(self.bus.read_checked(ISR)?);
         self.bus.write(ISR, Events::TIMER.bits());
         self.events.remove(Events::TIMER);
+        // The command has woken a chip that was reset behind our back, and it could send old frames.
+        if was_reset(&self.bus) {
+            self.reset_and_start()?;
+        }
         // Past zero it counts on from the top.
         let pending = core::mem::take(&mut self.timer_running) && !events.contains(Events::TIMER);
         Ok(Duration::from_nanos(if pending { ticks * TICK_NS } else { 0 }))

@@ -156,6 +156,8 @@ impl<P: Platform> Tigon2<P> {
         self.disarm();
         self.state = state;
         self.note_link(None);
+        // The last look at the rings must see all that the card wrote before it stopped.
+        self.information.0.dma().read_barrier();
         self.tx.stop();
         self.tx.clear();
         self.rx.stop();

@@ -143,8 +143,9 @@ impl<P: Platform> Tigon2<P> {
         let [(tx, _), _] = self.tx.lanes();
         tx.asks_for_reports = !is_paced;
 
-        let values =
-            [receive, send].map(|it| [it.micros.next_multiple_of(STEP_US), it.frames.into()]);
+        // Stopping a timer would strand the batch that the card has gathered so far.
+        let values = [receive, send]
+            .map(|it| [it.micros.max(1).next_multiple_of(STEP_US), it.frames.into()]);
         for ((register, &value), old) in REGISTERS.iter().zip(values.as_flattened()).zip(written) {
             if old.replace(value) != Some(value) {
                 self.bus.write(*register, value);

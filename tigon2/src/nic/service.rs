@@ -116,11 +116,20 @@ impl<P: Platform> Tigon2<P> {
                 self.counters.add(Counter::BusErrors, 1);
             }
             () if astray => self.incidents.bad_indices += 1,
+            () if stuck && self.is_paused() => {
+                self.watchdog.forget();
+                return Ok(());
+            }
             () if stuck => self.counters.add(Counter::TxTimeouts, 1),
             () if hung => self.incidents.hangs += 1,
             () => return Ok(()),
         }
         self.reset_and_start()
+    }
+
+    /// Only statistics tell of pause frames, and the user may have made those rare.
+    fn is_paused(&mut self) -> bool {
+        self.await_statistics().is_ok() && core::mem::take(&mut self.monitor.was_paused)
     }
 
     /// Makes the next call of `service` look at the chip.
