@@ -52,8 +52,18 @@ impl fmt::Display for Time {
 }
 
 /// The first of some deadlines.
-pub(crate) fn earliest(deadlines: impl IntoIterator<Item = Option<Time>>) -> Option<Time> {
-    deadlines.into_iter().flatten().min()
+// Every step of every model comes through here, and debug builds do not inline iterators.
+#[inline(always)]
+pub(crate) fn earliest<const N: usize>(deadlines: [Option<Time>; N]) -> Option<Time> {
+    let (mut first, mut rest) = (None::<Time>, &deadlines[..]);
+    while let [deadline, others @ ..] = rest {
+        first = match (first, *deadline) {
+            (Some(a), Some(b)) => Some(if b.0 < a.0 { b } else { a }),
+            (None, only) | (only, None) => only,
+        };
+        rest = others;
+    }
+    first
 }
 
 /// Clears `deadline` and returns true if it has come.

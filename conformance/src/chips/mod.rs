@@ -103,6 +103,14 @@ pub static VARIANTS: &[Variant] = variants! {
     }
 };
 
+/// The card of this name.
+///
+/// # Panics
+/// If there is none.
+pub fn named(name: &str) -> Chip {
+    VARIANTS.iter().find(|variant| variant.name == name).expect("there is no such card").chip()
+}
+
 /// The variants of one of [`FAMILIES`].
 pub fn variants_of(family: &str) -> Vec<&'static Variant> {
     VARIANTS.iter().filter(|variant| variant.family == family).collect()

@@ -21,6 +21,11 @@ use super::{Calls, Meddling, Score};
 use crate::{Bench, Handler, Nic, Refusal};
 
 const ROUNDS: usize = 8;
+/// A chip that takes many accesses to start gets more traffic, or it would do little but restart.
+const ACCESSES_PER_STRETCH: usize = 1 << 15;
+
+/// While a Tigon is asked for its statistics, its event ring lasts a quarter of a second.
+const LONG_STALL: Duration = Duration::from_millis(200);
 
 /// What one call may take: accesses, and time in the platform's delay.
 #[derive(Clone, Copy)]
@@ -95,8 +100,10 @@ pub(super) struct Lab {
 pub(super) struct Episode {
     pub(super) nic: Option<Box<dyn Nic>>,
     pub(super) handler: Option<Rc<dyn Handler>>,
-    /// How many short frames the first driver could queue.
-    pub(super) send_capacity: Option<usize>,
+    /// How many short frames the first driver could queue, in the normal and the urgent ring.
+    pub(super) send_capacity: [Option<usize>; 2],
+    /// How many times longer than usual each run of traffic is.
+    pub(super) stretch: usize,
     pub(super) lab: Lab,
 }
 
@@ -130,13 +137,14 @@ impl Episode {
             staging: None,
             service_due: Time::ZERO,
         };
-        Self { nic: None, handler: None, send_capacity: None, lab }
+        Self { nic: None, handler: None, send_capacity: [None; 2], stretch: 1, lab }
     }
 
     pub(super) fn run(&mut self) {
         if let Err(refusal) = self.construct() {
             broken!(Recovery, "the driver does not start on a sound card: {}", refusal.error);
         }
+        self.stretch += self.lab.watch.used.get().0 as usize / ACCESSES_PER_STRETCH;
         self.recover();
         self.close_round();
         for _ in 0..ROUNDS {
@@ -180,7 +188,13 @@ impl Episode {
         call: impl FnOnce(&mut dyn Nic) -> T,
     ) -> Option<T> {
         self.lab.watch.begin(name, CONTROL);
-        Some(call(self.nic.as_deref_mut()?))
+        let began = self.lab.bench.now();
+        let result = call(self.nic.as_deref_mut()?);
+        let (now, Bound(_, delayed)) = (self.lab.bench.now(), self.lab.watch.used.get());
+        if now - began > delayed + LONG_STALL {
+            self.lab.round.held_up = Some(now);
+        }
+        Some(result)
     }
 
     pub(super) fn is_running(&mut self) -> bool {

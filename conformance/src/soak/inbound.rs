@@ -145,6 +145,11 @@ impl Lab {
         (entry.delivered, ledger.next) = (true, ledger.next.max(number + 1));
     }
 
+    /// Whether some frame of this round has `flag` in the trail.
+    pub(super) fn any_arrival(&self, flag: u8) -> bool {
+        self.meddling.get().trail.inbound[self.inbound.first..].iter().any(|it| it & flag != 0)
+    }
+
     /// Ends the round's list. If the chip has `forgotten` its counts, only frames in memory are owed.
     pub(super) fn inbound_losses(&mut self, forgotten: bool, some_missed: bool) -> Losses {
         let (exceptions, trail) = (&self.bench.claims.exceptions, &self.meddling.get().trail);

@@ -116,6 +116,11 @@ impl Liar {
         self.told = [0; 5];
     }
 
+    /// Counts a lie that the card tells by itself.
+    pub(super) fn confess(&mut self, topic: Topic) {
+        self.told[topic as usize] += 1;
+    }
+
     pub(super) fn told(&self, topic: Topic) -> u64 {
         self.told[topic as usize]
     }

@@ -11,7 +11,7 @@ use barewire_models::{
 use fastrand::Rng;
 
 use super::lies::Liar;
-use super::trail::{HEARD, SPILLED, Trail};
+use super::trail::{HEARD, RACED, SPILLED, Trail};
 use crate::{Allocator, Claims, Fault, Nic, Platform, Refusal, Size, Subject};
 
 /// The words of configuration space that an operating system puts back after a reset: the first
@@ -85,6 +85,7 @@ pub(crate) struct Meddler<C> {
     meddling: Meddling,
     is_running: fn(&C) -> bool,
     was_running: bool,
+    last_write: Time,
 }
 
 impl<C: Card> Meddler<C> {
@@ -153,6 +154,7 @@ impl<C: Card> Card for Meddler<C> {
     }
 
     fn write(&mut self, cx: &mut Context<'_>, bar: usize, offset: usize, width: Width, value: u32) {
+        self.last_write = cx.now;
         self.with(cx, |card, cx| card.write(cx, bar, offset, width, value));
     }
 
@@ -167,7 +169,8 @@ impl<C: Card> Card for Meddler<C> {
     fn receive(&mut self, cx: &mut Context<'_>, frame: &[u8], intact: bool) {
         let heard = if self.was_running && self.link().is_some() { HEARD } else { 0 };
         let spilled = if self.has_room(frame.len()) { 0 } else { SPILLED };
-        self.meddling.get().trail.arrive(frame, heard | spilled);
+        let raced = if cx.now == self.last_write { RACED } else { 0 };
+        self.meddling.get().trail.arrive(frame, heard | spilled | raced);
         self.with(cx, |card, cx| card.receive(cx, frame, intact));
     }
 
@@ -189,7 +192,13 @@ impl<S: Subject> Subject for Meddled<S> {
 
     fn card(&self, address: [u8; 6], seed: u64) -> Self::Card {
         let (card, meddling) = (self.0.card(address, seed), self.1.clone());
-        Meddler { card, meddling, is_running: S::is_running, was_running: false }
+        Meddler {
+            card,
+            meddling,
+            is_running: S::is_running,
+            was_running: false,
+            last_write: Time::ZERO,
+        }
     }
 
     fn start(

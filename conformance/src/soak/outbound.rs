@@ -139,15 +139,16 @@ impl Lab {
             let mss = pick(&mut self.rng, &[full, full, 536, 100]);
             let len = mss + scattered(&mut self.rng, (longest - HEADERS - mss).min(40 * mss));
             let payload = noise(self.rng.usize(..), len);
-            let mut frame = segment(End::Ours, Ip::V4, TcpHeader::new(PORT, PORT, 0, 100), &payload);
+            let mut frame =
+                segment(End::Ours, Ip::V4, TcpHeader::new(PORT, PORT, 0, 100), &payload);
             self.number(&mut frame);
-(frame, Some(mss as u16), Expected::Segments { payload, mss })
+            (frame, Some(mss as u16), Expected::Segments { payload, mss })
         } else {
             let len = self.draw_len(14);
             let mut frame = outbound(self.rng.usize(..), len);
             self.number(&mut frame);
-let expected = tagged(&padded(&frame), self.plan.config.vlan);
-(frame, None, Expected::Frame(expected))
+            let expected = tagged(&padded(&frame), self.plan.config.vlan);
+            (frame, None, Expected::Frame(expected))
         };
         let mut expected = Some(expected);
         spend(frame.len(), size, &mut |buffer| {

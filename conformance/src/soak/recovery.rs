@@ -2,20 +2,26 @@
 
 use std::time::Duration;
 
+use barewire_common::MacAddress;
+
 use super::check::{broken, ensure};
 use super::episode::Episode;
 use super::inbound::Sort;
 use super::score::Recovery;
+use super::trail::{RACED, SPILLED};
 use super::trouble::Trouble;
+use crate::frames::OURS;
 use crate::{Fault, How};
 
-/// How long to wait before each probe: not at all, for housekeeping, and for the watchdog.
-const PATIENCE_MS: [u64; 3] = [0, 1200, 5000];
+/// How long to wait before each probe: not at all, for housekeeping, and for the watchdog, which
+/// may need the frame of a probe to start it.
+const PATIENCE_MS: [u64; 4] = [0, 1200, 5000, 5000];
 /// Longer than any pause between two steps of a card that has work.
 const QUIET: Duration = Duration::from_millis(4);
 /// More than a forgotten batch waits for its doorbell.
 const SENDING_PATIENCE: Duration = Duration::from_millis(400);
 const LINK_PATIENCE: Duration = Duration::from_millis(200);
+const AFTERMATH: Duration = Duration::from_secs(1);
 /// More frames than any ring holds.
 const ENDLESS: usize = 4096;
 
@@ -29,11 +35,18 @@ impl Episode {
         // A chip that will not stop ignores writes to its settings, and does not say so.
         let lied = self.lab.meddling.get().liar.all_told() != 0 || round.has(Trouble::WillNotStop);
         let troubled = lied || round.is_grave();
+        // These chips wait for housekeeping once their FIFO has overflowed.
+        let minds_overflow = exceptions.restarts_after_overflow || exceptions.byte_ring;
+        // Events that were lost meanwhile make a driver negotiate again.
+        let held_up = round.held_up.is_some_and(|at| self.lab.bench.now() - at < AFTERMATH);
         let may_stall = troubled
-            || exceptions.restarts_after_overflow
+            || held_up
+            || minds_overflow && self.lab.any_arrival(SPILLED)
+            || self.lab.any_arrival(RACED)
             || exceptions.byte_ring && round.has(Trouble::Giants);
         let mut complaint = "it was not running";
-        for wait in &PATIENCE_MS[..if may_stall { PATIENCE_MS.len() } else { 1 }] {
+        // What a lie has left behind must not pass for the next round's trouble.
+        for wait in &PATIENCE_MS[lied.into()..if may_stall { PATIENCE_MS.len() } else { 1 }] {
             self.idle(Duration::from_millis(*wait));
             if !self.is_running() || self.lab.round.born_deceived {
                 break;
@@ -52,8 +65,13 @@ impl Episode {
             if it.lab.round.born_deceived {
                 it.take_apart();
             }
-            let started = if it.nic.is_some() { it.restart() } else { it.construct().is_ok() };
+            let is_new = it.nic.is_none();
+            let started = if is_new { it.construct().is_ok() } else { it.restart() };
             ensure!(started, Recovery, "a sound card does not start again");
+            if is_new && lied {
+                // Some chips know only the address that the last driver gave them.
+                it.control("setting the address", |nic| nic.set_mac_address(MacAddress(OURS)));
+            }
         });
         if let Err(why) = self.probe() {
             broken!(Recovery, "not even after a restart: {why}");
@@ -112,15 +130,21 @@ impl Episode {
 
         let (limits, byte_ring) = (self.lab.limits, self.lab.bench.claims.exceptions.byte_ring);
         // A lone frame shows a driver that is out of step with its chip, as a whole ring may not.
+        // Sending comes first, since on some chips only the watchdog finds a failed transfer.
+        self.probe_sender(1, limits.max_frame(), How::Plain)?;
         self.probe_receiver(1, limits.max_frame())?;
-        self.probe_sender(1, limits.max_frame())?;
         if byte_ring || limits.mtu > 1500 {
             self.probe_receiver(limits.rx_frames, limits.max_frame())?;
         }
         self.probe_receiver(limits.rx_frames, 60)?;
-        let queued = self.probe_sender(ENDLESS, 60)?;
-        let capacity = *self.send_capacity.get_or_insert(queued);
-        require(queued >= capacity, "the send ring has shrunk")
+        let rings = 1 + usize::from(self.lab.has_priority_ring);
+        for (ring, how) in [How::Plain, How::Urgent].into_iter().enumerate().take(rings) {
+            let queued = self.probe_sender(ENDLESS, 60, how)?;
+            let capacity = *self.send_capacity[ring].get_or_insert(queued);
+            require(queued >= capacity, "a send ring has shrunk")?;
+        }
+        let is_idle = self.step(|it| it.control("asking for idleness", |nic| nic.is_idle()));
+        require(is_idle == Some(true), "sent frames stay in their ring")
     }
 
     /// All of the frames must be in memory before the first is taken, or the chip's FIFO would
@@ -142,12 +166,12 @@ impl Episode {
     }
 
     /// Queues frames for a transmitter that is held still, and returns how many there was room for.
-    fn probe_sender(&mut self, most: usize, len: usize) -> Result<usize, &'static str> {
+    fn probe_sender(&mut self, most: usize, len: usize, how: How) -> Result<usize, &'static str> {
         let before = self.lab.outbound.sound;
         let queued = self.step(|it| {
             let (Some(nic), lab) = (&mut it.nic, &mut it.lab) else { return 0 };
             lab.bench.inject(Fault::HungTransmitter);
-            let queued = (0..most).take_while(|_| lab.send(&mut **nic, len, How::Plain)).count();
+            let queued = (0..most).take_while(|_| lab.send(&mut **nic, len, how)).count();
             lab.bench.inject(Fault::Cured);
             queued
         });

@@ -1,6 +1,7 @@
 //! One round: traffic, one or two faults, recovery, and then the books.
 
 use barewire_common::{Counter, Counters};
+use barewire_models::Time;
 
 use super::check::ensure;
 use super::episode::Episode;
@@ -47,6 +48,10 @@ pub(super) struct Round {
     pub(super) uncounted: bool,
     /// The present driver may have been told that this is another chip, or has another address.
     pub(super) born_deceived: bool,
+    /// A register has lied in an earlier round, and the chip has not been restarted since.
+    misread_before: bool,
+    /// When the machine last held a call up for longer than a Tigon's event ring lasts.
+    pub(super) held_up: Option<Time>,
 }
 
 impl Round {
@@ -84,7 +89,8 @@ impl Episode {
         let lies = |trouble| matches!(trouble, Trouble::Lie(_));
         let second = second.filter(|&it| it != first && !(lies(it) && lies(first)));
         let troubles: Vec<_> = [Some(first), second].into_iter().flatten().collect();
-        let [before, during, after] = [rng.usize(..300), scattered(rng, 200), rng.usize(..60)];
+        let [before, during, after] =
+            [rng.usize(..300), scattered(rng, 200), rng.usize(..60)].map(|it| it * self.stretch);
         self.lab.round.number += 1;
 
         if troubles.contains(&Trouble::Wrap) {
@@ -154,6 +160,8 @@ impl Episode {
         let round = &lab.round;
         inbound.owed += round.phantoms;
         inbound.at_most += round.phantoms + if exceptions.blurs_long_frames { missed } else { 0 };
+        // A false sign of a long frame is counted at the next stop.
+        inbound.at_most += u64::from(exceptions.blurs_long_frames && round.misread_before);
         // A ring of bytes whose chip cannot be asked ends where the headers stop looking like one.
         inbound.at_most += u64::from(exceptions.byte_ring && grave) * counted[RxAbandoned].min(4);
         // A frame that has left is abandoned too, if the chip had yet to say so.
@@ -186,9 +194,11 @@ impl Episode {
         let asked = round.restarts_asked;
         ensure!(provoked || counted[Restarts] <= asked, Recovery, "needless restarts: {counted:?}");
 
+        let misread_before =
+            lab.lied_about(Topic::Register) || round.misread_before && counted[Restarts] == 0;
         lab.meddling.get().liar.forget();
         drop(lab.bench.take_pause_frames());
-        let Round { number, baseline, .. } = std::mem::take(&mut lab.round);
-        lab.round = Round { number, baseline, ..Round::default() };
+        let Round { number, baseline, held_up, .. } = std::mem::take(&mut lab.round);
+        lab.round = Round { number, baseline, held_up, misread_before, ..Round::default() };
     }
 }

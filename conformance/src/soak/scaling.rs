@@ -54,9 +54,25 @@ fn cost(mut rig: Rig, frames: usize) -> Cost {
     rig.inject(crate::Fault::Cured);
     rig.sent();
 
-    let (frame, wire_time) = (inbound(0, LEN), rig.wire_time(LEN));
-    (0..rx_frames / 2).for_each(|_| rig.deliver(frame.clone()));
+    (0..rx_frames / 2).for_each(|n| rig.deliver(inbound(n, LEN)));
     calls.set(0);
+    receive_frames(&mut rig, frames);
+    let receive = f64::from(calls.get()) / frames as f64;
+    rig.received();
+
+    (0..tx_frames / 2).for_each(|n| rig.send_when_room(&outbound(n, LEN)));
+    calls.set(0);
+    send_frames(&mut rig, frames);
+    let send = f64::from(calls.get()) / frames as f64;
+    assert_eq!(rig.losses(), [], "frames were lost");
+    rig.clear_hook();
+    Cost { rx_frames, tx_frames, receive, send }
+}
+
+// The two loops keep their names, so that a profiler can count their instructions.
+#[inline(never)]
+fn receive_frames(rig: &mut Rig, frames: usize) {
+    let (frame, wire_time) = (inbound(0, LEN), rig.wire_time(LEN));
     for _ in 0..frames {
         rig.send(frame.clone());
         rig.advance(wire_time);
@@ -64,13 +80,11 @@ fn cost(mut rig: Rig, frames: usize) -> Cost {
             rig.advance(wire_time);
         }
     }
-    let receive = f64::from(calls.get()) / frames as f64;
-    rig.received();
+}
 
-    let frame = outbound(0, LEN);
-    (0..tx_frames / 2).for_each(|_| rig.send_when_room(&frame));
-    calls.set(0);
-    let mut left = 0;
+#[inline(never)]
+fn send_frames(rig: &mut Rig, frames: usize) {
+    let (frame, wire_time, mut left) = (outbound(0, LEN), rig.wire_time(LEN), 0);
     for sent in 0..frames {
         rig.send_when_room(&frame);
         while left <= sent {
@@ -78,10 +92,6 @@ fn cost(mut rig: Rig, frames: usize) -> Cost {
             left += rig.take_frames().len();
         }
     }
-    let send = f64::from(calls.get()) / frames as f64;
-    assert_eq!(rig.losses(), [], "frames were lost");
-    rig.clear_hook();
-    Cost { rx_frames, tx_frames, receive, send }
 }
 
 /// A table with a column for each chip.

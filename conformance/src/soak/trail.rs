@@ -17,6 +17,8 @@ pub(super) const UNLINKED: u8 = 1 << 3;
 pub(super) const STORED: u8 = 1 << 4;
 /// No driver could count its loss.
 pub(super) const EXCUSED: u8 = 1 << 5;
+/// It came in the instant of a register write. If that acknowledged an overflow, the frame renews it.
+pub(super) const RACED: u8 = 1 << 6;
 
 pub(super) fn write_number(frame: &mut [u8], number: usize) {
     let [a, b, c, d] = (number as u32).to_be_bytes();

@@ -118,6 +118,10 @@ impl Episode {
         let reset = pick(&mut lab.rng, &[Aftermath::Bare, Aftermath::Restored]);
         let (inject, machine) = (lab.bench.injector(), lab.bench.untyped());
         let meddling = lab.meddling.clone();
+        if trouble == WillNotStop && lab.bench.claims.exceptions.byte_ring {
+            // Its driver turns the receiver off to find its place, and is then told a false one.
+            meddling.get().liar.confess(Topic::Receive);
+        }
         Box::new(move || match trouble {
             LinkFlap => machine.set_plugged(false),
             Reset => meddling.get().reset = Some(reset),
@@ -224,7 +228,7 @@ impl Episode {
         lab.meddling.get().liar.forget_forgeries();
         lab.watch.begin("release", CONTROL);
         // One that is not released is dropped.
-let released = lab.rng.bool().then(move || nic.release());
+        let released = lab.rng.bool().then(move || nic.release());
         let kept = lab.bench.mapped().contains(&lab.regions[0]);
         let excusable = lab.round.is_grave() || lab.meddling.get().liar.all_told() != 0;
         match (released, kept) {

@@ -6,14 +6,14 @@ use barewire_common::platform::Registers;
 use barewire_common::{Config, Counter};
 use barewire_conformance::chips::tigon;
 use barewire_conformance::frames::{VLAN, inbound, tagged};
-use barewire_conformance::{Chip, Fault, Setup, Size};
+use barewire_conformance::{Chip, Fault, Rig, Setup, Size};
 use barewire_models::host::{Access, Hazards, Options};
 use tigon2::Statistic;
 
-type Race = fn(&Chip);
+use crate::trial::Test;
 
 /// Each with its card, and the source file that it is aimed at.
-pub(crate) const RACES: [(&str, &str, Race); 8] = [
+pub(crate) const RACES: [(&str, &str, Test); 12] = [
     ("rtl8139cp", "realtek/src/receive.rs", a_tag_that_lags_behind_its_status_is_found),
     ("rtl8139cp", "common/src/memory/grant.rs", a_false_length_lends_only_zeros),
     ("rtl8168h", "realtek/src/tally.rs", the_tally_is_current),
@@ -21,7 +21,11 @@ pub(crate) const RACES: [(&str, &str, Race); 8] = [
     ("rtl8139d", "rtl8139cp/src/older/receive.rs", a_blind_acknowledgement_hides_no_frame),
     ("tigon2", "tigon2/src/nic/control.rs", firmware_starts_however_long_stores_linger),
     ("tigon2", "tigon2/src/information.rs", a_wide_statistic_is_never_torn),
-    ("tigon2", "tigon2/src/events.rs", events_are_read_before_their_slots_go_back),
+    ("rtl8139cp", "realtek/src/receive.rs", a_frame_seen_before_its_elder_costs_no_restart),
+    ("sonic-big-32", "sonic/src/resources.rs", a_frame_seen_before_its_elder_costs_no_restart),
+    ("rtl8139cp", "realtek/src/nic/control.rs", a_frame_stored_just_before_a_stop_is_counted),
+    ("sonic-big-32", "sonic/src/nic/control.rs", a_frame_stored_just_before_a_stop_is_counted),
+    ("tigon2", "tigon2/src/nic/control.rs", a_frame_stored_just_before_a_stop_is_counted),
 ];
 
 /// No jitter, since these choose their own moments.
@@ -127,16 +131,39 @@ fn a_wide_statistic_is_never_torn(chip: &Chip) {
     }
 }
 
-/// A model cannot hold back a load whose value the driver has used, so this looks at the order of
-/// the calls.
-fn events_are_read_before_their_slots_go_back(chip: &Chip) {
-    const EVENT_CONSUMER: usize = 0x628;
-    let mut rig = punctual(chip).rig();
-    rig.advance(Duration::from_secs(60));
-    let trace = rig.bench.trace(|| {
-        rig.nic.service(rig.bench.instant());
-    });
-    let given = trace.iter().position(|it| matches!(it, Access::RegisterWrite(EVENT_CONSUMER, _)));
-    let mut since_last_load = trace[..given.unwrap()].rsplit(|it| *it == Access::DescriptorLoad);
-    assert!(since_last_load.next().unwrap().contains(&Access::WriteBarrier), "no barrier between");
+/// What the card writes stays hidden until a barrier, or until a load happens to see it.
+fn slow_to_see(chip: &Chip) -> Rig {
+    let options = Options::new().longest_lag(Duration::from_secs(60));
+    chip.setup().size(Size::Short).options(options).hazards(Hazards::STALE_LOADS, 1).rig()
+}
+
+fn a_frame_seen_before_its_elder_costs_no_restart(chip: &Chip) {
+    let mut rig = slow_to_see(chip);
+    for _ in 0..64 {
+        // Housekeeping looks closely only while no frames flow.
+        rig.idle(Duration::from_millis(200));
+        (0..2).for_each(|n| rig.send(inbound(n, 60)));
+        rig.advance(Duration::from_millis(200));
+        rig.service();
+        assert_eq!(rig.received().len(), 2);
+    }
+}
+
+fn a_frame_stored_just_before_a_stop_is_counted(chip: &Chip) {
+    let (mut rig, mut stored) = (slow_to_see(chip), 0);
+    for moment in (0..4).cycle().take(32) {
+        let (machine, mut writes) = (rig.untyped(), 0..);
+        rig.before_each_access(move |access| {
+            if matches!(access, Access::RegisterWrite(..)) && writes.next() == Some(moment) {
+                machine.send(inbound(0, 60));
+                machine.advance(Duration::from_micros(200));
+            }
+        });
+        rig.nic.stop().unwrap();
+        rig.clear_hook();
+        stored += rig.take_frame_writes().len() as u64;
+        assert!(stored != 0 && rig.count(Counter::RxAbandoned) == stored, "{stored} were stored");
+        rig.nic.restart().unwrap();
+        rig.await_link();
+    }
 }

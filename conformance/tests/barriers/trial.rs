@@ -6,10 +6,11 @@ use std::panic::{self, AssertUnwindSafe, Location};
 use std::rc::Rc;
 
 use barewire_conformance::Chip;
-use barewire_conformance::chips::VARIANTS;
+use barewire_conformance::chips::named;
 
 use crate::sources::{Kind, Site};
 
+pub(crate) type Test = fn(&Chip);
 pub(crate) type Call = (Kind, &'static Location<'static>);
 
 thread_local! {
@@ -46,8 +47,7 @@ impl Trial {
 
     /// Why it failed, if it did.
     fn run(&self, omits: Rc<dyn Fn(Call) -> bool>) -> Option<String> {
-        let chip = VARIANTS.iter().find(|variant| variant.name == self.card).unwrap().chip();
-        let chip = chip.on(move |setup| {
+        let chip = named(self.card).on(move |setup| {
             let omits = omits.clone();
             setup.omitting(move |access, place| omits((Kind::of(access), place)))
         });

@@ -115,6 +115,11 @@ impl<C> Handle<C> {
         });
     }
 
+    /// Pulls the bus's reset line, behind any driver's back.
+    pub fn reset_card(&self) {
+        self.world().with_card(self.seat.index, |card, cx| card.reset(cx));
+    }
+
     /// Runs `hook` before each of the driver's calls to its platform, in place of any other hook.
     pub fn before_each_access(&self, hook: impl FnMut(Access) + 'static) {
         let _replaced = self.world().hooks[self.seat.index].replace(Box::new(hook));

@@ -8,7 +8,6 @@ use std::time::Duration;
 use super::hazards::Dice;
 use super::machine::Machine;
 use super::{Access, Hazards, Options};
-use crate::time::earliest;
 use crate::{Card, Context, Time, Violation};
 
 /// Longer than any of a chip's own short waits, and shorter than negotiation or a pause.
@@ -85,7 +84,7 @@ impl World {
                 machine.with_card(now, |card, cx| card.set_partner(cx, partner));
             }
         }
-        self.next_event = earliest(self.machines.iter().map(Machine::next_event));
+        self.next_event = self.machines.iter().filter_map(Machine::next_event).min();
     }
 
     pub(super) fn advance_to(&mut self, end: Time) {
