@@ -217,6 +217,8 @@ pub struct Exceptions {
     /// upkeep. A corrupt header restarts reception, at the latest when `service` next looks, and
     /// what lay behind it is lost uncounted.
     pub byte_ring: bool,
+    /// One false report can misplace the frames behind it too, until housekeeping next looks.
+    pub loses_its_place: bool,
     /// A frame that is sent without a link is reported as sent.
     pub blind_without_link: bool,
     /// Its timer spaces interrupts by no more than this. It is 0 for a chip that has none.

@@ -165,6 +165,7 @@ impl Subject for Older {
         claims.exceptions.reads_per_frame = 2;
         claims.exceptions.register_slots = Some(4);
         claims.exceptions.byte_ring = true;
+        claims.exceptions.loses_its_place = true;
         let has_no_timer = self.0.clone().build().revision() == Revision::Rtl8139A;
         claims.exceptions.longest_moderation_us = has_no_timer.then_some(0);
         claims.exceptions.blind_without_link = true;

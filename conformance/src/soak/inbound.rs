@@ -130,8 +130,7 @@ impl Lab {
         };
         let Some((number, entry)) = number.zip(entry.filter(is_true)) else {
             ledger.false_frames += 1;
-            // In a ring of bytes, one false length moves every header behind it.
-            let adrift = lies != 0 && self.bench.claims.exceptions.byte_ring;
+            let adrift = lies != 0 && self.bench.claims.exceptions.loses_its_place;
             if ledger.false_frames > lies && !adrift {
                 let sent = number.and_then(|it| ledger.entries.get(it.checked_sub(ledger.first)?));
                 let sent = sent.map(|entry| (entry.sort, entry.bytes.len()));

@@ -83,11 +83,20 @@ pub(super) struct Liar {
     forgeries: Vec<Forgery>,
     /// The lies of each topic since the last [`forget`](Self::forget).
     told: [u64; 5],
+    /// Some of them were in a register, whatever their topic.
+    pub(super) misread: bool,
 }
 
 impl Liar {
     pub(super) fn new(rng: Rng) -> Self {
-        Self { rng, telling: None, held: Vec::new(), forgeries: Vec::new(), told: [0; 5] }
+        Self {
+            rng,
+            telling: None,
+            held: Vec::new(),
+            forgeries: Vec::new(),
+            told: [0; 5],
+            misread: false,
+        }
     }
 
     pub(super) fn begin(&mut self, lie: Lie) {
@@ -113,7 +122,7 @@ impl Liar {
 
     pub(super) fn forget(&mut self) {
         self.forget_forgeries();
-        self.told = [0; 5];
+        (self.told, self.misread) = ([0; 5], false);
     }
 
     /// Counts a lie that the card tells by itself.
@@ -179,6 +188,7 @@ impl Liar {
         }
         let shown = u32::from_le_bytes(bytes);
         self.told[about().map_or(Topic::Register, Topic::of) as usize] += u64::from(shown != truth);
+        self.misread |= shown != truth;
         shown
     }
 

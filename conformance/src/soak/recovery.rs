@@ -45,8 +45,8 @@ impl Episode {
             || self.lab.any_arrival(RACED)
             || exceptions.byte_ring && round.has(Trouble::Giants);
         let mut complaint = "it was not running";
-        // What a lie has left behind must not pass for the next round's trouble.
-        for wait in &PATIENCE_MS[lied.into()..if may_stall { PATIENCE_MS.len() } else { 1 }] {
+        // What a fault has left behind must not pass for the next round's trouble.
+        for wait in &PATIENCE_MS[troubled.into()..if may_stall { PATIENCE_MS.len() } else { 1 }] {
             self.idle(Duration::from_millis(*wait));
             if !self.is_running() || self.lab.round.born_deceived {
                 break;

@@ -167,9 +167,11 @@ impl Episode {
         // A frame that has left is abandoned too, if the chip had yet to say so.
         outbound.at_most += counted[TxAbandoned].min(accepted);
 
-        // False counts spoil both books, and a false report its own ring's.
-        let others = [Topic::Events, Topic::Counts, Topic::Register];
-        let void = round.uncounted || others.into_iter().any(|topic| lab.lied_about(topic));
+        // False counts spoil both books, and a false report its own ring's. Any register may say
+        // that the card has gone, and so keep its counts from being read.
+        let misread = lab.meddling.get().liar.misread;
+        let others = [Topic::Events, Topic::Counts];
+        let void = round.uncounted || misread || others.into_iter().any(|it| lab.lied_about(it));
         let wedged = exceptions.byte_ring && round.has(Trouble::Giants);
         let books = [
             ("received", inbound, sum(RECEIVE_LOSSES), wedged || lab.lied_about(Topic::Receive)),
@@ -194,8 +196,7 @@ impl Episode {
         let asked = round.restarts_asked;
         ensure!(provoked || counted[Restarts] <= asked, Recovery, "needless restarts: {counted:?}");
 
-        let misread_before =
-            lab.lied_about(Topic::Register) || round.misread_before && counted[Restarts] == 0;
+        let misread_before = misread || round.misread_before && counted[Restarts] == 0;
         lab.meddling.get().liar.forget();
         drop(lab.bench.take_pause_frames());
         let Round { number, baseline, held_up, .. } = std::mem::take(&mut lab.round);

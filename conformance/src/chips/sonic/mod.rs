@@ -155,6 +155,7 @@ impl<B: Wired, const COPYING: bool> Subject for On<B, COPYING> {
         claims.loopback = true;
         claims.exceptions.loses_doorbells = true;
         claims.exceptions.blurs_long_frames = true;
+        claims.exceptions.loses_its_place = true;
         claims.exceptions.staging_bytes = COPYING.then_some(STAGING_BYTES);
         claims.missed_bits = 16;
         claims.awaited = &["the first receive buffer", "the CAM"];
