@@ -38,6 +38,7 @@ impl Rig {
         let memory = rig.range(skipped, 4096 - skipped);
         line.inspect(|&line| rig.card.put_behind_cache(memory, line));
         rig.card.set_bus_base(BUS);
+        // SAFETY: the range is inside the leaked page.
         unsafe { rig.dma.map(memory) }.unwrap();
         rig.give(skipped, memory.len(), ToDevice);
         rig.dma.write_barrier();

@@ -98,7 +98,7 @@ impl Episode {
         if self.lab.rng.u8(..64) == 0 {
             let span = Duration::from_millis(scattered(&mut self.lab.rng, 300) as u64);
             self.idle(span);
-        } else if self.lab.bench.now() >= self.lab.service_due || choice % 4 == 0 {
+        } else if self.lab.bench.now() >= self.lab.service_due || choice.is_multiple_of(4) {
             self.service();
         }
     }

@@ -150,10 +150,8 @@ fn unmapping_revokes_and_mapping_can_fail() {
     assert!(rig.card.take_violations()[0].detail.contains("has been unmapped"));
     rig.card.fail_maps_after(1, MapError::Exhausted);
     // SAFETY: the memory is the test's own, and is never freed.
-    assert_eq!(
-        [0, 1].map(|_| unsafe { rig.dma.map(leaked_page()) }.err()),
-        [None, Some(MapError::Exhausted)]
-    );
+    let errors = [0, 1].map(|_| unsafe { rig.dma.map(leaked_page()) }.err());
+    assert_eq!(errors, [None, Some(MapError::Exhausted)]);
 }
 
 #[test]

@@ -129,10 +129,10 @@ fn machine(chip: &Chip, seed: u64) -> Setup {
 
 /// Runs every workload on the machine that `seed` picks.
 pub fn exercise(chip: &Chip, seed: u64) {
-    let vlan = (seed / 2 % 2 == 0).then_some(VLAN);
+    let vlan = (seed / 2).is_multiple_of(2).then_some(VLAN);
     let config = Config::new().with_large_send(chip.claims.large_send);
     let config = vlan.map_or(config, |vlan| config.with_vlan(vlan));
-    let size = if seed % 2 == 0 { Size::Smallest } else { Size::TwoRings };
+    let size = if seed.is_multiple_of(2) { Size::Smallest } else { Size::TwoRings };
     let rig = machine(chip, seed).size(size).config(config).rig();
     let mut run = Run { dice: rig.dice(), rig, vlan, numbered: 0 };
     for workload in WORKLOADS {
