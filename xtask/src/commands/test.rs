@@ -21,6 +21,8 @@ const CORTEX_M0: Target<'_> = Target::stock("thumbv6m-none-eabi");
 const CORTEX_M7: Target<'_> = Target::stock("thumbv7em-none-eabihf");
 const CORTEX_M_FIRMWARE: &str = "--package barewire-cortex-m";
 const EXAMPLE_MANIFEST: &str = "examples/kernel/Cargo.toml";
+/// Host programs that are workspaces of their own.
+const TOOL_MANIFESTS: [&str; 2] = ["fuzz/Cargo.toml", "mutants/Cargo.toml"];
 
 #[derive(Args)]
 pub(super) struct Options {
@@ -105,11 +107,18 @@ pub(super) fn test(options: &Options) -> Result<()> {
 fn format() -> Result<()> {
     require_component("fmt", "rustfmt")?;
     step::shown(cargo("fmt").args(["--all", "--check"]))?;
-    step::shown(cargo("fmt").args(["--check", "--manifest-path", EXAMPLE_MANIFEST]))
+    TOOL_MANIFESTS.into_iter().chain([EXAMPLE_MANIFEST]).try_for_each(|manifest| {
+        step::shown(cargo("fmt").args(["--all", "--check", "--manifest-path", manifest]))
+    })
 }
 
 fn lint_host() -> Result<()> {
-    clippy(cargo("clippy"), "--workspace --all-targets --features xtask/booted")
+    clippy(cargo("clippy"), "--workspace --all-targets --features xtask/booted")?;
+    // Without its default feature the fuzzer compiles no C++.
+    let all = "--workspace --all-targets --no-default-features";
+    TOOL_MANIFESTS.into_iter().try_for_each(|manifest| {
+        clippy(cargo("clippy"), &format!("--manifest-path {manifest} {all}"))
+    })
 }
 
 fn lint_bare_metal() -> Result<()> {
