@@ -41,6 +41,10 @@ IMPORT(uint32_t, sleep, uint32_t for_card) {
         INSTRUCTION("stop #0x2500");
     return interrupted == CARD_VECTOR_OFFSET;
 }
+IMPORT(uint32_t, card_is_waiting) {
+    INSTRUCTION("move.w #0x2000, %%sr\n\tmove.w #0x2700, %%sr");
+    return interrupted == CARD_VECTOR_OFFSET;
+}
 IMPORT(void, halt) {
     for (;;)
         INSTRUCTION("stop #0x2700");

@@ -55,7 +55,12 @@ impl Clock {
         let steps = (micros.min(LONGEST_SLEEP_MICROS) as u32).div_ceil(RATIO.1);
         cpu::mask_interrupts();
         via::set_alarm((steps * RATIO.0) as u16);
-        cpu::sleep(for_card)
+        if cpu::sleep(for_card) {
+            return true;
+        }
+        // The alarm outranks the card, whose interrupt would otherwise look lost.
+        via::forget_alarm();
+        for_card && cpu::card_is_waiting()
     }
 }
 

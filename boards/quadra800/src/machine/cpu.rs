@@ -28,6 +28,8 @@ unsafe extern "C" {
     pub(super) safe fn mask_interrupts();
     /// Halts until the timer interrupts, or with `for_card` the card. Returns whether the card did.
     pub(super) safe fn sleep(for_card: bool) -> bool;
+    /// Lets interrupts in for a moment, and returns whether the card's came.
+    pub(super) safe fn card_is_waiting() -> bool;
     pub(super) safe fn halt() -> !;
 
     /// A byte of the image's `.settings` section, which is outside the module.

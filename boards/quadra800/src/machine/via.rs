@@ -70,10 +70,14 @@ pub(super) fn ticks() -> u16 {
     }
 }
 
+pub(super) fn forget_alarm() {
+    VIA1.write(INTERRUPT_FLAGS, TIMER2_INTERRUPT);
+}
+
 /// Forgets the last alarm, and interrupts after `ticks`.
 pub(super) fn set_alarm(ticks: u16) {
     let [high, low] = ticks.to_be_bytes();
-    VIA1.write(INTERRUPT_FLAGS, TIMER2_INTERRUPT);
+    forget_alarm();
     VIA1.write(TIMER2_LOW, low);
     VIA1.write(TIMER2_HIGH, high);
 }
