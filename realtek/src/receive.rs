@@ -17,10 +17,9 @@ use crate::{DescriptorFamily, Habits, Intake, Profile, buffer_size};
 const LAGGING_SLOTS: usize = 2;
 
 /// A Realtek chip's receive ring.
+// In this order, the small fields are within reach of short instructions.
+#[repr(C)]
 pub struct ReceiveRing<P: Platform, F> {
-    registers: P::Registers,
-    pub(crate) descriptors: Descriptors<P::Dma>,
-    pub(crate) pool: Pool<P::Dma>,
     slots: usize,
     /// What the chip may write to each buffer.
     buffer_size: usize,
@@ -37,6 +36,9 @@ pub struct ReceiveRing<P: Platform, F> {
     stripping: bool,
     trust_checksums: bool,
     family: PhantomData<F>,
+    registers: P::Registers,
+    pub(crate) descriptors: Descriptors<P::Dma>,
+    pub(crate) pool: Pool<P::Dma>,
 }
 
 impl<P: Platform, F: DescriptorFamily> ReceiveRing<P, F> {
@@ -111,6 +113,7 @@ impl<P: Platform, F: DescriptorFamily> ReceiveRing<P, F> {
 
 impl<P: Platform, F: DescriptorFamily> Intake for ReceiveRing<P, F> {
     /// Gives every slot to a chip that has just been reset, and so starts from the first.
+    #[inline(never)]
     fn fill(&mut self) {
         for slot in 0..self.slots {
             if let Some(descriptor) = Descriptor::at(&self.descriptors, slot) {
@@ -126,6 +129,7 @@ impl<P: Platform, F: DescriptorFamily> Intake for ReceiveRing<P, F> {
         self.is_with_chip(self.next)
     }
 
+    #[inline(never)]
     fn inspect(&mut self) -> bool {
         let any_back = (0..self.slots).any(|slot| !self.is_with_chip(slot));
         // Slots come back in order, so whoever has seen a later one will see the next.

@@ -120,15 +120,14 @@ impl<C: PciConfig> Function<C> {
             let asleep = self.0.read(power + POWER_CONTROL) & POWER_STATE != 0;
             // Leaving D3 may reset the function, and with it what firmware set: addresses, and the
             // payload size and clock that have to match the other end of the link.
-            let mut saved = [(0, 0); RESTORED_HEADER_WORDS as usize + 2];
-            for (word, saved) in (0..).zip(&mut saved) {
-                let offset = restored(word, express);
-                *saved = (offset, self.0.read(offset));
-            }
+            let saved: [u32; RESTORED_HEADER_WORDS as usize + 2] =
+                core::array::from_fn(|word| self.0.read(restored(word as u16, express)));
             self.modify16(power + POWER_CONTROL, POWER_STATE | PME_ENABLE, PME_STATUS);
             if asleep {
                 delay.delay_ms(D3_RECOVERY_MS);
-                saved.iter().for_each(|&(offset, value)| self.0.write(offset, value));
+                for (word, &value) in (0..).zip(&saved) {
+                    self.0.write(restored(word, express), value);
+                }
             }
         }
         if let Some(express) = express {
@@ -208,6 +207,7 @@ impl<C: PciConfig> Function<C> {
 }
 
 /// The header's words, and then the two of PCI Express. Without that, they fall on the header.
+#[inline(never)]
 fn restored(word: u16, express: Option<u16>) -> u16 {
     match word.checked_sub(RESTORED_HEADER_WORDS) {
         None => TIMING + 4 * word,

@@ -36,6 +36,8 @@ pub trait RxRing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+// With a tag of its own, it takes fewer instructions to tell apart.
+#[repr(u8)]
 pub enum Slot {
     /// A whole frame.
     Frame(Arrival),

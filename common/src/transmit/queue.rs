@@ -200,8 +200,8 @@ impl<T: TxRing> TxQueue<T> {
         lane.has(need)
     }
 
-    /// Pads the frame of `len` bytes at the head of the arena of `from`, and gives it to the ring
-    /// of `to`.
+    /// Gives the frame of `len` bytes at the head of the arena of `from` to the ring of `to`.
+    /// Zeros follow a short one.
     pub(super) fn send_one(
         &mut self,
         [from, to]: [Route; 2],
@@ -209,11 +209,6 @@ impl<T: TxRing> TxQueue<T> {
         mut vlan: Option<Vlan>,
         work: Work,
     ) {
-        if len < MIN_FRAME_LEN
-            && let Some(padding) = self.lane(from).frame(MIN_FRAME_LEN).get_mut(len..)
-        {
-            padding.fill(0);
-        }
         let (padded, mark) = (len.max(MIN_FRAME_LEN), self.mark());
         let head = self.lane(from).commit(padded, &mut vlan);
         self.push(to, &Outgoing { head, rest: None, vlan, work, mark });

@@ -6,7 +6,8 @@ use crate::ethernet::HEADER_LEN;
 use crate::packet::Packet;
 use crate::{Counter, Transport};
 
-/// smoltcp leaves the unused word of an ICMP error as it finds it. That word ends by here.
+/// smoltcp leaves the unused word of an ICMP error as it finds it. That word ends by here,
+/// and so does a short frame's padding.
 const CLEARED_BYTES: usize = 64;
 
 impl<T: TxRing> TxQueue<T> {

@@ -2,7 +2,7 @@
 
 use super::lane::{Need, Route};
 use super::{Priority, TxQueue, TxRing, Work, checksums};
-use crate::ethernet::{HEADER_LEN, TAG_LEN};
+use crate::ethernet::{HEADER_LEN, MIN_FRAME_LEN, TAG_LEN};
 use crate::packet::Packet;
 use crate::{Counter, SendError, Vlan};
 
@@ -123,6 +123,11 @@ impl<T: TxRing> TxFrame<'_, T> {
                 packet.fill_ipv4_checksum(frame);
             }
             work = checksums::fill_transport(frame, &packet, offloads);
+        }
+        if len < MIN_FRAME_LEN
+            && let Some(padding) = queue.lane(route).frame(MIN_FRAME_LEN).get_mut(len..)
+        {
+            padding.fill(0);
         }
         queue.send_one([route; 2], len, self.vlan, work);
         queue.announce(route, self.batched);

@@ -13,7 +13,7 @@ use barewire_common::platform::Platform;
 use barewire_common::platform::pci::Function;
 use barewire_common::receive::RxQueue;
 use barewire_common::transmit::{TxQueue, Watchdog};
-use barewire_common::{Config, Driver, Error, Fault, Filter, Link, MacAddress, SetupError, Status};
+use barewire_common::{Config, Driver, Error, Filter, Link, MacAddress, SetupError, Status};
 
 pub use interrupts::InterruptLine;
 
@@ -106,7 +106,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         };
         match nic.map_and_start(Grant::new(dma, memory.regions)) {
             Ok(()) => Ok(wrap(nic)),
-            Err(error) => Err(SetupError::new(error, nic.give_back().ok())),
+            Err(error) => Err(SetupError::new(error, nic.give_back())),
         }
     }
 
@@ -188,16 +188,18 @@ impl<P: Platform, F: Family> Nic<P, F> {
         if self.is_listening() {
             self.halt()?;
         }
-        Ok(self.give_back()?)
+        self.give_back().ok_or(match self.state {
+            Status::Failed(&cause) => cause,
+            _ => Error::Stopped,
+        })
     }
 
     /// Has one try only, so that dropping the driver afterwards does nothing more.
-    fn give_back(&mut self) -> Result<Memory<F>, Fault> {
-        let grant = self.grant.take().ok_or(&Error::Stopped)?;
-        self.finish_and_halt()?;
+    fn give_back(&mut self) -> Option<Memory<F>> {
+        let grant = self.grant.take()?;
+        self.finish_and_halt().ok()?;
         let mut blocks = Self::blocks(&mut self.tally, &mut self.rx, &mut self.tx);
-        let regions = grant.release(blocks.as_mut()).ok_or(&Error::Stopped)?;
-        Ok(Memory::new(regions, self.sizes))
+        Some(Memory::new(grant.release(blocks.as_mut())?, self.sizes))
     }
 
     /// Asks the chip for its own counters.
@@ -240,7 +242,7 @@ impl<P: Platform, F: Family> Drop for Nic<P, F> {
     fn drop(&mut self) {
         // If the chip listens on or will not stop, its memory stays mapped and nobody else gets it.
         if !self.is_listening() {
-            let _ = self.give_back();
+            self.give_back();
         }
     }
 }
