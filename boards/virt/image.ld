@@ -31,3 +31,6 @@ __sbss = bss_begin;
 __ebss = bss_end;
 _stack_start = image_end;
 PROVIDE(hal_main = main);
+/* Its trap handler is unused, but in the large code model the linker cannot tell. */
+PROVIDE(_dispatch_exception = _start_trap);
+PROVIDE(_dispatch_core_interrupt = _start_trap);

@@ -210,7 +210,7 @@ fn docs() -> Result<()> {
 fn build_images() -> Result<()> {
     for board in BOARDS {
         let linux = (board.peer == Some(Peer::Stock)).then_some("--guest linux");
-        let defmt = (board.boot != Boot::Flat).then_some("--log defmt");
+        let defmt = (board.name != "aarch64").then_some("--log defmt");
         for variant in ["--log text"].into_iter().chain(defmt).chain(linux) {
             Image::build(&crate::Options::from_words(&format!(
                 "--board {} {variant}",

@@ -131,6 +131,13 @@ impl<'a> Program<'a> {
     /// Returns the linked file's contents.
     pub(crate) fn compile(&self, board: &Board) -> Result<Vec<u8>> {
         let mut cargo = cargo_for(board, "build", self.profile)?;
+        // defmt's strings lie at address 0, and RISC-V code beyond 2 GiB reaches that only in the
+        // large model. `core` is built for another, so the two cannot be optimised together.
+        if board.target.starts_with("riscv64") && self.features.contains("defmt") {
+            let large = Target { rustflags: &["-Ccode-model=large"], ..board.into() };
+            cargo = cargo_for(large, "build", self.profile)?;
+            cargo.env("CARGO_PROFILE_IMAGE_LTO", "off");
+        }
         cargo.args(["--package", self.package, "--bin", self.binary, "--features", self.features]);
         // Builds with other features leave their result at the same path.
         let _turn = Cache::lock("compiling")?;

@@ -87,6 +87,12 @@ fn the_embassy_server_takes_a_lease_and_echoes() {
     assert_udp_echoes(run.address("echo   udp://"), 500);
 }
 
+/// Its code lies too far from defmt's strings for the usual code model.
+#[test]
+fn riscv64_logs_with_defmt() {
+    Running::start(xtask("run --board riscv64 --log defmt --port 0")).line("ready 10.0.2.15");
+}
+
 #[test]
 fn the_page_is_on_the_port_that_was_asked_for() {
     // In a network of our own, the ports are certain to be free.
