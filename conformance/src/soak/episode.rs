@@ -203,18 +203,25 @@ impl Episode {
 
     /// Does `work`, and then looks at the wire and at what the model has to complain of.
     pub(super) fn step<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (told, arrived, switches) = {
+        let (told, arrived, switches, handovers, resets) = {
             let trail = &self.lab.meddling.get().trail;
-            (trail.told, trail.arrived, trail.switches)
+            (trail.told, trail.arrived, trail.switches, trail.handovers, trail.resets)
         };
         let (left, ran) = (self.lab.outbound.left(), self.is_running());
         let result = work(self);
         let runs = self.is_running();
         self.lab.check_rules();
         self.lab.watch_wire();
-        let trail = &mut self.lab.meddling.get().trail;
+        let Lab { meddling, bench, round, .. } = &mut self.lab;
+        let was_reset = meddling.get().trail.resets != resets;
+        if was_reset && bench.claims.exceptions.byte_ring && bench.is_running() {
+            // Restarting reception has hidden the reset, and the chip is at another slot to send.
+            meddling.get().liar.confess(Topic::Send);
+        }
+        let trail = &mut meddling.get().trail;
         if trail.switches != switches || !ran || !runs {
             trail.excuse_stop(told, arrived, left);
+            round.stored_at_stop |= trail.handovers != handovers;
         }
         result
     }

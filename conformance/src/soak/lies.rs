@@ -83,6 +83,8 @@ pub(super) struct Liar {
     forgeries: Vec<Forgery>,
     /// The lies of each topic since the last [`forget`](Self::forget).
     told: [u64; 5],
+    /// How many of them the card told by itself.
+    confessed: u64,
     /// Some of them were in a register, whatever their topic.
     pub(super) misread: bool,
 }
@@ -95,6 +97,7 @@ impl Liar {
             held: Vec::new(),
             forgeries: Vec::new(),
             told: [0; 5],
+            confessed: 0,
             misread: false,
         }
     }
@@ -122,12 +125,18 @@ impl Liar {
 
     pub(super) fn forget(&mut self) {
         self.forget_forgeries();
-        (self.told, self.misread) = ([0; 5], false);
+        (self.told, self.confessed, self.misread) = ([0; 5], 0, false);
     }
 
     /// Counts a lie that the card tells by itself.
     pub(super) fn confess(&mut self, topic: Topic) {
         self.told[topic as usize] += 1;
+        self.confessed += 1;
+    }
+
+    /// The lies that are this liar's own.
+    pub(super) fn made_up(&self) -> u64 {
+        self.all_told() - self.confessed
     }
 
     pub(super) fn told(&self, topic: Topic) -> u64 {

@@ -97,6 +97,7 @@ impl<C: Card> Meddler<C> {
         let (shared, now) = (&mut *self.meddling.get(), cx.now);
         if let Some(reset) = shared.reset.take() {
             self::reset(&mut self.card, cx, reset);
+            shared.trail.resets += 1;
         }
         let (memory, port, violations) = cx.parts();
         let mut tap = Tap { memory, shared, linked: self.card.link().is_some() };

@@ -39,14 +39,18 @@ impl Episode {
         let minds_overflow = exceptions.restarts_after_overflow || exceptions.byte_ring;
         // Events that were lost meanwhile make a driver negotiate again.
         let held_up = round.held_up.is_some_and(|at| self.lab.bench.now() - at < AFTERMATH);
-        let may_stall = troubled
+        // After an abort, these chips send nothing until housekeeping.
+        let aborts = exceptions.register_slots.is_some() && round.has(Trouble::Mishaps);
+        let needs_time = troubled || aborts;
+        let may_stall = needs_time
             || held_up
             || minds_overflow && self.lab.any_arrival(SPILLED)
             || self.lab.any_arrival(RACED)
             || exceptions.byte_ring && round.has(Trouble::Giants);
         let mut complaint = "it was not running";
         // What a fault has left behind must not pass for the next round's trouble.
-        for wait in &PATIENCE_MS[troubled.into()..if may_stall { PATIENCE_MS.len() } else { 1 }] {
+        let waits = needs_time.into()..if may_stall { PATIENCE_MS.len() } else { 1 };
+        for wait in &PATIENCE_MS[waits] {
             self.idle(Duration::from_millis(*wait));
             if !self.is_running() || self.lab.round.born_deceived {
                 break;

@@ -48,6 +48,8 @@ pub(super) struct Round {
     pub(super) uncounted: bool,
     /// The present driver may have been told that this is another chip, or has another address.
     pub(super) born_deceived: bool,
+    /// The chip has stored a frame during a call that stopped it.
+    pub(super) stored_at_stop: bool,
     /// A register has lied in an earlier round, and the chip has not been restarted since.
     misread_before: bool,
     /// When the machine last held a call up for longer than a Tigon's event ring lasts.
@@ -114,7 +116,7 @@ impl Episode {
         lab.score.received += lab.inbound.sound;
         lab.score.sent += lab.outbound.sound;
         let recovery = self.recover();
-        let told = self.lab.meddling.get().liar.all_told();
+        let told = self.lab.meddling.get().liar.made_up();
         let struck = troubles.into_iter().filter(|&trouble| told != 0 || !lies(trouble));
         self.lab.score.note_round(struck, told, recovery);
         self.close_round();
@@ -162,8 +164,9 @@ impl Episode {
         inbound.at_most += round.phantoms + if exceptions.blurs_long_frames { missed } else { 0 };
         // A false sign of a long frame is counted at the next stop.
         inbound.at_most += u64::from(exceptions.blurs_long_frames && round.misread_before);
-        // A ring of bytes whose chip cannot be asked ends where the headers stop looking like one.
-        inbound.at_most += u64::from(exceptions.byte_ring && grave) * counted[RxAbandoned].min(4);
+        // Without a last word from its chip, a ring of bytes ends where the headers stop looking like one.
+        let by_headers = exceptions.byte_ring && (grave || round.stored_at_stop);
+        inbound.at_most += u64::from(by_headers) * counted[RxAbandoned].min(4);
         // A frame that has left is abandoned too, if the chip had yet to say so.
         outbound.at_most += counted[TxAbandoned].min(accepted);
 

@@ -47,6 +47,8 @@ pub(super) struct Trail {
     pub(super) frame_transfers: u64,
     /// How often the card has started or stopped.
     pub(super) switches: u64,
+    /// How often it has been reset behind the driver's back.
+    pub(super) resets: u64,
 }
 
 fn flag(flags: &mut [u8], frame: &[u8], bits: u8) -> Option<usize> {
