@@ -116,6 +116,13 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_carry_out_of_32_bits_comes_round_and_only_all_ones_is_valid() {
+        let sum = Sum(0x1_ffff_ffff);
+        assert_eq!((sum.fold().to_be(), sum.is_valid()), (1, false));
+        assert!(Sum(0x1_ffff_fffe).is_valid());
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
 

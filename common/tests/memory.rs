@@ -5,8 +5,8 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 
 use barewire_common::Error;
-use barewire_common::memory::{Block, Grant, Part, Pool, Region, Table};
-use barewire_common::platform::{Dma, MapError, Mapping};
+use barewire_common::memory::{Block, Grant, Part, Pool, Region, Reserved, Stream, Table};
+use barewire_common::platform::{Dma, MapError, Mapping, Mmio, Registers};
 
 /// Puts memory at its offset into a page above `base`, and counts what is mapped.
 #[derive(Clone, Default)]
@@ -174,4 +174,43 @@ fn a_region_splits_within_its_length() {
         assert_eq!([&front, &back].map(|region| region.as_raw().len()), lengths);
         assert_eq!(back.as_raw().addr().get() - front.as_raw().addr().get(), lengths[0]);
     }
+}
+
+#[test]
+fn a_part_may_end_at_the_cards_reach_but_not_at_its_regions_end() {
+    let (bus, parts) = (bus_at(0), [Part::descriptors(8, 4), Part::buffers(1, 64, 64)]);
+    for (bytes, reach, fits) in [(128, 128, true), (128, 127, false), (127, 128, false)] {
+        let (mut table, mut pool) = shapes(&bus);
+        let blocks = &mut [table.block(), pool.block()];
+        assert_eq!(grant(&bus, [16, bytes]).map(reach, &parts, blocks).is_ok(), fits);
+        assert_eq!(pool.bytes(0, 64).is_empty(), bytes == 127);
+    }
+}
+
+#[test]
+fn a_stream_ends_with_its_block() {
+    let bus = Bus::default();
+    let mut stream = Stream::new(bus.clone());
+    grant(&bus, ROOMY).map(u64::MAX, &[Part::descriptors(16, 4)], &mut [stream.block()]).unwrap();
+    [12, 16, 20].into_iter().for_each(|offset| stream.store(offset, 7));
+    assert_eq!([12, 15, 16, 20].map(|offset| stream.load(offset)), [7, 7, 0, 0]);
+    assert_eq!([10, 16, 17].map(|offset| stream.bytes(offset, 9).len()), [6, 0, 0]);
+}
+
+#[test]
+fn a_platform_has_the_cpus_own_loads_and_byte_order_by_default() {
+    let bus = Bus::default();
+    let mut table = Table::<_, u16, 1>::new(bus.clone());
+    grant(&bus, ROOMY).map(u64::MAX, &PARTS, &mut [table.block()]).unwrap();
+    table.entry(0).unwrap().store::<0>(0x1234);
+    assert_eq!(table.entry(0).unwrap().load::<0>(), 0x1234);
+    assert_eq!(bus.is_big_endian(), 1u16.to_ne_bytes() == [0, 1]);
+}
+
+#[test]
+fn reserved_memory_and_a_register_window_tell_their_sizes() {
+    assert_eq!(format!("{:?}", Reserved::<[u32; 3]>::new()), "Reserved(12 bytes)");
+    let mut registers = [0u32; 3];
+    // SAFETY: plain memory stands in for the card, and outlives the window.
+    assert_eq!(unsafe { Mmio::<12>::new(registers.as_mut_ptr().cast()) }.size(), 12);
 }

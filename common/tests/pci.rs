@@ -39,11 +39,13 @@ impl PciConfig for &mut Space {
 
 #[test]
 fn a_capability_list_that_loops_or_strays_ends_and_is_not_written_to() {
-    let lists: [&[(usize, u32)]; 5] = [
+    let lists: [&[(usize, u32)]; 7] = [
         &[(CAPABILITIES, 0x40), (0x40, 0x4005)],
         &[(CAPABILITIES, 0x43), (0x40, 0x5305), (0x50, 0x4011)],
         &[(CAPABILITIES, 0x10), (0x10, 0x0001)],
         &[(CAPABILITIES, 0xfc), (0xfc, 0x0010)],
+        &[(CAPABILITIES, 0xf0), (0xf0, 0x0010)],
+        &[(CAPABILITIES, 0xfc), (0xfc, 0x0001)],
         &[(COMMAND, 0), (CAPABILITIES, 0x40), (0x40, 0x0001)],
     ];
     for list in lists {
@@ -51,6 +53,7 @@ fn a_capability_list_that_loops_or_strays_ends_and_is_not_written_to() {
         let mut function = Function::new(&mut space);
         function.wake(&mut SpinDelay::new(0));
         function.set_read_request_size(512);
+        assert!(!function.can_sleep());
         assert!(matches!(function.sleep_until_woken(), Err(Error::Unsupported(_))));
         assert_eq!(space.writes, [(COMMAND, 0x0002)], "{list:x?}");
     }
@@ -89,4 +92,36 @@ fn waking_restores_what_has_to_match_the_other_end_of_the_link() {
     Function::new(&mut space).wake(&mut SpinDelay::new(0));
     assert_eq!(space.writes[0], (0xfc, 0x8000));
     assert!(kept.iter().all(|word| space.writes[1..16].contains(word)), "{:x?}", space.writes);
+}
+
+#[test]
+fn ports_are_decoded_only_behind_an_io_bar_that_has_an_address() {
+    for (bar, command) in [(0xc001, 3), (0x0001, 2), (0x0003, 2), (0xe000_0000, 2)] {
+        let mut space = Space::new(&[(0x10, bar)]);
+        Function::new(&mut space).wake(&mut SpinDelay::new(0));
+        assert_eq!(space.writes, [(COMMAND, command)], "{bar:#x}");
+    }
+}
+
+#[test]
+fn a_latency_timer_below_64_is_raised_and_the_cache_line_kept() {
+    for (latency, raised) in [(0, true), (63, true), (64, false), (248, false)] {
+        let mut space = Space::new(&[(0x0c, 0x0080_0010 | latency << 8)]);
+        Function::new(&mut space).enable_dma();
+        assert_eq!(space.writes[0], if raised { (0x0c, 0x4010) } else { (COMMAND, 4) });
+    }
+}
+
+#[test]
+fn a_card_sleeps_without_mastering_and_with_pme_until_it_is_woken() {
+    let list = [(COMMAND, HAS_CAPABILITIES | 6), (CAPABILITIES, 0x40), (0x40, 0x0001)];
+    let mut space = Space::new(&list);
+    let mut function = Function::new(&mut space);
+    function.disable_dma();
+    assert!(function.can_sleep() && function.sleep_until_woken().is_ok());
+    assert_eq!(space.writes, [(COMMAND, 2), (0x44, 0x8103)]);
+
+    let mut space = Space::new(&[&list[..], &[(0x44, 0x0103)]].concat());
+    Function::new(&mut space).wake(&mut SpinDelay::new(0));
+    assert_eq!(space.writes[0], (0x44, 0x8000));
 }

@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use barewire_common::platform::{MapError, PciId};
-use barewire_common::{Counter, Counters, Error, Filter, MacAddress, SendError, SetupError, Vlan};
+use barewire_common::{
+    Config, Counter, Counters, Duplex, Error, Filter, Link, MacAddress, SendError, SetupError,
+    Speed, Vlan,
+};
 
 const fn group(n: u8) -> MacAddress {
     MacAddress([0x33, 0x33, 0, 0, 0, n])
@@ -85,4 +88,18 @@ fn errors_name_their_cause_and_their_limit() {
     }
     let too_long = SendError::Length { len: 2000, max: 1514 };
     assert_eq!(too_long.to_string(), "a frame has 14 to 1514 bytes, not 2000");
+}
+
+#[test]
+fn a_configuration_needs_a_stations_address() {
+    let check = |address| Config::new().with_mac_address(address).check(1500);
+    assert_eq!([STATION, group(1)].map(check), [Ok(()), Err(Error::BadStationAddress(group(1)))]);
+}
+
+#[test]
+fn links_and_addresses_are_shown_as_people_write_them() {
+    let shown = |speed, duplex, pause| Link::new(speed, duplex, pause).to_string();
+    assert_eq!(shown(Speed::Mbps10, Duplex::Half, false), "10 Mb/s half duplex");
+    assert_eq!(shown(Speed::Mbps1000, Duplex::Full, true), "1000 Mb/s full duplex, pause frames");
+    assert_eq!(format!("{STATION:?}"), "02:00:00:00:0a:ff");
 }

@@ -27,7 +27,7 @@
 //!
 //! # Memory
 //!
-//! The default [`Storage`] takes 196 KiB, and the smallest useful one under 16 KiB. DMA memory
+//! The default [`Storage`] takes 195 KiB, and the smallest useful one under 16 KiB. DMA memory
 //! must lie below 4 GiB on the bus, unless [`Config::wide_addresses`] is set. A kernel with its
 //! own allocator uses `Storage::place`:
 //!

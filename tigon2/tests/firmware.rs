@@ -210,3 +210,27 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_refusal_gives_its_numbers() {
+    let outside = OutsideSram { address: 0x10, len: 8 };
+    for (error, ending) in [
+        (refusal(&[12, 4, 0]), "short: 3 bytes of at least 16"),
+        (refusal(&linux(OTHER, 0x4008, 0x4000, &[1, 2])), "short: 20 bytes of at least 24"),
+        (refusal(&[12, 4, 0, 1]), "nor OpenBSD's tigon2"),
+        (refusal(b"ab xy"), "nor OpenBSD's tigon2"),
+        (Compressed("xz"), "with xz: unpack it first"),
+        (Version(11), "12 but of version 11"),
+        (outside, "8 bytes at 0x10 leave 0x4000 to 0x80000"),
+        (Misaligned(0x4002), "of 4: 0x4002"),
+    ] {
+        assert!(error.to_string().ends_with(ending), "{error}");
+    }
+}
+
+#[test]
+fn the_start_may_be_the_codes_last_word() {
+    let file = with_word(three_sections(), 3, 0x4000 + 4 * 39);
+    let shown = format!("{:?}", Firmware::parse(&file).unwrap());
+    assert_eq!(shown, "Firmware(12.4.13, in OpenBSD's form)");
+}

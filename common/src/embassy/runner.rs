@@ -170,6 +170,7 @@ mod tests {
                 assert!(rescale(tick - 1, hz, MICROS_HZ, 0) < deadline);
             }
         }
+        assert_eq!(rescale(3 * 32_768, 32_768, MICROS_HZ, 0), 3 * MICROS_HZ);
         assert_eq!(rescale(u64::MAX, MICROS_HZ, 2 * MICROS_HZ, 0), u64::MAX);
     }
 }

@@ -131,7 +131,26 @@ mod tests {
         let map = |start, len| unsafe { dma(&log).map(memory(start, len)) }.unwrap();
         assert_eq!(map(0x1000, 0x1000), Mapping::coherent(0));
         assert_eq!(map(0x1001, 0x1000), Mapping::cached(1, 0x80));
+        assert_eq!(map(0x0fff, 2), Mapping::cached(u64::MAX, 0x80));
         assert_eq!(map(0x2000, 1), Mapping::cached(0x1000, 0x80));
+    }
+
+    #[test]
+    fn a_caches_granule_is_its_step_unless_it_says_otherwise() {
+        #[derive(Clone)]
+        struct Plain;
+
+        // SAFETY: no card uses it.
+        unsafe impl Cache for Plain {
+            fn step(&self) -> usize {
+                0x20
+            }
+
+            unsafe fn line(&self, _: usize, _: Upkeep) {}
+
+            fn complete(&self) {}
+        }
+        assert_eq!(Plain.granule(), 0x20);
     }
 
     #[test]

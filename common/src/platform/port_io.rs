@@ -63,3 +63,15 @@ impl Registers for PortIo {
     access!(u16, read16, write16, "in ax, dx", "out dx, ax", "ax");
     access!(u32, read32, write32, "in eax, dx", "out dx, eax", "eax");
 }
+
+#[cfg(test)]
+mod tests {
+    use super::PortIo;
+
+    #[test]
+    fn only_an_access_inside_the_window_has_a_port() {
+        let window = PortIo { base: 0xc000, size: 8 };
+        let ports = [4, 5, usize::MAX].map(|offset| window.locate::<u32>(offset));
+        assert_eq!(ports, [Some(0xc004), None, None]);
+    }
+}

@@ -3,9 +3,13 @@
 mod cards;
 mod descriptors;
 mod flow;
+mod housekeeping;
 mod identity;
 mod older;
 mod quirks;
+mod registers;
+mod reports;
+mod sequences;
 mod timer;
 mod wake;
 

@@ -102,7 +102,8 @@ fn each_revision_is_told_of_jumbo_frames_in_its_own_way() {
         for (mtu, expected) in [(1501, &expected[..]), (1500, &[4096])] {
             let setup = small(&chip(revision)).config(Config::new().with_mtu(mtu));
             let rig = started_after(setup, &CONFIG_2_TO_5, 0);
-            let [config3, config4, threshold] = [0x54, 0x55, THRESHOLD].map(|at| peek(&rig, at, Byte));
+            let [config3, config4, threshold] =
+                [0x54, 0x55, THRESHOLD].map(|at| peek(&rig, at, Byte));
             let found = [config3, config4, threshold, read_request_bytes(&rig)];
             assert!(found.ends_with(expected), "{revision} at {mtu}: {found:x?}");
         }
@@ -189,5 +190,6 @@ fn waking_is_switched_on_where_each_revision_has_it() {
         rtl8169(&mut rig).wake_on_lan().unwrap();
         assert_eq!(CONFIG_2_TO_5.map(|at| peek(&rig, at, Byte)), [config2, 0x20, 0, 0x02]);
         assert_eq!(card(&rig, |card| card.eri(0xdc)) >> 16, extended, "{xid:#x}");
+        assert_eq!(peek(&rig, RCR, Dword) & 0x3f, 0x0e, "own, multicast and broadcast");
     }
 }

@@ -40,8 +40,8 @@ fn draining(chip: &Chip, fault: Fault) -> Vec<Access> {
     let mut rig = small(chip).rig();
     rig.inject(fault);
     let steps = writes_and_delays(&rig.bench, || _ = rig.nic.stop());
-    let steps = steps.into_iter().skip_while(|step| !matches!(step, Write(RCR, _))).skip(1);
-    steps.take_while(|step| *step != RESET).collect()
+    let reset = steps.iter().position(|step| *step == RESET).unwrap();
+    steps[..reset].rsplit(|step| matches!(step, Write(RCR, _))).next().unwrap().into()
 }
 
 #[test]
@@ -64,7 +64,8 @@ fn each_era_is_drained_in_its_own_way() {
 fn a_fifo_that_never_empties_is_given_its_time_and_then_reset() {
     for (revision, expected_ms) in [(Rtl8168EVl, 67), (Rtl8168H, 12)] {
         let delay = |step| if let Delay(span) = step { span } else { Duration::ZERO };
-        let waited: Duration = draining(&chip(revision), Fault::WillNotStop).into_iter().map(delay).sum();
+        let waited: Duration =
+            draining(&chip(revision), Fault::WillNotStop).into_iter().map(delay).sum();
         assert_eq!(waited.as_millis(), expected_ms, "{revision}");
     }
 }
@@ -166,4 +167,25 @@ fn a_restart_keeps_a_working_link() {
         rig.nic.restart().unwrap();
         assert!(rig.link().is_some(), "{revision}");
     }
+}
+
+#[test]
+fn only_chips_that_keep_it_or_need_it_get_rcr_before_they_are_enabled() {
+    for (model, xid, expected) in
+        [(Rtl8168C, 0x3c0, false), (Rtl8168G, 0x4c0, true), (Rtl8168EVl, 0x440, true)]
+    {
+        let bench = small(&posing(model, xid)).bench();
+        let steps = writes_and_delays(&bench, || drop(bench.start().unwrap()));
+        let steps = steps.iter().skip_while(|it| **it != RESET);
+        let mut early = steps.take_while(|it| **it != Write(CR, 0x0c));
+        assert_eq!(early.any(|it| matches!(it, Write(RCR, _))), expected, "{xid:#x}");
+    }
+}
+
+#[test]
+fn the_older_8139_closes_its_filter_before_its_receiver_and_opens_it_last() {
+    let mut rig = small(&chip(Rtl8139D)).rig();
+    let mut steps = writes_and_delays(&rig.bench, || rig.nic.set_promiscuous(true).unwrap());
+    steps.retain(|it| matches!(it, Write(CR | RCR, _)));
+    assert_eq!(steps, [Write(RCR, 0xe700), Write(CR, 0x04), Write(CR, 0x0c), Write(RCR, 0xe73f)]);
 }

@@ -62,8 +62,8 @@ fn an_impossible_count_or_address_is_counted_and_the_buffer_recycled() {
     const BUFFERS: u32 = 0x4000_2000;
     let (lie, bad) = (Garbage::default(), Counter::RxBadDescriptor);
     let counts = [(0, bad), (3, Counter::RxRunt), (1537, bad), (0xffff, bad)];
-    // The last is a buffer that the chip has not fetched yet.
-    let addresses = [0, u32::MAX, BUFFERS + 4, BUFFERS + 6 * 1536, BUFFERS + 4 * 1536];
+    // The last is the first buffer that the chip has not fetched yet.
+    let addresses = [0, u32::MAX, BUFFERS + 4, BUFFERS + 6 * 1536, BUFFERS + 3 * 1536];
     let lies = counts.map(|(count, cause)| (lie.count(count), cause));
     for (lie, cause) in lies.into_iter().chain(addresses.map(|at| (lie.address(at), bad))) {
         for chip in modes() {

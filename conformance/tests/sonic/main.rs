@@ -5,6 +5,7 @@ mod boards;
 mod copying;
 mod costs;
 mod features;
+mod housekeeping;
 mod receive;
 mod set_up;
 mod tables;

@@ -172,3 +172,42 @@ fn a_frame_appended_while_the_chip_is_slow_to_stop_waits_for_no_watchdog() {
         }
     }
 }
+
+#[test]
+fn the_filter_waits_for_a_chip_that_is_slow_to_stop() {
+    let mut timing = Timing::default();
+    timing.stop_transmitter = Duration::from_micros(200);
+    let mut rig = Chip::new(On::<Quadra>::with(|model| model.timing(timing))).rig();
+    rig.send_when_room(&outbound(0, 60));
+    rig.nic.set_promiscuous(true).unwrap();
+    assert_eq!(rig.count(Counter::Restarts), 0);
+}
+
+#[test]
+fn only_a_sender_that_has_watched_the_list_drain_asks_whether_the_chip_has_stopped() {
+    for (watches, then_rests, reads) in [(false, false, 0), (true, false, 2), (true, true, 0)] {
+        let mut rig = quadra().setup().size(Size::Smallest).coherent().rig();
+        rig.send_when_room(&outbound(0, 60));
+        assert!(!watches || !rig.nic.is_idle());
+        rig.settle();
+        assert!(rig.nic.is_idle());
+        if then_rests {
+            rig.service();
+        }
+        rig.take_counts();
+        rig.send_when_room(&outbound(1, 60));
+        let command_reads = rig.take_counts().reads_at.get(&2).copied().unwrap_or(0);
+        assert_eq!((command_reads, rig.sent().len()), (reads, 2));
+    }
+}
+
+#[test]
+fn a_doorbell_is_followed_up_once_after_2_ms() {
+    let mut rig = quadra().setup().size(Size::Smallest).coherent().rig();
+    rig.advance(Duration::from_millis(100));
+    model(&rig, |card| card.faults.transmitter_hung = true);
+    rig.send_when_room(&outbound(0, 60));
+    let start = rig.instant();
+    let due = [0, 1999, 2000].map(|it| rig.nic.service(start.plus_micros(it)).micros_since(start));
+    assert_eq!(due, [2000, 2000, 100_000]);
+}

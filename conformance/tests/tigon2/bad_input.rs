@@ -169,7 +169,8 @@ fn an_index_out_of_range_is_counted_and_cured_by_a_restart() {
         model(&rig, |card| fault(&mut card.faults));
         assert!(rig.received().is_empty());
         rig.idle(SECOND);
-        assert_eq!(driver(&mut rig).incidents().bad_indices, 1, "fault {n}");
+        let incidents = driver(&mut rig).incidents();
+        assert_eq!((incidents.bad_indices, incidents.unknown_events), (1, 0), "fault {n}");
         rig.assert_traffic_flows(3);
     }
 }

@@ -128,9 +128,9 @@ fn coalescing_follows_the_load_with_few_writes_and_no_reads_unless_the_user_has_
 fn buffers_go_back_in_batches_and_no_register_is_read() {
     let mut rig = Tigon::fibre().chip().rig();
     rig.take_counts();
-    (0..640).for_each(|n| assert!(rig.hears(&inbound(n, 60))));
+    (0..1280).for_each(|n| assert!(rig.hears(&inbound(n, 60))));
     let counts = rig.take_counts();
-    assert_eq!((counts.register_reads, counts.register_writes), (0, 20));
+    assert_eq!((counts.register_reads, counts.register_writes), (0, 40));
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod diagnosis;
 mod features;
 #[path = "../../../tigon2/tests/files/mod.rs"]
 mod files;
+mod housekeeping;
+mod memory;
 mod traps;
 
 use barewire_conformance::chips::tigon::Tigon;

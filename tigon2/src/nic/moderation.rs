@@ -153,3 +153,36 @@ impl<P: Platform> Tigon2<P> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Gauge, Instant, Load};
+
+    #[test]
+    fn a_load_is_heavy_above_its_threshold_and_ends_only_after_two_periods() {
+        for (load, micros, frames, expected) in [
+            (Load::Light, 0, 6, Load::Light),
+            (Load::Light, 0, 7, Load::Polled),
+            (Load::Light, 0, 9, Load::Polled),
+            (Load::Light, 300, 9, Load::Light),
+            (Load::Light, 300, 10, Load::Polled),
+            (Load::Slept, 199, 0, Load::Slept),
+            (Load::Slept, 199, 9, Load::Slept),
+            (Load::Slept, 200, 6, Load::Light),
+            (Load::Slept, 200, 7, Load::Polled),
+            (Load::Polled, 200, 7, Load::Polled),
+        ] {
+            let mut gauge = Gauge { period_us: 100, threshold: 3, load, ..Gauge::default() };
+            let changed = gauge.observe(Instant::from_micros(micros), frames);
+            assert!(gauge.load == expected, "{frames} frames in {micros} µs");
+            assert_eq!(changed, expected != load);
+        }
+    }
+
+    #[test]
+    fn frames_add_up_over_the_looks_of_two_periods() {
+        let mut gauge = Gauge { period_us: 100, threshold: 3, ..Gauge::default() };
+        let changes = [5, 6, 7].map(|frames| gauge.observe(Instant::from_micros(frames), frames));
+        assert_eq!(changes, [false, false, true]);
+    }
+}

@@ -233,3 +233,6 @@ impl fmt::Display for Diagnosis {
         self.remedies().try_for_each(|remedy| write!(f, " {}", remedy.text()))
     }
 }
+
+#[cfg(test)]
+mod tests;
