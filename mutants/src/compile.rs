@@ -52,12 +52,11 @@ pub fn build(tree: &Tree, mutants: &mut [Mutant]) -> Result<Vec<Binary>> {
         cargo.args(["build", "--tests", "--keep-going", "--message-format=json"]).args(&packages);
         cargo.env("RUSTC_BOOTSTRAP", "mutant_switch").env("CARGO_PROFILE_DEV_DEBUG", "0");
         let output = cargo.env_remove("CARGO_TARGET_DIR").current_dir(&tree.root).output()?;
-        let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
-        let messages: Vec<Value> = messages.collect::<Result<_, _>>()?;
         if output.status.success() {
             leave_out_frozen(&files, mutants);
-            return Ok(messages.iter().filter_map(binary).collect());
+            return binaries(&output.stdout);
         }
+        let messages = messages(&output.stdout)?;
         let errors = messages.iter().map(|it| &it["message"]).filter(|it| it["level"] == "error");
         let blamed: Vec<_> = errors.clone().filter_map(|it| blame(&files, it)).cloned().collect();
         if !demote(&blamed, mutants, &mut refused) {
@@ -106,10 +105,10 @@ fn rewrite(
         let unswitched: Vec<_> = rewriter.waiting.iter().map(|it| it.0).collect();
         let Rewriter { absent, edits, .. } = rewriter;
         for number in absent {
-            mutants[number].form = Form::NotRun("not compiled for the host's tests");
+            mutants[number].form = Form::Absent;
         }
         for number in unswitched {
-            mutants[number].form = NEEDS_A_BUILD;
+            mutants[number].form = Form::Rebuilt;
         }
         file.edits = edits;
         if path.ends_with("src/lib.rs") {
@@ -121,15 +120,13 @@ fn rewrite(
     Ok(())
 }
 
-const NEEDS_A_BUILD: Form = Form::NotRun("read at compile time");
-
 /// A mutant that only some readers of its constant would see is not the real one.
 fn leave_out_frozen(files: &BTreeMap<String, File>, mutants: &mut [Mutant]) {
     let frozen = constants::frozen(files.values().map(|it| (&it.constants, &it.edits.calls)));
     for mutant in mutants.iter_mut().filter(|it| matches!(it.form, Form::Expression | Form::Body)) {
         let constant = files[&mutant.file].constants.around(mutant.bytes.start);
         if constant.is_some_and(|name| frozen.contains(name)) {
-            mutant.form = NEEDS_A_BUILD;
+            mutant.form = Form::Rebuilt;
         }
     }
 }
@@ -158,6 +155,15 @@ fn demote(blamed: &[Blame], mutants: &mut [Mutant], refused: &mut HashSet<Place>
         *form = if *form == Form::Expression { Form::Body } else { Form::Unviable };
     }
     !numbers.is_empty() || refused.len() > refused_before
+}
+
+fn messages(cargo_said: &[u8]) -> Result<Vec<Value>> {
+    Ok(serde_json::Deserializer::from_slice(cargo_said).into_iter().collect::<Result<_, _>>()?)
+}
+
+/// The programs of tests that a build made.
+pub fn binaries(cargo_said: &[u8]) -> Result<Vec<Binary>> {
+    Ok(messages(cargo_said)?.iter().filter_map(binary).collect())
 }
 
 fn binary(message: &Value) -> Option<Binary> {

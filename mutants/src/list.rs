@@ -1,6 +1,6 @@
 //! The mutants, as cargo-mutants lists them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
@@ -23,7 +23,7 @@ pub struct Mutant {
     pub key: String,
     pub package: String,
     pub file: String,
-    /// The function or constant that it is in.
+    /// The function, constant or type that it is in.
     pub owner: String,
     pub bytes: Range<usize>,
     pub replacement: String,
@@ -38,7 +38,10 @@ pub enum Form {
     /// As a second copy of its function's body, which is just what cargo-mutants compiles.
     Body,
     Unviable,
-    NotRun(&'static str),
+    /// Only a build of its own can hold it, since the compiler reads its value.
+    Rebuilt,
+    /// Its code is not compiled for the host's tests.
+    Absent,
 }
 
 impl Mutant {
@@ -56,7 +59,10 @@ pub fn read(root: &Path) -> Result<Vec<Mutant>> {
     let listing = process::output(&mut command)
         .context("cannot list the mutants; try `cargo install --locked cargo-mutants@27.1.0`")?;
     let (mut mutants, mut sources, mut seen) = (Vec::new(), Sources::new(), HashMap::new());
-    for entry in serde_json::from_str::<Vec<Value>>(&listing)? {
+    let (mut entries, mut names) = (serde_json::from_str::<Vec<Value>>(&listing)?, HashSet::new());
+    // A file is listed once for each `mod` that names it.
+    entries.retain(|entry| names.insert(entry["name"].to_string()));
+    for entry in entries {
         let file = entry["file"].as_str().context("a mutant has no file")?;
         if !sources.contains_key(file) {
             sources.insert(file.into(), fs::read_to_string(root.join(file))?);
@@ -81,10 +87,9 @@ fn parse(entry: &Value, source: &str) -> Option<Mutant> {
     let owner = match entry["function"]["function_name"].as_str() {
         Some(function) => function,
         None => {
-            let after_const = source[..bytes.start].rsplit("const ").next()?;
-            let constant = after_const.split([':', '(', '<']).next()?;
-            key += &format!(" in {constant}");
-            constant
+            let item = source[..bytes.start].lines().rev().find_map(declared).unwrap_or_default();
+            key += &format!(" in {item}");
+            item
         }
     };
     Some(Mutant {
@@ -97,6 +102,13 @@ fn parse(entry: &Value, source: &str) -> Option<Mutant> {
         file,
         bytes,
     })
+}
+
+/// The name of the constant or type that `line` starts to declare.
+fn declared(line: &str) -> Option<&str> {
+    let mut words = line.split_whitespace().skip_while(|word| word.starts_with("pub"));
+    words.next().filter(|word| ["const", "static", "struct", "type"].contains(word))?;
+    words.next()?.split([':', '(', '<']).next()
 }
 
 /// Lines and columns count from 1, and columns count characters.

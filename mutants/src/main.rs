@@ -7,6 +7,7 @@ mod edits;
 mod list;
 mod process;
 mod reasons;
+mod rebuild;
 mod report;
 mod rewrite;
 mod search;
@@ -28,6 +29,8 @@ use search::Search;
 use suite::Test;
 
 const REASONS: &str = "mutants/survivors.txt";
+/// So that a run that is interrupted leaves something to go on from.
+const TESTS_PER_SAVE: usize = 100;
 
 /// Tries every mutant of the library crates against the host's tests.
 #[derive(Parser)]
@@ -47,8 +50,8 @@ struct Options {
     /// Keep what the last run caught, and try the rest against the tests whose names hold this.
     #[arg(long, value_name = "TEXT")]
     retry_with: Vec<String>,
-    /// Leave out the tests whose names hold this.
-    #[arg(long, value_name = "TEXT")]
+    /// Leave out the tests whose names hold this. Those of the barriers read the source's lines.
+    #[arg(long, value_name = "TEXT", default_value = "conformance/barriers")]
     skip: Vec<String>,
     /// How many tests to run at once. The default is one for each core.
     #[arg(long)]
@@ -73,7 +76,13 @@ fn main() -> Result<()> {
         tests.extend(Test::all_in(binary)?.into_iter().filter(|it| options.wants(&it.name)));
     }
     eprintln!("running {} tests with no mutant on", tests.len());
-    let tests = in_parallel(jobs, &tests, |_, test| test.measured())?;
+    let measured = in_parallel(jobs, &tests, |_, test| test.measured())?;
+    let failing = tests.iter().zip(&measured).filter(|it| it.1.is_none());
+    let failing: String = failing.map(|it| format!("\n{}", it.0.name)).collect();
+    if !failing.is_empty() {
+        eprintln!("going on without these, which fail:{failing}");
+    }
+    let tests: Vec<_> = measured.into_iter().flatten().collect();
 
     let costs: String =
         tests.iter().map(|it| format!("{}\t{}\n", it.cost.as_millis(), it.name)).collect();
@@ -81,9 +90,14 @@ fn main() -> Result<()> {
 
     let record = scratch.join("outcomes.tsv");
     let earlier = report::load(&record);
+    let rebuilt = match options.retry_with.is_empty() {
+        true => rebuild::each(&root, scratch.join("plain"), &mutants)?,
+        false => earlier.clone(),
+    };
     let known = |mutant: &Mutant| match mutant.form {
         Form::Unviable => Some(Outcome::new(UNVIABLE, "")),
-        Form::NotRun(why) => Some(Outcome::new(NOT_RUN, why)),
+        Form::Absent => Some(Outcome::new(NOT_RUN, "not compiled for the host's tests")),
+        Form::Rebuilt => Some(rebuilt.get(&mutant.key).cloned().unwrap_or(rebuild::undecided())),
         _ if options.retry_with.is_empty() => None,
         _ => earlier.get(&mutant.key).filter(|it| it.is_caught()).cloned(),
     };
@@ -94,14 +108,26 @@ fn main() -> Result<()> {
         Some(_) => Ok(()),
     })?;
     eprintln!("trying each test on the rest");
+    let save = || -> Result<Vec<_>> {
+        let outcome = |(number, it)| (it, known(it).unwrap_or_else(|| search.outcome(number)));
+        let results: Vec<_> = mutants.iter().enumerate().map(outcome).collect();
+        fs::write(&record, report::lines(&results))?;
+        Ok(results)
+    };
     let affordable =
         search.tests.partition_point(|it| it.cost.as_millis() <= options.dearest.into());
-    in_parallel(jobs, &search.plan()[..affordable], |test, rest| search.in_crowds(test, rest))?;
+    let plan: Vec<_> = search.plan().into_iter().enumerate().take(affordable).collect();
+    for (done, tests) in plan.chunks(TESTS_PER_SAVE).enumerate() {
+        let survivors = save()?.iter().filter(|it| it.1.verdict == SURVIVED).count();
+        eprintln!("  {} of {affordable}, with {survivors} left", done * TESTS_PER_SAVE);
+        in_parallel(jobs, tests, |_, (test, rest)| search.in_crowds(*test, rest))?;
+    }
+    eprintln!("trying other tests on those that timed out");
+    in_parallel(jobs, &mutants, |number, _| search.after_timeout(number))?;
 
-    let outcome = |(number, it)| (it, known(it).unwrap_or_else(|| search.outcome(number)));
-    let results: Vec<_> = mutants.iter().enumerate().map(outcome).collect();
-    fs::write(&record, report::lines(&results))?;
+    let results = save()?;
     println!("{}\nEach mutant's outcome is in {}.", report::table(&results), record.display());
+    ensure!(failing.is_empty(), "these tests fail with no mutant on:{failing}");
     check_reasons(&results, explained)
 }
 
@@ -114,7 +140,7 @@ impl Options {
 
 fn check_reasons(results: &[(&Mutant, Outcome)], mut unused: BTreeSet<&str>) -> Result<()> {
     let mut faults = String::new();
-    for (mutant, _) in results.iter().filter(|it| it.1.verdict == SURVIVED) {
+    for (mutant, _) in results.iter().filter(|it| [SURVIVED, NOT_RUN].contains(&it.1.verdict)) {
         if !unused.remove(&*mutant.key) {
             faults += &format!("\nsurvives without a reason: {}", mutant.key);
         }

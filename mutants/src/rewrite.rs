@@ -16,6 +16,8 @@ use crate::list::{Form, Mutant};
 
 const ON: &str = "::mutant_switch::on";
 const IS: &str = "::mutant_switch::is";
+const COMPILING: &str = "::mutant_switch::is_compile_time";
+const KEEP: &str = "::mutant_switch::keep";
 
 pub struct Rewriter<'a> {
     file: &'a str,
@@ -157,9 +159,27 @@ impl<'a> Rewriter<'a> {
         let within = bytes(value);
         let text = format!("{}; #[allow(missing_docs)] {header} {{", &self.source[within.clone()]);
         self.edits.open(within.start, text, blame);
-        self.body(within, |it| it.visit_expr(value));
+        self.body(within, |it| match value {
+            // What a function borrows would not outlive it.
+            Expr::Reference(borrow) if matches!(*borrow.expr, Expr::Block(_)) => {
+                let itself = if tail == "}" { format!("Self::{name}") } else { name.to_string() };
+                let keep = format!("if {COMPILING}() {{ return {itself}; }} {KEEP}(");
+                it.edits.replace(bytes(&borrow.and_token), keep);
+                it.visit_expr(&borrow.expr);
+                it.edits.insert(bytes(value).end, ")");
+            }
+            _ => it.visit_expr(value),
+        });
         self.edits.replace(end.clone(), "");
         self.edits.close(end.end, tail);
+    }
+
+    /// A constant's type as a function's result, where a lifetime has to be named.
+    fn returned(&self, ty: &syn::Type) -> String {
+        match ty {
+            syn::Type::Reference(borrow) => format!("&'static {}", self.text(&borrow.elem)),
+            _ => self.text(ty).into(),
+        }
     }
 
     fn text(&self, node: &impl Spanned) -> &'a str {
@@ -218,7 +238,7 @@ impl<'ast> Visit<'ast> for Rewriter<'_> {
 
     /// The twin hangs on a type of the constant's name, which any `use` of the constant brings too.
     fn visit_item_const(&mut self, item: &'ast syn::ItemConst) {
-        let (name, ty, vis) = (&item.ident, self.text(&item.ty), self.text(&item.vis));
+        let (name, ty, vis) = (&item.ident, self.returned(&item.ty), self.text(&item.vis));
         let header = format!(
             "{vis} enum {name} {{}} #[allow(missing_docs)] impl {name} {{ pub const fn twin() -> {ty}"
         );
@@ -226,7 +246,7 @@ impl<'ast> Visit<'ast> for Rewriter<'_> {
     }
 
     fn visit_impl_item_const(&mut self, item: &'ast syn::ImplItemConst) {
-        let (name, ty, vis) = (&item.ident, self.text(&item.ty), self.text(&item.vis));
+        let (name, ty, vis) = (&item.ident, self.returned(&item.ty), self.text(&item.vis));
         let header = format!("{vis} const fn {name}_twin() -> {ty}");
         self.twin(name, &item.expr, bytes(&item.semi_token), header, "}");
     }

@@ -17,7 +17,8 @@ use crate::suite::Test;
 
 /// What a mutant may cost alone, besides the test that caught it last time.
 const ALONE: Duration = Duration::from_millis(40);
-const CROWD: usize = 32;
+const AFTER_TIMEOUT: Duration = Duration::from_millis(1500);
+const CROWD: usize = 48;
 
 pub struct Search<'a> {
     mutants: &'a [Mutant],
@@ -56,12 +57,9 @@ impl<'a> Search<'a> {
         (&self.mutants[mutant].file, &self.mutants[mutant].owner)
     }
 
-    /// Enters a mutant, and tries the likeliest tests on it, unless it has survived `earlier`.
+    /// Enters a mutant, and tries the likeliest tests on it.
     pub fn alone(&self, mutant: usize, earlier: Option<&Outcome>) -> Result<()> {
         self.state().alive.insert(mutant, HashSet::new());
-        if earlier.is_some_and(|it| it.verdict == SURVIVED) {
-            return Ok(());
-        }
         let killers = self.state().killers.get(&self.place(mutant)).cloned().unwrap_or_default();
         let mut order: Vec<_> = self.reaching(mutant).collect();
         order.sort_by_cached_key(|test| {
@@ -100,8 +98,30 @@ impl<'a> Search<'a> {
         let mut mutants = self.untried(test, mutants.to_vec());
         mutants.sort_by_cached_key(|mutant| shuffled((test, mutant)));
         while !mutants.is_empty() {
-            let crowd = mutants.drain(..CROWD.min(mutants.len())).collect();
+            // Two faults in one function are the likeliest to undo each other.
+            let mut places = HashSet::new();
+            let is_apart = |it: &mut usize| places.insert(self.place(*it));
+            let crowd = mutants.extract_if(.., is_apart).take(CROWD).collect();
             mutants.extend(self.try_on(test, crowd)?);
+        }
+        Ok(())
+    }
+
+    /// A mutant that has timed out may only be slow, so this looks on for a test that fails.
+    pub fn after_timeout(&self, mutant: usize) -> Result<()> {
+        if self.state().caught.get(&mutant).is_none_or(|it| it.verdict != TIMED_OUT) {
+            return Ok(());
+        }
+        let mut spent = Duration::ZERO;
+        for test in self.reaching(mutant).map(|test| &self.tests[test]) {
+            let run = test.run(&[mutant])?;
+            spent += run.cost;
+            if run.ending == Ending::Failed {
+                self.state().caught.insert(mutant, Outcome::new(CAUGHT, &test.name));
+            }
+            if run.ending == Ending::Failed || spent >= AFTER_TIMEOUT {
+                break;
+            }
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::compile::Binary;
 use crate::process::{self, Ending};
@@ -37,11 +37,11 @@ impl<'a> Test<'a> {
         Ok(names.map(|name| Self { binary, name, cost: GRACE, reaches: Vec::new() }).collect())
     }
 
-    /// Runs it with no mutant on.
-    pub fn measured(&self) -> Result<Self> {
+    /// Runs it with no mutant on. `None` if it fails.
+    pub fn measured(&self) -> Result<Option<Self>> {
         let Run { ending, cost, reached } = self.run_within(&[], BASELINE_LIMIT)?;
-        ensure!(ending == Ending::Passed, "{} fails with no mutant on", self.name);
-        Ok(Self { binary: self.binary, name: self.name.clone(), cost, reaches: reached })
+        let test = Self { binary: self.binary, name: self.name.clone(), cost, reaches: reached };
+        Ok((ending == Ending::Passed).then_some(test))
     }
 
     pub fn run(&self, mutants: &[usize]) -> Result<Run> {

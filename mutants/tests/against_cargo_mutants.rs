@@ -45,11 +45,7 @@ fn the_verdicts_are_the_same_and_reasons_must_match_the_survivors() {
         rows.map(|row| row.split('\t').nth(column).unwrap()).collect()
     };
     let not_run = column("not run", 2).into_iter().map(|key| key.split_once(": ").unwrap().1);
-    let expected = [
-        "replace + with * in SLOTS",
-        "replace + with - in SLOTS",
-        "replace elsewhere -> bool with false",
-    ];
+    let expected = ["replace + with * in SPARE", "replace elsewhere -> bool with false"];
     assert_eq!(Vec::from_iter(not_run), expected);
 
     run(root, "cargo", "mutants --workspace --in-place --timeout 3 --cargo-arg=--tests");
@@ -65,7 +61,8 @@ fn the_verdicts_are_the_same_and_reasons_must_match_the_survivors() {
         assert_eq!(column(ours, 1), theirs, "{ours}");
     }
 
-    let keys: String = column("survived", 2).iter().map(|key| format!("    {key}\n")).collect();
+    let uncaught = &column("survived", 2) | &column("not run", 2);
+    let keys: String = uncaught.iter().map(|key| format!("    {key}\n")).collect();
     fs::write(root.join("mutants/survivors.txt"), format!("Why.\n{keys}")).unwrap();
     assert!(tool(root).0);
     fs::write(root.join("mutants/survivors.txt"), format!("Why.\n{keys}    stale\n")).unwrap();

@@ -39,6 +39,24 @@ const fn at_compile_time(_: usize) -> bool {
     false
 }
 
+pub const fn is_compile_time() -> bool {
+    const fn yes() -> bool {
+        true
+    }
+    const_eval_select((), yes, bool::default)
+}
+
+/// Gives a value the lifetime that it would have in a constant. Only at run time.
+pub const fn keep<T>(value: T) -> &'static T {
+    const fn at_compile_time<T: 'static>(_value: T) -> &'static T {
+        panic!("there is no heap at compile time")
+    }
+    fn at_run_time<T>(value: T) -> &'static T {
+        Box::leak(Box::new(value))
+    }
+    const_eval_select((value,), at_compile_time, at_run_time)
+}
+
 #[used]
 #[unsafe(link_section = ".init_array")]
 static BEFORE_MAIN: extern "C" fn() = start;

@@ -7,6 +7,8 @@ const HIGH: u8 = 1 << 4;
 const BOTH: u8 = LOW | HIGH;
 /// An array's length cannot change at run time.
 const SLOTS: usize = 2 + 1;
+const SPARE: usize = 2 + 3;
+const BORROWED: &u8 = &{ 3 * 4 };
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Pair {
@@ -20,6 +22,10 @@ pub const fn masked(bits: u8) -> u8 {
 
 pub fn slots() -> [u8; SLOTS] {
     [7; SLOTS]
+}
+
+pub fn spare() -> ([u8; SPARE], &'static u8) {
+    ([0; SPARE], BORROWED)
 }
 
 /// Either `||` regroups the chain.
