@@ -122,7 +122,8 @@ fn syn_options(segment: &[u8]) -> (u16, Option<u8>) {
         match kind {
             OPTION_END => break,
             OPTION_MSS if value != 0 => mss = value,
-            OPTION_SCALE => shift = Some(((value >> 8) as u8).min(MAX_SHIFT)),
+            // Its value is one byte, which may be the segment's last.
+            OPTION_SCALE => shift = Some((word(segment, at + 1) as u8).min(MAX_SHIFT)),
             _ => {}
         }
         at += if kind == OPTION_PADDING { 1 } else { usize::from(len.max(1)) };
