@@ -32,7 +32,7 @@ fn say(card: &mut Card, header: TcpHeader) -> u16 {
 }
 
 fn answer(card: &mut Card, ports: Ports, window: u16, shift: u8) -> u16 {
-    say(card, header(ports, [true; 2], window, &[3, 3, shift, 0]))
+    say(card, header(ports, [true; 2], window, &[1, 3, 3, shift]))
 }
 
 fn accept(card: &mut Card, ports: Ports, window: u16, shift: u8) {
