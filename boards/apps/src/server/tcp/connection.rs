@@ -12,7 +12,8 @@ use crate::server::{Console, echo, http};
 
 /// How long the fragments of a SYN may take to come.
 const LISTEN_TIMEOUT: Duration = Duration::from_secs(1);
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// The client may count itself connected, and be cut off for a while. It keeps nobody out.
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
 /// A client may be evicted once it has been idle this long. That is less than the second after
 /// which a newcomer repeats its SYN.
 const EVICTABLE_AFTER: Duration = Duration::from_millis(500);

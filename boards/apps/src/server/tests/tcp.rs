@@ -110,6 +110,20 @@ fn half_open_connections_keep_nobody_out() {
 }
 
 #[test]
+fn a_handshake_outlives_half_a_minute_without_frames() {
+    let mut lab = Lab::new();
+    lab.stats();
+    let client = lab.dial(SERVER, 7);
+    lab.sent.clear();
+    lab.within(20, |lab| !lab.payloads(IpNumber::TCP).is_empty());
+    lab.client_is_plugged_in = false;
+    lab.wait(30_000);
+    assert_eq!(lab.socket(client).state(), State::SynSent);
+    lab.client_is_plugged_in = true;
+    assert_eq!(lab.talk(client, b"hello"), b"hello");
+}
+
+#[test]
 fn a_fragmented_syn_is_accepted_and_a_closed_port_refuses() {
     let mut lab = Lab::new();
     lab.stats();
