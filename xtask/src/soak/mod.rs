@@ -17,6 +17,7 @@ use anyhow::{Result, anyhow, ensure};
 use crate::chip::TIGON2;
 use crate::setup::{self, IPROUTE2};
 use crate::{Image, Options, PrivateNetwork, private_network};
+use report::Survived;
 use run::Run;
 
 /// The frames that a guest sends between restarts of its card.
@@ -29,14 +30,29 @@ pub(crate) fn booted(guests: &[Options], seconds: u64, seed: u64) -> Result<()> 
     setup::require(&tools.chain([&IPROUTE2]).collect::<Vec<_>>())?;
     let mut guests = guests.to_vec();
     for guest in &mut guests {
-        let is_tigon = guest.hardware.chip().name == TIGON2.name;
-        let frames = if is_tigon { RESTART_TIGON_EVERY } else { RESTART_EVERY };
+        let frames = if is_tigon(guest) { RESTART_TIGON_EVERY } else { RESTART_EVERY };
         guest.settings.push(format!("restart-every={frames}"));
         // Nothing can be fetched from inside a private network.
         Image::build(guest)?;
     }
     private_network::gain_privilege()?;
 
+    // On a busy host a Tigon's restart takes so long that TCP's timers back off past our limit.
+    let (alone, together): (Vec<_>, Vec<_>) = guests.into_iter().partition(is_tigon);
+    let turns = [together, alone].into_iter().filter(|guests| !guests.is_empty());
+    let outcomes: Vec<_> = turns.flat_map(|guests| side_by_side(&guests, seconds, seed)).collect();
+    print!("{}", report::table(&outcomes));
+    let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_err());
+    let failed: Vec<_> = failed.map(|(name, _)| name.as_str()).collect();
+    ensure!(failed.is_empty(), "with seed {seed}, these did not survive: {}", failed.join(", "));
+    Ok(())
+}
+
+fn is_tigon(guest: &Options) -> bool {
+    guest.hardware.chip().name == TIGON2.name
+}
+
+fn side_by_side(guests: &[Options], seconds: u64, seed: u64) -> Vec<(String, Result<Survived>)> {
     let name = |guest: &Options| {
         format!("{} on {}", guest.hardware.chip().name, guest.hardware.board.name)
     };
@@ -47,14 +63,9 @@ pub(crate) fn booted(guests: &[Options], seconds: u64, seed: u64) -> Result<()> 
         PrivateNetwork::run(|network| Run::soak(network, guest, length, seed))
             .inspect_err(|error| eprintln!("{} failed: {error:#}", name(guest)))
     };
-    let outcomes: Vec<_> = thread::scope(|scope| {
+    thread::scope(|scope| {
         let runs: Vec<_> = guests.iter().map(|guest| scope.spawn(|| soak(guest))).collect();
         let outcomes = runs.into_iter().map(|run| run.join().map_err(|_| anyhow!("a panic"))?);
         names.into_iter().zip(outcomes).collect()
-    });
-    print!("{}", report::table(&outcomes));
-    let failed = outcomes.iter().filter(|(_, outcome)| outcome.is_err());
-    let failed: Vec<_> = failed.map(|(name, _)| name.as_str()).collect();
-    ensure!(failed.is_empty(), "with seed {seed}, these did not survive: {}", failed.join(", "));
-    Ok(())
+    })
 }
