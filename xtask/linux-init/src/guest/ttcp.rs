@@ -5,7 +5,7 @@ use core::time::Duration;
 
 use barewire_apps::ttcp::{self, Failure, MARKER_LEN, Options, Tally};
 use linux_raw_sys::net::{SO_BINDTODEVICE, SOCK_DGRAM, SOCK_STREAM};
-use linux_raw_sys::net::{SO_RCVBUF, SO_RCVTIMEO_OLD, SO_SNDBUF, SO_SNDTIMEO_OLD};
+use linux_raw_sys::net::{SO_LINGER, SO_RCVBUF, SO_RCVTIMEO_OLD, SO_SNDBUF, SO_SNDTIMEO_OLD};
 use syscalls::Errno;
 
 use super::console::OrFail;
@@ -17,6 +17,8 @@ const MARKER_GAP: Duration = Duration::from_millis(ttcp::MARKER_GAP_MILLIS);
 const LONGEST_DATAGRAM: usize = 65_507;
 /// Time for the last segments to leave, since the kernel ends with this program.
 const LINGER: Duration = Duration::from_millis(200);
+/// How long a receiver waits for its FIN to be acknowledged.
+const CLOSE_SECONDS: i32 = 5;
 
 pub(super) fn run(interface: &Interface, address: Ipv4Addr, options: &Options) -> ! {
     system::ignore_signals().or_fail("cannot ignore signals");
@@ -109,6 +111,9 @@ fn transmit_tcp(
 
 fn receive_tcp(listener: &File, buffer: &mut [u8]) -> Result<Tally, Failure> {
     let socket = listener.accept().or_fail("cannot accept a connection");
+    // The machine is switched off next, and the transmitter waits for our FIN.
+    let linger = [1, CLOSE_SECONDS].map(i32::to_ne_bytes);
+    socket.set_option(SO_LINGER, linger.as_flattened()).or_fail("cannot make the socket linger");
     say!("ttcp-r: accept from {}", socket.peer().or(Err(Failure::CutShort(0)))?.host());
     let (start, mut tally) = (system::uptime(), Tally::default());
     while let length @ 1.. = socket.read(buffer).or(Err(Failure::CutShort(tally.bytes)))? {
