@@ -70,7 +70,8 @@ pub(crate) struct Packet {
 
 impl Packet {
     /// Finds the IP packet in an untagged `frame`.
-    #[inline(never)]
+    #[cfg_attr(for_speed, inline(always))]
+    #[cfg_attr(not(for_speed), inline(never))]
     pub(crate) fn parse(frame: &[u8]) -> Result<Option<Self>, Malformed> {
         let ipv6 = match word(frame, TYPE_OFFSET) {
             TYPE_IPV4 => false,
@@ -80,6 +81,7 @@ impl Packet {
         Self::parse_ip(frame, ipv6).map(Some).ok_or(Malformed)
     }
 
+    #[cfg_attr(for_speed, inline(always))]
     fn parse_ip(frame: &[u8], ipv6: bool) -> Option<Self> {
         let header = frame.get(HEADER_LEN..)?.first_chunk::<IPV4_HEADER_LEN>()?;
         let (mut protocol, mut transport, mut end, mut fragment) =
@@ -127,7 +129,8 @@ impl Packet {
     }
 
     /// The folded sum of the pseudo-header of a segment of `len` bytes.
-    #[inline(never)]
+    #[cfg_attr(for_speed, inline(always))]
+    #[cfg_attr(not(for_speed), inline(never))]
     pub(crate) fn pseudo_header(&self, frame: &[u8], len: usize) -> u16 {
         let (from, to) = if self.ipv6 {
             (IPV6_ADDRESSES, IPV6_HEADER_LEN)

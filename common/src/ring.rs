@@ -68,6 +68,14 @@ impl Ring {
         slot
     }
 
+    /// Takes the `count` oldest slots back, or as many as there are.
+    pub fn pop_many(&mut self, count: usize) {
+        let count = count.min(self.used);
+        let next = self.consumer + count;
+        self.consumer = next.checked_sub(self.slots).unwrap_or(next);
+        self.used -= count;
+    }
+
     /// How many slots the chip has finished if its consumer index is `index`, or `None` if the
     /// index cannot be. A driver that uses this leaves one slot empty.
     pub const fn done_at(&self, index: usize) -> Option<usize> {

@@ -30,3 +30,20 @@ fn only_an_index_between_the_oldest_and_the_next_is_believed() {
         }
     }
 }
+
+#[test]
+fn taking_many_slots_back_is_like_taking_each() {
+    for (start, used, count) in [(0, 5, 5), (3, 5, 2), (3, 5, 4), (4, 3, 0), (2, 2, 9)] {
+        let mut ring = Ring::new(5);
+        for _ in 0..start {
+            assert_eq!(ring.push(), ring.pop());
+        }
+        assert_eq!((0..used).filter_map(|_| ring.push()).count(), used);
+        let mut one_by_one = ring.clone();
+        for _ in 0..count {
+            one_by_one.pop();
+        }
+        ring.pop_many(count);
+        assert_eq!((ring.oldest(), ring.used()), (one_by_one.oldest(), one_by_one.used()));
+    }
+}

@@ -109,6 +109,7 @@ pub(crate) fn stripped_tag(options: u32) -> Option<Vlan> {
 }
 
 /// The bits for words 0 and 1 that ask for `work` and a tag. Every piece of a frame has them.
+#[inline]
 pub(crate) fn tx_request(second_generation: bool, work: Work, vlan: Option<Vlan>) -> (u32, u32) {
     // Where the transport header starts, in the untagged and optionless packets that we offload.
     const IPV4_OFFSET: u32 = 34 << 18;
@@ -129,19 +130,21 @@ pub(crate) fn tx_request(second_generation: bool, work: Work, vlan: Option<Vlan>
     (status, options | tag)
 }
 
-/// Why the 8139C+ lost the frame whose last piece finished with `status`, if it did.
-pub(crate) fn tx_error(status: u32) -> Option<Counter> {
-    const UNDERRUN: u32 = 1 << 25;
-    const SUMMARY: u32 = 1 << 23;
+const TX_UNDERRUN: u32 = 1 << 25;
+const TX_ERROR_SUMMARY: u32 = 1 << 23;
+/// The 8139C+ sets one of these in the last piece of a frame that it lost.
+pub(crate) const TX_FAILED: u32 = TX_UNDERRUN | TX_ERROR_SUMMARY;
+
+/// Why it lost the frame whose last piece has `status`.
+pub(crate) fn tx_error(status: u32) -> Counter {
     const LATE_COLLISION: u32 = 1 << 22;
     const LINK_FAILURE: u32 = 1 << 21;
     const EXCESS_COLLISIONS: u32 = 1 << 20;
 
     match status {
-        _ if status & LS == 0 || status & (UNDERRUN | SUMMARY) == 0 => None,
-        _ if status & UNDERRUN != 0 => Some(Counter::TxUnderrun),
-        _ if status & (LATE_COLLISION | EXCESS_COLLISIONS) != 0 => Some(Counter::TxCollision),
-        _ if status & LINK_FAILURE != 0 => Some(Counter::TxCarrierLost),
-        _ => Some(Counter::TxError),
+        _ if status & TX_UNDERRUN != 0 => Counter::TxUnderrun,
+        _ if status & (LATE_COLLISION | EXCESS_COLLISIONS) != 0 => Counter::TxCollision,
+        _ if status & LINK_FAILURE != 0 => Counter::TxCarrierLost,
+        _ => Counter::TxError,
     }
 }

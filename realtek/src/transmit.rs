@@ -4,7 +4,9 @@ use barewire_common::platform::{Dma, Platform};
 use barewire_common::transmit::{Mark, Outgoing, Piece, TxRing};
 use barewire_common::{Counters, Ring};
 
-use crate::descriptors::{Descriptor, Descriptors, EOR, FS, LS, OWN, tx_error, tx_request};
+use crate::descriptors::{
+    Descriptor, Descriptors, EOR, FS, LS, OWN, TX_FAILED, tx_error, tx_request,
+};
 use crate::{DescriptorFamily, Habits, Profile};
 
 /// One of a Realtek chip's two transmit rings.
@@ -61,10 +63,6 @@ impl<P: Platform, F: DescriptorFamily> TransmitRing<P, F> {
         self.descriptors.dma().write_barrier();
         descriptor.set_status(OWN | self.end_of_ring(slot) | status | piece.len as u32);
     }
-
-    fn oldest_status(&self) -> Option<u32> {
-        Some(Descriptor::at(&self.descriptors, self.ring.oldest()?)?.status())
-    }
 }
 
 impl<P: Platform, F: DescriptorFamily> TxRing for TransmitRing<P, F> {
@@ -84,17 +82,23 @@ impl<P: Platform, F: DescriptorFamily> TxRing for TransmitRing<P, F> {
 
     fn reclaim(&mut self, counters: &mut Counters) {
         let before = self.ring.used();
-        for _ in 0..before {
-            let Some(status) = self.oldest_status().filter(|status| status & OWN == 0) else {
-                break;
-            };
-            if self.habits.of::<F>().contains(Habits::REPORTS_TX_ERRORS)
-                && let Some(cause) = tx_error(status)
-            {
-                counters.add(cause, 1);
+        let reports_errors = self.habits.of::<F>().contains(Habits::REPORTS_TX_ERRORS);
+        let unusual = if reports_errors { OWN | TX_FAILED } else { OWN };
+        // A copy stays in registers.
+        let mut ring = self.ring.clone();
+        while let Some(oldest) = ring.oldest()
+            && let Some(descriptor) = Descriptor::at(&self.descriptors, oldest)
+        {
+            let status = descriptor.status();
+            if status & unusual != 0 {
+                if status & OWN != 0 {
+                    break;
+                }
+                counters.add(tx_error(status), u64::from(status & LS != 0));
             }
-            self.ring.pop();
+            ring.pop();
         }
+        self.ring = ring;
         if self.ring.used() != before {
             // The arena may be written again only after we have seen the chip let go of it.
             self.descriptors.dma().read_barrier();
@@ -104,6 +108,7 @@ impl<P: Platform, F: DescriptorFamily> TxRing for TransmitRing<P, F> {
         }
     }
 
+    #[inline(always)]
     fn push(&mut self, frame: &Outgoing) {
         let second_generation = self.habits.of::<F>().contains(Habits::SECOND_GENERATION);
         let (request, options) = tx_request(second_generation, frame.work, frame.vlan);

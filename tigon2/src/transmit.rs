@@ -81,15 +81,14 @@ impl<P: Platform> TxRing for TransmitRing<P> {
         if self.ring.used() != 0
             && let Some(done @ 1..) = self.reported()
         {
-            for _ in 0..done {
-                self.ring.pop();
-            }
+            self.ring.pop_many(done);
             // The arena may be written again only after we have seen the card let go of it.
             self.descriptors.dma().read_barrier();
         }
     }
 
     /// The one place where send slots are filled. They are the card's once the doorbell rings.
+    #[inline(always)]
     fn push(&mut self, frame: &Outgoing) {
         let Some(slot) = self.ring.push() else { return };
         let (Some(mark), Some(entry)) = (self.marks.get_mut(slot), self.descriptors.entry(slot))

@@ -51,8 +51,9 @@ impl<M: Dma> Arena<M> {
         self.head
     }
 
-    pub(crate) const fn room(&self) -> usize {
-        self.room
+    /// Whether `len` bytes at the head are known to be free.
+    pub(crate) const fn fits(&self, len: usize) -> bool {
+        self.room >= len.next_multiple_of(ALIGN)
     }
 
     /// How far behind the head the frame at `start` is.
@@ -140,10 +141,10 @@ mod tests {
             let mut in_flight = VecDeque::<(usize, usize)>::new();
             for (len, completed) in steps {
                 in_flight.drain(..completed.min(in_flight.len()));
-                if arena.room() < len {
+                if !arena.fits(len) {
                     arena.free_up_to(in_flight.front().map(|frame| frame.0), len);
                 }
-                if arena.room() < len {
+                if !arena.fits(len) {
                     prop_assert!(in_flight.len() > 1);
                     continue;
                 }

@@ -162,6 +162,7 @@ impl<R: RxRing> RxQueue<R> {
     }
 
     /// Counts the frame as delivered, and gives its buffer back to the chip.
+    #[cfg_attr(for_speed, inline(always))]
     pub(super) fn finish(&mut self) {
         self.counters.add(Counter::RxFrames, 1);
         self.counters.add(Counter::RxBytes, (self.held.end - self.held.start) as u64);
@@ -178,12 +179,14 @@ impl<R: RxRing> RxQueue<R> {
         }
     }
 
+    #[cfg_attr(for_speed, inline(always))]
     fn recycle(&mut self) {
         self.held.stage = Stage::Unseen;
         self.recycled = self.recycled.wrapping_add(1);
         self.ring.recycle(self.held.end);
     }
 
+    #[cfg_attr(for_speed, inline(always))]
     fn hold(&mut self, arrival: &Arrival) {
         let held = &mut self.held;
         *held = Held {
@@ -205,6 +208,7 @@ impl<R: RxRing> RxQueue<R> {
         }
     }
 
+    #[cfg_attr(for_speed, inline(always))]
     fn admit(&mut self, for_stack: bool) -> Result<(), Counter> {
         let held = &mut self.held;
         let frame = held.frame(&mut self.ring);
@@ -242,7 +246,8 @@ impl<R: RxRing> RxQueue<R> {
 }
 
 impl Held {
-    #[inline(never)]
+    #[cfg_attr(for_speed, inline(always))]
+    #[cfg_attr(not(for_speed), inline(never))]
     fn frame<'a>(&self, ring: &'a mut impl RxRing) -> &'a mut [u8] {
         ring.bytes(self.end).get_mut(self.start..).unwrap_or_default()
     }

@@ -6,6 +6,7 @@ use crate::packet::{ICMP, ICMPV6, Packet, TCP, UDP, UDP_CHECKSUM, VALID, word};
 
 /// Judges a packet. A chip's "good" counts only for a plain, whole packet of the protocol that it
 /// named. Its "bad" never counts, since some chips say that of a right UDP sum of `0xffff`.
+#[cfg_attr(for_speed, inline(always))]
 pub(super) fn verify(frame: &[u8], packet: &Packet, chip_verified: Option<Transport>) -> Checksums {
     let transport = packet.whole;
     let unsummed =

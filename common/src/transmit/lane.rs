@@ -49,11 +49,11 @@ impl<T: TxRing> Lane<T> {
     }
 
     pub(super) fn has_pieces(&self, pieces: usize) -> bool {
-        self.ring.in_flight() + pieces <= self.ring.capacity()
+        self.ring.capacity().saturating_sub(self.ring.in_flight()) >= pieces
     }
 
     pub(super) fn has(&self, need: Need) -> bool {
-        self.has_pieces(need.pieces) && self.arena.room() >= need.bytes + T::HEADROOM
+        self.has_pieces(need.pieces) && self.arena.fits(need.bytes + T::HEADROOM)
     }
 
     /// Lends `len` bytes of the next frame, or as many as there are.
@@ -92,7 +92,8 @@ impl<T: TxRing> Lane<T> {
         Piece { bus_address, len: T::HEADROOM + len - start }
     }
 
-    #[inline(never)]
+    #[cfg_attr(for_speed, inline(always))]
+    #[cfg_attr(not(for_speed), inline(never))]
     pub(super) fn announce(&mut self) {
         if core::mem::take(&mut self.unannounced) {
             self.ring.ring_doorbell();

@@ -80,7 +80,9 @@ impl<T: TxRing> TxQueue<T> {
             return None;
         }
         let (limits, max_frame) = (self.offloads.large_send?, self.max_frame);
-        let write = self.lane(Route::Normal).arena.next_bytes(len);
+        let arena = &mut self.lane(Route::Normal).arena;
+        let mut template: [u8; HEADER_SLOT] = *arena.next_bytes(HEADER_SLOT).first_chunk()?;
+        let write = arena.next_bytes(len);
         let (headers, size) = (TCP + tcp_header_len(write.get(TCP..)?), usize::from(mss));
         let plain =
             packet.plain && !packet.ipv6 && packet.end == len && len > headers.max(MIN_FRAME_LEN);
@@ -91,10 +93,9 @@ impl<T: TxRing> TxQueue<T> {
         let segments = (payload - 1) / size + 1;
         let last = (segments - 1) * size;
 
-        // The headers, and behind them the last segment's payload in case it is short.
-        let mut template = [0; HEADER_SLOT];
-        for (at, byte) in template.iter_mut().enumerate() {
-            *byte = write.get(if at < headers { at } else { at + last }).map_or(0, |byte| *byte);
+        // Behind the headers goes the last segment's payload, in case it is short.
+        for at in headers..headers + SHORT_PAYLOAD {
+            *template.get_mut(at)? = write.get(at + last).map_or(0, |byte| *byte);
         }
 
         let chunk = size * usize::from(if mss <= limits.mss { limits.segments } else { 0 }.max(1));

@@ -18,7 +18,8 @@ impl Mark {
         [(u32::MAX >> URGENT_BITS) as usize * ARENA_ALIGN, ((1 << URGENT_BITS) - 1) * ARENA_ALIGN];
 
     pub(super) const fn new(normal: usize, urgent: usize) -> Self {
-        Self(((normal / ARENA_ALIGN) << URGENT_BITS | (urgent / ARENA_ALIGN)) as u32)
+        // Both are multiples of the alignment.
+        Self((normal * ((1 << URGENT_BITS) / ARENA_ALIGN) + urgent / ARENA_ALIGN) as u32)
     }
 
     /// Where the arena of `route` stood.

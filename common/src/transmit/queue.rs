@@ -162,28 +162,41 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// Whether there is room. If so it stays until a frame is pushed.
+    #[cfg_attr(for_speed, inline(always))]
     pub(crate) fn reserve(&mut self, route: Route, need: Need) -> bool {
-        let found = self.running && (self.lane(route).has(need) || self.make_room(route, need));
+        let mut has_looked = false;
+        // Ending on this test lets the compiler drop the same ones from the steps that follow.
+        while !(self.running && self.lane(route).has(need)) {
+            if !self.make_room(route, need, core::mem::replace(&mut has_looked, true)) {
+                return false;
+            }
+        }
         let refused = &mut self.lane(route).refused;
-        if found && need.bytes >= refused.bytes {
+        if need.bytes >= refused.bytes {
             refused.bytes = 0;
         }
-        found
+        true
     }
 
-    fn make_room(&mut self, route: Route, need: Need) -> bool {
-        // The chip cannot finish frames that it has not been told of, so tell it and look again.
-        while !self.reclaim_for(route, need) {
+    /// Takes the next step towards room, and returns whether there was one.
+    #[cfg_attr(for_speed, cold, inline(never))]
+    fn make_room(&mut self, route: Route, need: Need, has_looked: bool) -> bool {
+        if !self.running {
+            return false;
+        }
+        if has_looked {
             self.lane(route).refused = need;
+            // The chip cannot finish frames that it has not been told of, so tell it and look again.
             if !self.lane(Route::Normal).unannounced {
                 return false;
             }
             self.flush();
         }
+        self.free_memory(route, need);
         true
     }
 
-    fn reclaim_for(&mut self, route: Route, need: Need) -> bool {
+    fn free_memory(&mut self, route: Route, need: Need) {
         self.reclaim();
         // A stack's urgent frames lie in the normal arena, so either ring may hold the oldest.
         let (mut oldest, mut age) = (None, 0);
@@ -195,13 +208,12 @@ impl<T: TxRing> TxQueue<T> {
                 (oldest, age) = (Some(start), arena.age(start));
             }
         }
-        let lane = self.lane(route);
-        lane.arena.free_up_to(oldest, need.bytes + T::HEADROOM);
-        lane.has(need)
+        self.lane(route).arena.free_up_to(oldest, need.bytes + T::HEADROOM);
     }
 
     /// Gives the frame of `len` bytes at the head of the arena of `from` to the ring of `to`.
     /// Zeros follow a short one.
+    #[cfg_attr(for_speed, inline(always))]
     pub(super) fn send_one(
         &mut self,
         [from, to]: [Route; 2],
@@ -221,6 +233,7 @@ impl<T: TxRing> TxQueue<T> {
         Mark::new(self.lanes[0].arena.head(), self.lanes[1].arena.head())
     }
 
+    #[cfg_attr(for_speed, inline(always))]
     pub(super) fn push(&mut self, route: Route, frame: &Outgoing) {
         let lane = self.lane(route);
         lane.unannounced = true;

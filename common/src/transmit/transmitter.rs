@@ -21,6 +21,7 @@ impl<T: TxRing> Transmitter<'_, T> {
     ///
     /// # Errors
     /// [`SendError::Full`] until the chip has sent something; otherwise the frame can never go.
+    #[cfg_attr(for_speed, inline(always))]
     pub fn reserve(&mut self, len: usize) -> Result<TxFrame<'_, T>, SendError> {
         self.reserve_on(Route::Normal, len)
     }
@@ -63,9 +64,10 @@ impl<T: TxRing> Transmitter<'_, T> {
         }
     }
 
+    #[cfg_attr(for_speed, inline(always))]
     fn reserve_on(&mut self, route: Route, len: usize) -> Result<TxFrame<'_, T>, SendError> {
         let queue = &mut *self.queue;
-        if !(HEADER_LEN..=queue.max_frame + TAG_LEN).contains(&len) {
+        if len < HEADER_LEN || exceeds(len, queue.max_frame + TAG_LEN) {
             queue.counters.add(Counter::TxRefused, 1);
             return Err(SendError::Length { len, max: queue.max_frame });
         }
@@ -75,6 +77,11 @@ impl<T: TxRing> Transmitter<'_, T> {
         let vlan = queue.vlan;
         Ok(TxFrame { queue, batched: self.batched, route, len, vlan, checksums: false })
     }
+}
+
+/// The shortest frames suit every MTU, so a constant short length costs no test.
+const fn exceeds(len: usize, limit: usize) -> bool {
+    len > MIN_FRAME_LEN && len > limit
 }
 
 /// Room for one frame, in the memory that the chip reads. Dropped unused, it costs nothing.
@@ -104,12 +111,13 @@ impl<T: TxRing> TxFrame<'_, T> {
     ///
     /// A frame that turns out too long, because it has no tag after all, is counted as
     /// [`Counter::TxRefused`] and not sent.
+    #[cfg_attr(for_speed, inline(always))]
     pub fn send<R>(self, fill: impl FnOnce(&mut [u8]) -> R) -> R {
         let Self { queue, route, len, .. } = self;
         let (offloads, max_frame) = (queue.offloads, queue.max_frame);
         let frame = queue.lane(route).frame(len);
         let result = fill(frame);
-        if len > max_frame && (Vlan::inside(frame).is_none() || self.vlan.is_some()) {
+        if exceeds(len, max_frame) && (Vlan::inside(frame).is_none() || self.vlan.is_some()) {
             queue.counters.add(Counter::TxRefused, 1);
             return result;
         }
