@@ -1,9 +1,11 @@
 //! `cargo xtask test`.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::process::Command;
+use std::sync::mpsc::{self, Receiver};
+use std::thread::{self, Scope};
 use std::time::Instant;
-use std::{env, thread};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
@@ -65,31 +67,18 @@ pub(super) fn test(options: &Options) -> Result<()> {
     }
     let mut failed = Vec::new();
     thread::scope(|scope| {
-        // Bare-metal builds and lints keep one core busy, and lock the same folder of Cargo's. So
-        // they are one queue, and the host's stages run beside it.
-        let mut queue = Some(scope.spawn(|| {
-            let images = stages.contains(&Stage::Booted).then(build_images);
-            (images, stages.contains(&Stage::Lints).then(lint_bare_metal))
-        }));
-        let mut done = (None, None);
-        let mut queued = |stage| {
-            if let Some(queue) = queue.take() {
-                done = queue.join().expect("it has no panic");
-            }
-            let outcome = if stage == Stage::Booted { &mut done.0 } else { &mut done.1 };
-            outcome.take().expect("each stage comes once")
-        };
+        let queue = BareMetalQueue::start(scope, &stages);
         for (index, &stage) in stages.iter().enumerate() {
             let (name, started) = (name_of(stage), Instant::now());
             eprintln!("== {name} ({} of {})", index + 1, stages.len());
             let outcome = match stage {
                 Stage::Format => format(),
-                Stage::Lints => lint_host().and(queued(stage)),
+                Stage::Lints => lint_host().and(queue.wait_for_lints()),
                 Stage::Docs => docs(),
                 Stage::CortexM => cortex_m(),
                 Stage::Panics => panics(),
                 Stage::Host => step::shown(cargo("test").args(["--workspace", "--no-fail-fast"])),
-                Stage::Booted => queued(stage).and_then(|()| booted()),
+                Stage::Booted => queue.wait_for_images().and_then(|()| booted()),
             };
             match outcome {
                 Ok(()) => eprintln!("== {name} passed in {} s", started.elapsed().as_secs()),
@@ -102,6 +91,38 @@ pub(super) fn test(options: &Options) -> Result<()> {
     });
     ensure!(failed.is_empty(), "these stages did not pass: {}", failed.join(", "));
     Ok(())
+}
+
+/// Bare-metal builds and lints keep one core busy, and lock the same folder of Cargo's. So they are
+/// one queue, and the host's stages run beside it.
+struct BareMetalQueue {
+    images: Receiver<Result<()>>,
+    lints: Receiver<Result<()>>,
+}
+
+impl BareMetalQueue {
+    fn start<'scope>(scope: &'scope Scope<'scope, '_>, stages: &'scope [Stage]) -> Self {
+        let (built, images) = mpsc::channel();
+        let (linted, lints) = mpsc::channel();
+        // A send fails only when nobody is left to want the outcome.
+        scope.spawn(move || {
+            if stages.contains(&Stage::Booted) {
+                built.send(build_images()).ok();
+            }
+            if stages.contains(&Stage::Lints) {
+                linted.send(lint_bare_metal()).ok();
+            }
+        });
+        Self { images, lints }
+    }
+
+    fn wait_for_images(&self) -> Result<()> {
+        self.images.recv()?
+    }
+
+    fn wait_for_lints(&self) -> Result<()> {
+        self.lints.recv()?
+    }
 }
 
 fn format() -> Result<()> {
