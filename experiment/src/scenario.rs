@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use barewire_models::bus::{Bus, Master};
+use barewire_models::internals::Master;
+use barewire_models::pci::Bus;
 use barewire_models::tigon2::Timing;
 use tigon2::{Coalescing, Config, JumboStorage, Memory, Region, Storage, Tuning};
 

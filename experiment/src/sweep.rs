@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use barewire_models::bus::Bus;
+use barewire_models::pci::Bus;
 use tigon2::{Burst, Coalescing, Tuning};
 
 use crate::{Buffers, FITTED_WRITE_EFFICIENCY, Outcome, Scenario, bus_of_1999, same_bridge};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use barewire_experiment::{Buffers, Row, Scenario, bus_of_1999, plot, same_bridge, table};
-use barewire_models::bus::Bus;
+use barewire_models::pci::Bus;
 use tigon2::Statistic::{DmaWriteRingFull, NoMoreRxBDs, NoMoreWrDMADescriptors};
 use tigon2::{Limit, Remedy};
 

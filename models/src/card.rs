@@ -5,14 +5,23 @@ use std::fmt;
 use std::ops::Range;
 use std::time::Duration;
 
-use crate::pci::ConfigSpace;
+use crate::pci::config::ConfigSpace;
 use crate::{Abilities, Link, Rule, Speed, Time, Violations};
+
+/// A card that a [`Harness`](crate::Harness) can hold: a [`Realtek`](crate::realtek::Realtek), a
+/// [`Tigon2`](crate::tigon2::Tigon2) or a [`Sonic`](crate::sonic::Sonic).
+///
+/// It is for use as a bound. Implementing it is no part of the stable interface.
+pub trait Card: Model {}
+
+impl<M: Model> Card for M {}
 
 /// A network card as its bus and its wire see it.
 ///
 /// A card has no thread and no clock. Whoever hosts it calls [`run`](Self::run) when
 /// [`next_event`](Self::next_event) comes, and never lets time go backwards.
-pub trait Card: Any {
+#[doc(hidden)]
+pub trait Model: Any {
     /// Its configuration space, for decoding addresses. Drivers read it through
     /// [`read_config`](Self::read_config).
     fn config(&self) -> &ConfigSpace;
@@ -63,6 +72,7 @@ pub trait Card: Any {
 
 /// The width of a bus access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Width {
     /// 8 bits.
     Byte = 1,
@@ -84,7 +94,7 @@ impl Width {
     }
 
     /// What a read returns when nothing answers.
-    pub const fn all_ones(self) -> u32 {
+    pub(crate) const fn all_ones(self) -> u32 {
         u32::MAX >> (32 - 8 * self.bytes())
     }
 
@@ -100,6 +110,7 @@ impl Width {
 
 /// A descriptor that the chip is waiting for.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Handover {
     /// The bus address of the word that gives it to the chip.
     pub flag: u64,
@@ -109,6 +120,7 @@ pub struct Handover {
 
 /// What a DMA transfer carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "it is hidden")]
 pub enum Content {
     /// Descriptors and counters, moved as whole bus words in rising order.
     Control,
@@ -212,19 +224,24 @@ impl<'a> Context<'a> {
     }
 
     /// Reads memory. A refusal is recorded as a violation, and gives `None`.
-    pub fn dma_read(&mut self, address: u64, into: &mut [u8], content: Content) -> Option<()> {
+    pub(crate) fn dma_read(
+        &mut self,
+        address: u64,
+        into: &mut [u8],
+        content: Content,
+    ) -> Option<()> {
         let outcome = self.memory.read(address, into, content);
         outcome.map_err(|fault| self.refuse("read", address, into.len(), content, fault)).ok()
     }
 
     /// Writes memory. A refusal is recorded as a violation, and gives `None`.
-    pub fn dma_write(&mut self, address: u64, from: &[u8], content: Content) -> Option<()> {
+    pub(crate) fn dma_write(&mut self, address: u64, from: &[u8], content: Content) -> Option<()> {
         let outcome = self.memory.write(address, from, content);
         outcome.map_err(|fault| self.refuse("write", address, from.len(), content, fault)).ok()
     }
 
     /// Like [`dma_write`](Self::dma_write), for control data.
-    pub fn report(&mut self, address: u64, from: &[u8], about: Report) -> Option<()> {
+    pub(crate) fn report(&mut self, address: u64, from: &[u8], about: Report) -> Option<()> {
         let outcome = self.memory.report(address, from, about);
         let refuse = |fault| self.refuse("write", address, from.len(), Content::Control, fault);
         outcome.map_err(refuse).ok()

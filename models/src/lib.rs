@@ -23,8 +23,8 @@
 //!
 //! The models are strict ([`Rule`]) and as awkward as silicon is said to be
 //! ([`realtek::Errata`]). They share no constant with any driver.
+#![deny(clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
-pub mod bus;
 mod card;
 mod ethernet;
 pub mod host;
@@ -40,10 +40,24 @@ mod time;
 mod violation;
 mod wire;
 
-pub use card::{Card, Content, Context, DmaFault, Handover, Memory, Port, Report, Width};
+pub use card::{Card, Width};
 pub use ethernet::{pause_frame, pause_quanta};
 pub use host::Harness;
 pub use link::{Abilities, Link, Speed};
 pub use time::Time;
-pub use violation::{Rule, Violation, Violations};
+pub use violation::{Rule, Violation};
 pub use wire::{Frame, Wire};
+
+use self::internals::{
+    Content, Context, DmaFault, Handover, Memory, Model, Port, Report, Violations,
+};
+
+/// What barewire's own tools need to host a card, or to wrap one. It may change in any release,
+/// as may every other hidden item.
+#[doc(hidden)]
+pub mod internals {
+    pub use crate::card::{Content, Context, DmaFault, Handover, Memory, Model, Port, Report};
+    pub use crate::pci::bus::Master;
+    pub use crate::pci::config::{Bar, ConfigSpace};
+    pub use crate::violation::Violations;
+}

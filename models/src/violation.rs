@@ -85,13 +85,13 @@ impl fmt::Display for Violation {
 
 impl std::error::Error for Violation {}
 
-/// The violations that nobody has taken yet. The first [`Violations::KEPT`] are kept.
+/// The violations that nobody has taken yet. Only the first few are kept.
 #[derive(Debug, Default)]
 pub struct Violations(Vec<Violation>);
 
 impl Violations {
     /// Later ones mostly follow from the first.
-    pub const KEPT: usize = 64;
+    const KEPT: usize = 64;
 
     /// Records a violation.
     #[cold]

@@ -1,6 +1,7 @@
 //! The bus clock's arithmetic, against sums done by hand.
 
-use barewire_models::bus::{Bus, Master};
+use barewire_models::internals::Master;
+use barewire_models::pci::Bus;
 
 /// A clock of 10 ns makes the sums easy to follow.
 fn bus(bits: u32) -> Bus {

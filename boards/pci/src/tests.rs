@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use barewire_common::platform::DelayNs;
 use barewire_models::Width::Dword;
-use barewire_models::pci::{Bar, ConfigSpace};
+use barewire_models::internals::{Bar, ConfigSpace};
 
 use crate::{Card, ConfigRegionAccess, PciAddress, Window, network_cards};
 

@@ -3,7 +3,8 @@
 //! Only the driver is deceived. A card that reads its own garbage back gets what it meant to write,
 //! since one that follows a false address writes where it likes, whatever the driver does.
 
-use barewire_models::{Content, DmaFault, Memory, Report, Width};
+use barewire_models::Width;
+use barewire_models::internals::{Content, DmaFault, Memory, Report};
 use fastrand::Rng;
 
 use super::plan::{pick, scattered};

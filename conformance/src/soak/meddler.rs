@@ -4,10 +4,10 @@ use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use barewire_common::{Config, Error};
-use barewire_models::pci::ConfigSpace;
-use barewire_models::{
-    Abilities, Card, Content, Context, DmaFault, Handover, Link, Memory, Report, Time, Width,
+use barewire_models::internals::{
+    ConfigSpace, Content, Context, DmaFault, Handover, Memory, Model, Report,
 };
+use barewire_models::{Abilities, Link, Time, Width};
 use fastrand::Rng;
 
 use super::lies::Liar;
@@ -88,7 +88,7 @@ pub(crate) struct Meddler<C> {
     last_write: Time,
 }
 
-impl<C: Card> Meddler<C> {
+impl<C: Model> Meddler<C> {
     fn with<T>(
         &mut self,
         cx: &mut Context<'_>,
@@ -112,7 +112,7 @@ impl<C: Card> Meddler<C> {
 }
 
 #[cold]
-fn reset(card: &mut dyn Card, cx: &mut Context<'_>, reset: Aftermath) {
+fn reset(card: &mut dyn Model, cx: &mut Context<'_>, reset: Aftermath) {
     let saved = RESTORED.map(|offset| (offset, card.read_config(offset, Width::Dword)));
     card.reset(cx);
     for (offset, value) in saved.into_iter().filter(|_| reset == Aftermath::Restored) {
@@ -128,7 +128,7 @@ macro_rules! forward {
     )*};
 }
 
-impl<C: Card> Card for Meddler<C> {
+impl<C: Model> Model for Meddler<C> {
     forward! {
         config() -> &ConfigSpace;
         read_config(offset: usize, width: Width) -> u32;

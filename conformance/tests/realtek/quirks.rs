@@ -8,9 +8,10 @@ use barewire_conformance::frames::{PEERS, VLAN, addressed_to, inbound, outbound,
 use barewire_conformance::packets::{End, Ip, Protocol, judge, packet};
 use barewire_conformance::{How, Rig, Size};
 use barewire_models::host::{Access, Options};
+use barewire_models::internals::Model;
 use barewire_models::realtek::Revision::*;
 use barewire_models::realtek::{Assumptions, Errata, Realtek};
-use barewire_models::{Abilities, Card, Width};
+use barewire_models::{Abilities, Width};
 use rtl8169::{Driver, Quirk, Rtl8169};
 
 use crate::cards::{

@@ -5,7 +5,7 @@ use barewire_conformance::chips::sonic::{On, memory, model, start};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Bench, Chip, Size};
 use barewire_models::host::Options;
-use barewire_models::sonic::{Builder, ByteOrder, Part, Sonic as Model};
+use barewire_models::sonic::{Builder, ByteOrder, Revision, Sonic as Model};
 use sonic::presets::{AppleNuBus, IbmLanAdapter, JazzBigEndian, PowerBook500NetBsd, Quadra};
 use sonic::{Board, Dcr, Le16, Station};
 
@@ -22,13 +22,13 @@ fn exchange<B: Board>(card: Builder) -> (&'static str, u16) {
     bench.deliver(inbound(0, 99));
     assert_eq!(nic.receiver().receive().unwrap().consume(|it| it.to_vec()), inbound(0, 99));
     assert_eq!(bench.take_frames()[0].bytes, outbound(0, 99));
-    (nic.chip(), model(&bench, |card| card.register(1)) & !0xf)
+    (nic.chip(), model(&bench, |card| card.peek(1)) & !0xf)
 }
 
 #[test]
 fn every_stride_lane_and_width_of_access_reaches_the_registers() {
     let [little, big] =
-        [ByteOrder::Little, ByteOrder::Big].map(|it| Model::builder(Part::Dp83932C, it));
+        [ByteOrder::Little, ByteOrder::Big].map(|it| Model::builder(Revision::Dp83932C, it));
     assert_eq!(exchange::<AppleNuBus>(big.clone().registers(4, 0)).1, 0x0030);
     assert_eq!(exchange::<JazzBigEndian>(big.clone().registers(4, 2)).1, 0x2420);
     assert_eq!(exchange::<PowerBook500NetBsd>(big.narrow().registers(4, 2)).1, 0x2410);
@@ -47,7 +47,7 @@ impl Board for Sonic16 {
 
 #[test]
 fn a_dp83916_works_within_16_mib_and_refuses_memory_beyond() {
-    let card = Model::builder(Part::Dp83916, ByteOrder::Little).registers(16, 6);
+    let card = Model::builder(Revision::Dp83916, ByteOrder::Little).registers(16, 6);
     assert_eq!(exchange::<Sonic16>(card.clone()), ("DP83916", 0));
 
     let bench = bench(card, Options::new().bus_base(0xff_d000));

@@ -31,7 +31,7 @@ fn each_loopback_turns_frames_round_and_only_the_last_uses_the_cable() {
     let mut rig = quadra().rig();
     for (bits, point) in (1..).zip([Loopback::Mac, Loopback::Endec, Loopback::Transceiver]) {
         driver(&mut rig).set_loopback_point(Some(point)).unwrap();
-        assert_eq!(model(&rig, |card| card.register(2)) >> 9 & 3, bits);
+        assert_eq!(model(&rig, |card| card.peek(2)) >> 9 & 3, bits);
         rig.send_when_room(&inbound(0, 300));
         assert_eq!(rig.sent().len(), usize::from(point == Loopback::Transceiver));
         assert_eq!(rig.received(), [inbound(0, 300)]);
@@ -136,7 +136,7 @@ fn each_bus_setting_reaches_its_bits_at_a_restart() {
     ] {
         driver(&mut rig).set_dcr(dcr);
         rig.nic.restart().unwrap();
-        assert_eq!(model(&rig, |card| card.register(1)), bits);
+        assert_eq!(model(&rig, |card| card.peek(1)), bits);
         rig.assert_traffic_flows(1);
     }
 }
@@ -144,7 +144,7 @@ fn each_bus_setting_reaches_its_bits_at_a_restart() {
 #[test]
 fn the_revision_names_the_chip() {
     for (revision, name) in [(4, "DP83932B"), (6, "DP83932C"), (0x101, "DP83934"), (9, "DP8393x")] {
-        let chip = Chip::new(On::<Quadra>::with(|model| model.revision(revision)));
+        let chip = Chip::new(On::<Quadra>::with(|model| model.silicon_revision(revision)));
         assert_eq!(chip.rig().nic.chip(), name);
     }
 }

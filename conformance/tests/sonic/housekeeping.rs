@@ -30,7 +30,7 @@ fn commands(rig: &mut Rig, work: impl FnOnce(&mut dyn barewire_conformance::Nic)
 
 /// The first transmit descriptor of a chip that has sent nothing.
 fn transmit_list(rig: &Rig) -> u64 {
-    model(rig, |card| u64::from(card.register(6)) << 16 | u64::from(card.register(7)))
+    model(rig, |card| u64::from(card.peek(6)) << 16 | u64::from(card.peek(7)))
 }
 
 #[test]

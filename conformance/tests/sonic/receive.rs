@@ -200,8 +200,8 @@ fn survive(rig: &mut Rig, seed: u64) {
 #[test]
 fn no_disputed_behaviour_of_the_chip_matters() {
     for (seed, disputed) in Assumptions::all().iter().chain([Assumptions::empty()]).enumerate() {
-        let assumptions = Assumptions::default() ^ disputed;
-        for (mode, chip) in modes_with(|model| model.assumptions(assumptions)).iter().enumerate() {
+        let holds = !Assumptions::default().contains(disputed);
+        for (mode, chip) in modes_with(|model| model.assume(disputed, holds)).iter().enumerate() {
             println!("{disputed:?} the other way, in mode {mode}");
             survive(&mut chip.setup().size(Size::Smallest).rig(), (4 * seed + mode) as u64);
         }

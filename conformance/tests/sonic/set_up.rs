@@ -30,7 +30,7 @@ fn the_receiver_starts_last_with_the_timer_stopped_and_no_frame_unsignalled() {
             trace[fetch + 1..].iter().take_while(|it| !matches!(it, Access::RegisterWrite(..)));
         assert!(wait.filter(|it| matches!(it, Access::RegisterRead(_))).count() >= 20);
         assert!(is_command(trace[trace.len() - 1], RXEN), "something follows RXEN");
-        assert_eq!(model(&bench, |card| card.register(0)) & TIMER_BITS, STP);
+        assert_eq!(model(&bench, |card| card.peek(0)) & TIMER_BITS, STP);
 
         let mut rig = Rig { nic: nic.unwrap(), bench };
         rig.deliver(inbound(0, 60));

@@ -20,7 +20,7 @@ const ABORTS: [(Mishap, Counter); 4] = [
 #[test]
 fn the_frames_behind_an_aborted_one_leave_once_and_in_order() {
     for with_done in [Assumptions::empty(), Assumptions::ABORT_RAISES_TXDN] {
-        for chip in modes_with(|model| model.assumptions(Assumptions::default() | with_done)) {
+        for chip in modes_with(|model| model.assume(with_done, true)) {
             for (mishap, cause) in ABORTS {
                 for failing in [1, 4] {
                     let mut rig = chip.rig();

@@ -7,7 +7,7 @@ use barewire_conformance::chips::tigon::{Tigon, driver};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Rig, Size};
 use barewire_models::Frame;
-use barewire_models::bus::Bus;
+use barewire_models::pci::Bus;
 use tigon2::{Burst, Diagnosis, Limit, Remedy};
 
 const FRAMES: usize = 4000;

@@ -9,8 +9,8 @@ use barewire_common::{
 use barewire_conformance::chips::tigon::{Tigon, driver, model};
 use barewire_conformance::frames::{OURS, inbound, outbound};
 use barewire_conformance::{Fault, Rig, Size};
-use barewire_models::bus::Bus;
 use barewire_models::host::Access;
+use barewire_models::pci::Bus;
 use embedded_hal::i2c::{I2c, Operation};
 use tigon2::{Coalescing, Remedy};
 

@@ -8,9 +8,9 @@ use barewire_conformance::chips::tigon::{Tigon, driver, model};
 use barewire_conformance::frames::{OURS, PEERS, VLAN, addressed_to, inbound, outbound, tagged};
 use barewire_conformance::packets::{End, Ip, Protocol, packet};
 use barewire_conformance::{Bench, Rig, Setup, Size};
-use barewire_models::bus::Bus;
 use barewire_models::host::{Access, Options};
-use barewire_models::tigon2::{Sram, Traps};
+use barewire_models::pci::Bus;
+use barewire_models::tigon2::{Errata, Sram};
 use barewire_models::{Abilities, Frame, pause_frame};
 use tigon2::{Coalescing, Statistic};
 
@@ -18,8 +18,8 @@ use crate::files::{openbsd, words};
 
 const SECOND: Duration = Duration::from_secs(1);
 
-fn with_traps(traps: Traps) -> Rig {
-    Tigon::fibre().board(|board| board.with_traps(traps)).chip().rig()
+fn with_traps(traps: Errata) -> Rig {
+    Tigon::fibre().board(|board| board.with_errata(traps)).chip().rig()
 }
 
 /// A few buffers on each of the three rings.
@@ -69,14 +69,14 @@ fn no_more_sram_is_cleared_than_the_smallest_board_has() {
 
 #[test]
 fn a_card_that_a_crash_left_running_starts() {
-    let mut rig = with_traps(Traps::LEFT_BY_A_CRASH);
+    let mut rig = with_traps(Errata::LEFT_BY_A_CRASH);
     rig.assert_traffic_flows(3);
     assert!(!rig.interrupt());
 }
 
 #[test]
 fn loading_waits_for_the_boot_rom_and_ignores_cpu_bs_self_test() {
-    with_traps(Traps::BOOT_ROM_RACE | Traps::CPU_B_SELF_TEST_BIT).assert_traffic_flows(3);
+    with_traps(Errata::BOOT_ROM_RACE | Errata::CPU_B_SELF_TEST_BIT).assert_traffic_flows(3);
 }
 
 #[test]
@@ -88,9 +88,10 @@ fn the_dma_assist_is_left_to_the_firmware() {
 
 #[test]
 fn a_card_that_mistakes_its_slot_is_put_right_and_keeps_its_address() {
-    for (bits, traps) in [(32, Traps::MISTAKES_SLOT), (32, Traps::empty()), (64, Traps::empty())] {
+    for (bits, traps) in [(32, Errata::MISTAKES_SLOT), (32, Errata::empty()), (64, Errata::empty())]
+    {
         let bus = Bus::new(bits, Bus::MHZ_33);
-        let mut rig = Tigon::fibre().board(|it| it.bus(bus).with_traps(traps)).chip().rig();
+        let mut rig = Tigon::fibre().board(|it| it.bus(bus).with_errata(traps)).chip().rig();
         assert_eq!(driver(&mut rig).slot().to_string(), format!("{bits}-bit, 33 MHz"));
         assert_eq!(rig.nic.mac_address(), MacAddress(OURS));
         rig.assert_traffic_flows(3);

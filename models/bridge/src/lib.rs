@@ -31,7 +31,7 @@ mod version;
 mod wire;
 
 use anyhow::{Result, anyhow};
-use barewire_models::Card;
+use barewire_models::internals::Model;
 use barewire_models::realtek::{Realtek, Timing};
 use barewire_models::tigon2::{self, Medium, Tigon2};
 
@@ -49,7 +49,7 @@ const TIGONS: [(&str, Medium); 2] = [("tigon2", Medium::Fibre), ("tigon2-copper"
 ///
 /// # Errors
 /// If there is none. The error lists those that there are.
-pub fn model(name: &str) -> Result<Box<dyn Card>> {
+pub fn model(name: &str) -> Result<Box<dyn Model>> {
     if let Some((_, medium)) = TIGONS.into_iter().find(|tigon| tigon.0 == name) {
         return Ok(Box::new(
             Tigon2::builder().medium(medium).timing(tigon2::Timing::INSTANT).build(),

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering, fence};
 
 use anyhow::{Context, Result, ensure};
-use barewire_models::{Content, DmaFault, Memory};
+use barewire_models::internals::{Content, DmaFault, Memory};
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
 
 struct Region {

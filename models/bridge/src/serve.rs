@@ -7,7 +7,8 @@ use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use barewire_models::{Abilities, Card, Context, Rule, Time, Violations, Width};
+use barewire_models::internals::{Context, Model, Violations};
+use barewire_models::{Abilities, Rule, Time, Width};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
@@ -49,7 +50,7 @@ pub struct Channels {
 ///
 /// # Errors
 /// If QEMU breaks the protocol or is the wrong machine, or the wire or the capture fails.
-pub fn serve(card: &mut dyn Card, channels: Channels) -> Result<u64> {
+pub fn serve(card: &mut dyn Model, channels: Channels) -> Result<u64> {
     // By default the kernel would lengthen each look by 50 µs.
     rustix::thread::set_current_timer_slack(NonZeroU64::new(1000))?;
     let mut server = Server {
@@ -85,7 +86,7 @@ pub fn serve(card: &mut dyn Card, channels: Channels) -> Result<u64> {
 }
 
 struct Slot<'a> {
-    card: &'a mut dyn Card,
+    card: &'a mut dyn Model,
     memory: GuestMemory,
     wire: Wire,
     violations: Violations,
@@ -97,7 +98,7 @@ impl Slot<'_> {
         Time::ZERO + self.started.elapsed()
     }
 
-    fn with<T>(&mut self, act: impl FnOnce(&mut dyn Card, &mut Context<'_>) -> T) -> T {
+    fn with<T>(&mut self, act: impl FnOnce(&mut dyn Model, &mut Context<'_>) -> T) -> T {
         let now = self.now();
         act(
             self.card,

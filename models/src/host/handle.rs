@@ -42,6 +42,7 @@ impl<C> Handle<C> {
     }
 
     /// A way to the same machine for code that serves any card, and so never looks at it.
+    #[doc(hidden)]
     pub fn untyped(&self) -> Handle<()> {
         Handle::new(self.seat.clone())
     }
@@ -130,6 +131,7 @@ impl<C> Handle<C> {
     ///
     /// `omits` is told where the call is in the driver's source, through any wrappers that are
     /// `#[track_caller]`.
+    #[doc(hidden)]
     pub fn omit_calls(&self, omits: impl Fn(Access, &'static Location<'static>) -> bool + 'static) {
         let _replaced = self.world().omissions[self.seat.index].replace(Rc::new(omits));
     }
@@ -278,6 +280,7 @@ impl<C> Handle<C> {
     }
 
     /// Grants further memory from this bus address on.
+    #[doc(hidden)]
     pub fn set_bus_base(&self, bus_base: u64) {
         self.machine().memory.next_bus = bus_base;
     }
@@ -316,6 +319,7 @@ impl<C> Handle<C> {
     ///
     /// # Panics
     /// If the bus has no addresses left.
+    #[doc(hidden)]
     pub fn allocate(&self, length: usize) -> u64 {
         self.machine().memory.allocate(length).expect("the bus has no addresses left")
     }
@@ -325,6 +329,7 @@ impl<C> Handle<C> {
     /// # Panics
     /// If the range is not granted.
     #[track_caller]
+    #[doc(hidden)]
     pub fn read_memory(&self, address: u64, length: usize) -> Vec<u8> {
         let mut bytes = vec![0; length];
         let outcome = self.memory().read(address, &mut bytes, Content::Control);
@@ -337,6 +342,7 @@ impl<C> Handle<C> {
     /// # Panics
     /// If the range is not granted.
     #[track_caller]
+    #[doc(hidden)]
     pub fn write_memory(&self, address: u64, bytes: &[u8]) {
         let outcome = self.memory().write(address, bytes, Content::Control);
         assert_eq!(outcome, Ok(()), "cannot write {} bytes at {address:#x}", bytes.len());

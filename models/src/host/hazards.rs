@@ -9,7 +9,7 @@ bitflags! {
     /// What a machine may do within the contracts of [`Dma`](barewire_common::platform::Dma) and
     /// [`Registers`](barewire_common::platform::Registers). A seed decides when it does.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Hazards: u8 {
+    pub struct Hazards: u32 {
         /// The card sees the CPU's stores late and in any order, until a write barrier. That
         /// covers descriptors, the frames named to `sync_for_device`, and lines written back.
         const LATE_STORES = 1 << 0;

@@ -11,10 +11,10 @@ use super::{Counts, Hazards, Options};
 use crate::ethernet::{pause_quanta, pause_time};
 use crate::time::earliest;
 use crate::wire::Lane;
-use crate::{Abilities, Card, Context, Frame, Time, Violations};
+use crate::{Abilities, Context, Frame, Model, Time, Violations};
 
 pub(super) struct Machine {
-    pub(super) card: Box<dyn Card>,
+    pub(super) card: Box<dyn Model>,
     pub(super) memory: HostMemory,
     pub(super) stores: StoreBuffer,
     pub(super) posted: Posted,
@@ -39,7 +39,7 @@ pub(super) struct FarEnd {
 }
 
 impl Machine {
-    pub(super) fn new(card: Box<dyn Card>, number: u64, options: &Options) -> Self {
+    pub(super) fn new(card: Box<dyn Model>, number: u64, options: &Options) -> Self {
         let bus_base = options.bus_base.unwrap_or(1 << (card.address_bits().min(32) - 2));
         let seed = options.seed ^ number << 63;
         Self {
@@ -60,7 +60,7 @@ impl Machine {
     pub(super) fn with_card<T>(
         &mut self,
         now: Time,
-        act: impl FnOnce(&mut dyn Card, &mut Context<'_>) -> T,
+        act: impl FnOnce(&mut dyn Model, &mut Context<'_>) -> T,
     ) -> T {
         self.memory.views.catch_up(now);
         let mut cx = Context::new(now, &mut self.memory, &mut self.from_card, &mut self.violations);

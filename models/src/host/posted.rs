@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use super::hazards::Dice;
-use crate::{Card, Context, Time, Width};
+use crate::{Context, Model, Time, Width};
 
 const LONGEST_LAG: Duration = Duration::from_micros(10);
 
@@ -17,7 +17,7 @@ pub(super) struct Write {
 }
 
 impl Write {
-    pub(super) fn land(self, card: &mut dyn Card, cx: &mut Context<'_>) {
+    pub(super) fn land(self, card: &mut dyn Model, cx: &mut Context<'_>) {
         card.write(cx, self.bar, self.offset, self.width, self.value);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Card, Content, Memory, Rule, Time, Violations, Width};
+use crate::{Content, Memory, Model, Rule, Time, Violations, Width};
 
 /// A real store buffer drains by itself too, or a receive ring's last descriptor would stay hidden.
 const DRAIN_TIME: Duration = Duration::from_micros(20);
@@ -51,7 +51,7 @@ impl StoreBuffer {
     pub(super) fn commit(
         &mut self,
         now: Time,
-        card: &dyn Card,
+        card: &dyn Model,
         memory: &mut dyn Memory,
         violations: &mut Violations,
     ) {

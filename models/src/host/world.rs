@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::hazards::Dice;
 use super::machine::Machine;
 use super::{Access, Hazards, Options};
-use crate::{Card, Context, Time, Violation};
+use crate::{Context, Model, Time, Violation};
 
 /// Longer than any of a chip's own short waits, and shorter than negotiation or a pause.
 const QUIET: Duration = Duration::from_millis(3);
@@ -34,7 +34,7 @@ pub(super) struct World {
 }
 
 impl World {
-    pub(super) fn new(cards: Vec<Box<dyn Card>>, options: Options) -> Rc<RefCell<Self>> {
+    pub(super) fn new(cards: Vec<Box<dyn Model>>, options: Options) -> Rc<RefCell<Self>> {
         let machines = cards
             .into_iter()
             .zip(0..)
@@ -139,7 +139,7 @@ impl World {
     pub(super) fn with_card<T>(
         &mut self,
         index: usize,
-        act: impl FnOnce(&mut dyn Card, &mut Context<'_>) -> T,
+        act: impl FnOnce(&mut dyn Model, &mut Context<'_>) -> T,
     ) -> T {
         let result = self.machines[index].with_card(self.now, act);
         self.step();

@@ -9,7 +9,7 @@ bitflags! {
     /// Faults that drivers have met on silicon. Each revision has its own by default, and any can
     /// be given to any revision.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Errata: u32 {
+    pub struct Errata: u64 {
         /// A frame above RMS comes back with a garbage length and status.
         const GARBAGE_ABOVE_RMS = 1 << 0;
         /// A frame within RMS is written whole, even past the end of its buffer. Nobody knows
@@ -133,6 +133,7 @@ pub struct Timing {
 
 impl Timing {
     /// Nothing takes time but negotiation, and that a millisecond: for a card in real time.
+    #[doc(hidden)]
     pub const INSTANT: Self = Self {
         reset: Duration::ZERO,
         doorbell: Duration::ZERO,

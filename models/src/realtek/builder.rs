@@ -6,7 +6,7 @@ use super::revision::Era;
 use super::windows::Windows;
 use super::{Assumptions, Eeprom, Errata, Realtek, Revision, Timing};
 use crate::mii::{Phy, PhyTraits};
-use crate::pci::{Bar, ConfigSpace};
+use crate::pci::config::{Bar, ConfigSpace};
 
 const VENDOR: u16 = 0x10ec;
 

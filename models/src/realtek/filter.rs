@@ -19,7 +19,7 @@ pub(super) fn address_words([a, b, c, d, e, f]: Address) -> [u32; 2] {
 
 impl Realtek {
     /// The address in its perfect filter.
-    pub fn station_address(&self) -> [u8; 6] {
+    pub(super) fn station_address(&self) -> [u8; 6] {
         let [address @ .., _, _] =
             self.registers.pair(Register::StationLow, Register::StationHigh).to_le_bytes();
         address

@@ -32,9 +32,9 @@ use self::map::{Register, RegisterFile, command, cplus, event, poll};
 use self::revision::{Era, Traits};
 use self::ring::{Queue, Ring};
 use crate::mii::Phy;
-use crate::pci::ConfigSpace;
+use crate::pci::config::ConfigSpace;
 use crate::time::{earliest, expire};
-use crate::{Abilities, Card, Context, Handover, Link, Memory, Report, Time, Width};
+use crate::{Abilities, Context, Handover, Link, Memory, Model, Report, Time, Width};
 
 /// A Realtek card of any [`Revision`].
 pub struct Realtek {
@@ -92,6 +92,7 @@ impl Realtek {
     }
 
     /// Its tally counters, without a dump.
+    #[doc(hidden)]
     pub fn tally(&self) -> Tally {
         self.tally
     }
@@ -182,7 +183,7 @@ impl Realtek {
     }
 }
 
-impl Card for Realtek {
+impl Model for Realtek {
     fn config(&self) -> &ConfigSpace {
         &self.config
     }

@@ -15,6 +15,7 @@ const BLOCK_BYTES: usize = 64;
 /// What the chip has counted. A dump cuts each counter to the width of its field.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Tally {
     /// Frames sent, with each segment of a large send.
     pub sent: u64,
@@ -73,6 +74,7 @@ impl Tally {
 
 impl Realtek {
     /// Its tally counters, to start a test from counts that an earlier system left.
+    #[doc(hidden)]
     pub fn tally_mut(&mut self) -> &mut Tally {
         &mut self.tally
     }

@@ -61,6 +61,7 @@ impl Windows {
 
 impl Realtek {
     /// The 32 bits at `address` in ERI space.
+    #[doc(hidden)]
     pub fn eri(&self, address: u16) -> u32 {
         self.windows.get(Register::EriAccess, address.into())
     }

@@ -1,7 +1,7 @@
 //! Reads and writes of registers.
 
 use super::map::*;
-use super::{ByteOrder, Part, Sonic};
+use super::{ByteOrder, Revision, Sonic};
 use crate::{Context, Rule, Width};
 
 /// What an access reaches.
@@ -115,7 +115,7 @@ impl Sonic {
         match index {
             ISR if old & value & isr::RBE != 0 => self.resume_fetching(cx.now),
             DCR if value & dcr::DW != 0 && self.wiring.narrow => {
-                let owner = if self.part == Part::Dp83916 { "chip" } else { "board" };
+                let owner = if self.revision == Revision::Dp83916 { "chip" } else { "board" };
                 cx.violate(Rule::BadStart, format_args!("DCR.DW on a 16-bit {owner}"));
             }
             CTDA if value | EOL != old | EOL => self.transmitter.last_link = None,

@@ -132,6 +132,7 @@ pub struct Garbage {
 impl Garbage {
     /// The high half as the status, the low half as the count and, if the lowest two bits are
     /// set, all of them as the address.
+    #[doc(hidden)]
     pub fn from_bits(bits: u32) -> Self {
         let address = (bits & 3 == 3).then_some(bits);
         Self { status: Some((bits >> 16) as u16), count: Some(bits as u16), address }

@@ -3,12 +3,12 @@
 use super::map::{self, RegisterFile, cr, dcr, dcr2, rcr, tcr};
 use super::{Activity, Assumptions, Bus, Faults, Junk, Sonic, Timing, cam};
 use crate::ethernet::Address;
-use crate::pci::ConfigSpace;
+use crate::pci::config::ConfigSpace;
 
 /// A member of the family.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Part {
+pub enum Revision {
     /// The DP83932B, revision 4.
     Dp83932B,
     /// The DP83932C, revision 6.
@@ -19,11 +19,11 @@ pub enum Part {
     Dp83916,
 }
 
-impl Part {
-    /// Every part.
-    pub const ALL: [Self; 4] = [Self::Dp83932B, Self::Dp83932C, Self::Dp83934, Self::Dp83916];
+impl Revision {
+    /// Every revision.
+    pub const ALL: &[Self] = &[Self::Dp83932B, Self::Dp83932C, Self::Dp83934, Self::Dp83916];
 
-    fn revision(self) -> u16 {
+    fn silicon_revision(self) -> u16 {
         match self {
             Self::Dp83932B => 4,
             Self::Dp83932C => 6,
@@ -35,6 +35,7 @@ impl Part {
 
 /// What the BMODE pin selects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::exhaustive_enums, reason = "a pin has two levels")]
 pub enum ByteOrder {
     /// Intel's.
     Little,
@@ -55,8 +56,8 @@ pub(super) struct Wiring {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Builder {
-    part: Part,
-    revision: u16,
+    revision: Revision,
+    silicon_revision: u16,
     wiring: Wiring,
     seed: u64,
     junk: Junk,
@@ -68,11 +69,11 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub(super) fn new(part: Part, order: ByteOrder) -> Self {
+    pub(super) fn new(revision: Revision, order: ByteOrder) -> Self {
         Self {
-            part,
-            revision: part.revision(),
-            wiring: Wiring { order, narrow: part == Part::Dp83916, stride: 4, lane: 0 },
+            revision,
+            silicon_revision: revision.silicon_revision(),
+            wiring: Wiring { order, narrow: revision == Revision::Dp83916, stride: 4, lane: 0 },
             seed: 0,
             junk: Junk::default(),
             bus: Bus::default(),
@@ -100,9 +101,9 @@ impl Builder {
         Self { wiring: Wiring { stride, lane, ..self.wiring }, ..self }
     }
 
-    /// What SR reads.
-    pub fn revision(self, revision: u16) -> Self {
-        Self { revision, ..self }
+    /// Reports another value in SR, and behaves as before.
+    pub fn silicon_revision(self, silicon_revision: u16) -> Self {
+        Self { silicon_revision, ..self }
     }
 
     /// The seed of the power-on state, of junk and of the bus's latency.
@@ -125,9 +126,10 @@ impl Builder {
         Self { timing, ..self }
     }
 
-    /// The answers to open questions.
-    pub fn assumptions(self, assumptions: Assumptions) -> Self {
-        Self { assumptions, ..self }
+    /// Switches assumptions on or off.
+    pub fn assume(mut self, assumptions: Assumptions, holds: bool) -> Self {
+        self.assumptions.set(assumptions, holds);
+        self
     }
 
     /// Leaves an address in the CAM, as firmware does. The other entries hold noise.
@@ -157,12 +159,12 @@ impl Builder {
         let mut registers = RegisterFile(std::array::from_fn(|index| {
             noise.u16(..) & map::writable(index).unwrap_or(0xffff)
         }));
-        registers[map::SR] = self.revision;
+        registers[map::SR] = self.silicon_revision;
         let window = (map::COUNT * self.wiring.stride).next_power_of_two();
         let mut card = Sonic {
             faults: Faults::default(),
             bus: self.bus,
-            part: self.part,
+            revision: self.revision,
             wiring: self.wiring,
             junk: self.junk,
             timing: self.timing,

@@ -4,7 +4,7 @@
 
 use super::map::{DCR, dcr, join};
 use super::{ByteOrder, Junk, Sonic};
-use crate::{Card, Content, Context, Report, Rule};
+use crate::{Content, Context, Model, Report, Rule};
 
 const PAGE: usize = 1 << 16;
 

@@ -9,7 +9,7 @@ use crate::{Content, Handover, Memory};
 const LONGEST_LIST: usize = (1 << 16) / 14;
 
 impl Sonic {
-    fn peek(&self, memory: &mut dyn Memory, place: Place) -> Option<u16> {
+    fn peek_slot(&self, memory: &mut dyn Memory, place: Place) -> Option<u16> {
         let bytes = &mut [0; 4][..self.slot()];
         memory.read(place.address().into(), bytes, Content::Control).ok()?;
         Some(self.decode(bytes))
@@ -24,7 +24,7 @@ impl Sonic {
         link_of: impl Fn(&mut dyn Memory, Place) -> Option<Place>,
     ) -> Option<Vec<Handover>> {
         for _ in 0..LONGEST_LIST {
-            let value = self.peek(memory, link)?;
+            let value = self.peek_slot(memory, link)?;
             let next = link.follow(value);
             if value & EOL != 0 {
                 let (flag, start) = (u64::from(link.address()), u64::from(next.address()));
@@ -40,7 +40,7 @@ impl Sonic {
     /// A driver cannot tell whether the last link has been read, so that counts after a stop too.
     pub(super) fn transmit_handovers(&self, memory: &mut dyn Memory) -> Option<Vec<Handover>> {
         let link_of = |memory: &mut dyn Memory, descriptor: Place| {
-            let fragments = self.peek(memory, descriptor.field(transmit::FRAGMENT_COUNT))?;
+            let fragments = self.peek_slot(memory, descriptor.field(transmit::FRAGMENT_COUNT))?;
             Some(descriptor.field(transmit::link_field(fragments)))
         };
         let link = match self.registers.any(CR, cr::TXP) {

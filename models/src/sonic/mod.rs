@@ -7,9 +7,9 @@
 //! ```
 //! use barewire_common::platform::Registers;
 //! use barewire_models::Harness;
-//! use barewire_models::sonic::{ByteOrder, Part, Sonic};
+//! use barewire_models::sonic::{ByteOrder, Revision, Sonic};
 //!
-//! let quadra = Sonic::builder(Part::Dp83932C, ByteOrder::Big).registers(4, 2).build();
+//! let quadra = Sonic::builder(Revision::Dp83932C, ByteOrder::Big).registers(4, 2).build();
 //! let harness = Harness::new(quadra);
 //! assert_eq!(harness.registers().read16(0x28 * 4 + 2), 6); // The silicon revision.
 //! ```
@@ -29,13 +29,13 @@ mod resources;
 mod transmit;
 
 pub use behaviour::{Activity, Assumptions, Damage, Faults, Garbage, Junk, Mishap, Timing};
-pub use builder::{Builder, ByteOrder, Part};
+pub use builder::{Builder, ByteOrder, Revision};
 pub use fifo::Bus;
 
 use self::map::{CE, CR, IMR, ISR, RRP, RegisterFile, cr, isr};
 use crate::ethernet::Address;
-use crate::pci::ConfigSpace;
-use crate::{Abilities, Card, Context, Handover, Link, Memory, Report, Speed, Time, Width};
+use crate::pci::config::ConfigSpace;
+use crate::{Abilities, Context, Handover, Link, Memory, Model, Report, Speed, Time, Width};
 
 /// A SONIC on its board.
 pub struct Sonic {
@@ -43,7 +43,7 @@ pub struct Sonic {
     pub faults: Faults,
     /// Its bus, which may change at any time.
     pub bus: Bus,
-    part: Part,
+    revision: Revision,
     wiring: builder::Wiring,
     junk: Junk,
     timing: Timing,
@@ -73,24 +73,30 @@ type Work = fn(&mut Sonic, &mut Context<'_>) -> Option<()>;
 
 impl Sonic {
     /// A card with the default choices.
-    pub fn new(part: Part, order: ByteOrder) -> Self {
-        Self::builder(part, order).build()
+    pub fn new(revision: Revision, order: ByteOrder) -> Self {
+        Self::builder(revision, order).build()
     }
 
     /// Starts choosing a card.
-    pub fn builder(part: Part, order: ByteOrder) -> Builder {
-        Builder::new(part, order)
+    pub fn builder(revision: Revision, order: ByteOrder) -> Builder {
+        Builder::new(revision, order)
+    }
+
+    /// Which chip it is.
+    pub fn revision(&self) -> Revision {
+        self.revision
     }
 
     /// What the register of this index holds, without a bus access.
     ///
     /// # Panics
     /// If `index` is above 63.
-    pub fn register(&self, index: usize) -> u16 {
+    pub fn peek(&self, index: usize) -> u16 {
         self.registers[index]
     }
 
     /// The enabled addresses of the CAM, by entry.
+    #[doc(hidden)]
     pub fn cam(&self) -> [Option<[u8; 6]>; 16] {
         std::array::from_fn(|n| self.registers.any(CE, 1 << n).then_some(self.cam[n]))
     }
@@ -112,6 +118,7 @@ impl Sonic {
     }
 
     /// Whether a violation has stopped it until the next reset.
+    #[doc(hidden)]
     pub fn is_locked_up(&self) -> bool {
         self.locked_up
     }
@@ -142,7 +149,7 @@ impl Sonic {
     }
 }
 
-impl Card for Sonic {
+impl Model for Sonic {
     fn config(&self) -> &ConfigSpace {
         &self.config
     }
@@ -154,7 +161,7 @@ impl Card for Sonic {
     fn write_config(&mut self, _: &mut Context<'_>, _: usize, _: Width, _: u32) {}
 
     fn address_bits(&self) -> u32 {
-        if self.part == Part::Dp83916 { 24 } else { 32 }
+        if self.revision == Revision::Dp83916 { 24 } else { 32 }
     }
 
     fn read(&mut self, cx: &mut Context<'_>, _: usize, offset: usize, width: Width) -> u32 {

@@ -3,9 +3,9 @@
 use super::boot::Cpu;
 use super::posted::Ring;
 use super::sram::{self, FIRMWARE_AREA, SHARED};
-use super::{Builder, Tigon2, Traps};
-use crate::bus::{Bus, Master};
-use crate::{Card, Context, Rule, Time, Width};
+use super::{Builder, Errata, Tigon2};
+use crate::pci::bus::{Bus, Master};
+use crate::{Context, Model, Rule, Time, Width};
 
 const CONFIG_MIRROR_END: usize = 0x040;
 const HOST_CONTROL: usize = 0x040;
@@ -52,7 +52,7 @@ impl Registers {
         let mut registers = Self([0; _]);
         let fast = board.bus.is_none_or(|bus| bus.hertz() > Bus::MHZ_33);
         let narrow = board.bus.is_some_and(|bus| bus.bits() == 32)
-            && !board.traps.contains(Traps::MISTAKES_SLOT);
+            && !board.errata.contains(Errata::MISTAKES_SLOT);
         registers.set(PCI_STATE, u32::from(fast) * BUS_IS_FAST + u32::from(narrow) * BUS_IS_NARROW);
         registers
     }
@@ -228,7 +228,7 @@ impl Tigon2 {
     }
 
     fn mistakes_slot(&self) -> bool {
-        self.board.traps.contains(Traps::MISTAKES_SLOT)
+        self.board.errata.contains(Errata::MISTAKES_SLOT)
             && !self.registers.has(PCI_STATE, BUS_IS_NARROW)
     }
 

@@ -1,4 +1,4 @@
-//! The switches of a Tigon model: the board, its traps, timing and injected faults.
+//! The switches of a Tigon model: the board, its errata, timing and injected faults.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -15,6 +15,11 @@ pub enum Revision {
     Five = 5,
     /// The second generation.
     Tigon2 = 6,
+}
+
+impl Revision {
+    /// Every revision.
+    pub const ALL: &[Self] = &[Self::Tigon1, Self::Five, Self::Tigon2];
 }
 
 /// What the board connects to.
@@ -40,9 +45,9 @@ pub enum Sram {
 }
 
 bitflags! {
-    /// Traps that only some cards or hosts have. Linux steps into some, so none is on by default.
+    /// Faults that only some cards or hosts have. Linux trips over some, so none is on by default.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Traps: u32 {
+    pub struct Errata: u32 {
         /// A crashed system left it with its bytes swapped and its interrupt raised, and no
         /// firmware starts until a hard reset.
         const LEFT_BY_A_CRASH = 1 << 0;
@@ -76,6 +81,7 @@ pub struct Timing {
 
 impl Timing {
     /// Nothing takes time but negotiation, and that a millisecond: for a card in real time.
+    #[doc(hidden)]
     pub const INSTANT: Self = Self {
         boot_rom: Duration::ZERO,
         start: Duration::ZERO,

@@ -3,7 +3,7 @@
 use super::access::Registers;
 use super::events::Event;
 use super::sram::{self, FIRMWARE_AREA};
-use super::{Firmware, Revision, Tigon2, Traps};
+use super::{Errata, Firmware, Revision, Tigon2};
 use crate::time::expire;
 use crate::{Context, Rule, Time};
 
@@ -53,7 +53,7 @@ impl Tigon2 {
     }
 
     pub(super) fn cpu_b_state(&self) -> u32 {
-        let noisy = self.board.traps.contains(Traps::CPU_B_SELF_TEST_BIT);
+        let noisy = self.board.errata.contains(Errata::CPU_B_SELF_TEST_BIT);
         u32::from(!self.cpu_b_runs) * HALT + u32::from(noisy) * SELF_TEST_FAILED
     }
 
@@ -63,7 +63,7 @@ impl Tigon2 {
             Cpu::Halted(why) if value & HALT != 0 => self.cpu_a = Cpu::Halted(why | HALT),
             running if value & HALT != 0 => {
                 self.wedged |= matches!(running, Cpu::BootRom(_))
-                    && self.board.traps.contains(Traps::BOOT_ROM_RACE);
+                    && self.board.errata.contains(Errata::BOOT_ROM_RACE);
                 self.cpu_a = Cpu::Halted(HALT);
             }
             _ if value & RESET != 0 => {

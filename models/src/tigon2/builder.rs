@@ -4,10 +4,10 @@ use super::access::Registers;
 use super::boot::Cpu;
 use super::eeprom::Eeprom;
 use super::sram::Contents;
-use super::{Medium, Revision, Sram, Tigon2, Timing, Traps};
+use super::{Errata, Medium, Revision, Sram, Tigon2, Timing};
 use crate::Time;
-use crate::bus::Bus;
-use crate::pci::{Bar, ConfigSpace};
+use crate::pci::Bus;
+use crate::pci::config::{Bar, ConfigSpace};
 
 const ALTEON: u16 = 0x12ae;
 
@@ -18,7 +18,7 @@ pub struct Builder {
     pub(super) revision: Revision,
     pub(super) medium: Medium,
     pub(super) sram: Sram,
-    pub(super) traps: Traps,
+    pub(super) errata: Errata,
     pub(super) timing: Timing,
     pub(super) bus: Option<Bus>,
     id: Option<(u16, u16)>,
@@ -32,7 +32,7 @@ impl Builder {
             revision: Revision::Tigon2,
             medium: Medium::Fibre,
             sram: Sram::OneMebibyte,
-            traps: Traps::empty(),
+            errata: Errata::empty(),
             timing: Timing::default(),
             bus: None,
             id: None,
@@ -71,9 +71,14 @@ impl Builder {
         Self { seed, ..self }
     }
 
-    /// Adds traps.
-    pub fn with_traps(self, traps: Traps) -> Self {
-        Self { traps: self.traps | traps, ..self }
+    /// Adds errata.
+    pub fn with_errata(self, errata: Errata) -> Self {
+        Self { errata: self.errata | errata, ..self }
+    }
+
+    /// Takes errata away.
+    pub fn without_errata(self, errata: Errata) -> Self {
+        Self { errata: self.errata - errata, ..self }
     }
 
     /// How long its work takes.
@@ -109,7 +114,7 @@ impl Builder {
             noise,
             board: self,
         };
-        if card.board.traps.contains(Traps::LEFT_BY_A_CRASH) {
+        if card.board.errata.contains(Errata::LEFT_BY_A_CRASH) {
             (card.cpu_a, card.wedged, card.interrupt) = (Cpu::Lost, true, true);
             card.registers.swap_bytes();
         }

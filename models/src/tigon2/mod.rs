@@ -26,15 +26,15 @@ mod transmit;
 use std::ops::Range;
 use std::time::Duration;
 
-pub use behaviour::{Faults, Medium, Revision, Sram, Timing, Traps};
+pub use behaviour::{Errata, Faults, Medium, Revision, Sram, Timing};
 pub use builder::Builder;
 pub use statistics::Statistics;
 
 use self::boot::Cpu;
-use crate::bus::BusClock;
-use crate::pci::ConfigSpace;
+use crate::pci::bus::BusClock;
+use crate::pci::config::ConfigSpace;
 use crate::time::earliest;
-use crate::{Abilities, Card, Context, Handover, Link, Memory, Time, Width};
+use crate::{Abilities, Context, Handover, Link, Memory, Model, Time, Width};
 
 /// An AceNIC or one of its relatives.
 ///
@@ -94,17 +94,25 @@ impl Tigon2 {
         Builder::new()
     }
 
+    /// Which chip it is.
+    pub fn revision(&self) -> Revision {
+        self.board.revision
+    }
+
     /// Its counters, without waiting for it to write them.
+    #[doc(hidden)]
     pub fn statistics(&self) -> Statistics {
         self.firmware.statistics.clone()
     }
 
     /// The words of SRAM at these byte addresses, to check a loaded image by.
+    #[doc(hidden)]
     pub fn sram(&self, addresses: Range<u32>) -> Vec<u32> {
         addresses.step_by(4).map(|address| self.sram.load(address)).collect()
     }
 
     /// The address at which firmware was last started.
+    #[doc(hidden)]
     pub fn entry_point(&self) -> Option<u32> {
         self.entry_point
     }
@@ -159,7 +167,7 @@ impl Default for Tigon2 {
     }
 }
 
-impl Card for Tigon2 {
+impl Model for Tigon2 {
     fn config(&self) -> &ConfigSpace {
         &self.config
     }

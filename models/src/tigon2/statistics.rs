@@ -84,6 +84,7 @@ const DESCRIPTORS_HELD: Range<usize> = 102..107;
 
 /// The statistics block, as the host gets it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Statistics([u32; Self::WORDS]);
 
 impl Default for Statistics {
@@ -113,11 +114,6 @@ impl Statistics {
     /// `nicNoMoreWrDMADescriptors`: how often a frame was left waiting, for either reason.
     pub fn no_more_write_descriptors(&self) -> u32 {
         self.0[word::FRAME_LEFT_WAITING]
-    }
-
-    /// `nicNoMoreRxBDs`: how often a frame found no host buffer.
-    pub fn no_more_receive_descriptors(&self) -> u32 {
-        self.0[word::NO_BUFFERS]
     }
 
     /// The frames that were lost because the card's memory was full.

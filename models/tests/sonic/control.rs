@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use barewire_common::platform::Registers;
-use barewire_models::sonic::{Assumptions, ByteOrder, Junk, Part, Sonic};
+use barewire_models::sonic::{Assumptions, ByteOrder, Junk, Revision, Sonic};
 use barewire_models::{Harness, Rule};
 
 use crate::script::*;
@@ -28,14 +28,14 @@ fn power_on_defines_some_registers_and_leaves_noise_in_the_rest() {
 fn each_part_answers_at_any_stride_and_lane() {
     let wirings = [(4, 2), (4, 0), (8, 6), (2, 0)];
     for ((part, revision), (stride, lane)) in
-        Part::ALL.into_iter().zip([4, 6, 0x101, 3]).zip(wirings)
+        Revision::ALL.iter().copied().zip([4, 6, 0x101, 3]).zip(wirings)
     {
         let harness =
             Harness::new(Sonic::builder(part, ByteOrder::Big).registers(stride, lane).build());
         let io = harness.registers();
         io.write16(IMR * stride + lane, 0xffff);
         assert_eq!([SR, IMR].map(|it| io.read16(it * stride + lane)), [revision, 0x7fff]);
-        assert_eq!(harness.allocate(2) < 1 << 24, part == Part::Dp83916);
+        assert_eq!(harness.allocate(2) < 1 << 24, part == Revision::Dp83916);
     }
 }
 
@@ -47,7 +47,7 @@ fn a_wide_read_has_junk_beside_the_lane() {
         (ByteOrder::Little, 0, 0xffff_0006),
     ];
     for (order, lane, expected) in cases {
-        let card = Sonic::builder(Part::Dp83932C, order).registers(4, lane).junk(Junk::Ones);
+        let card = Sonic::builder(Revision::Dp83932C, order).registers(4, lane).junk(Junk::Ones);
         let harness = Harness::new(card.build());
         let io = harness.registers();
         assert_eq!((io.read32(4 * SR), io.read16(4 * SR + 2 - lane)), (expected, 0xffff));
@@ -110,7 +110,7 @@ fn the_timer_counts_down_at_five_megahertz_and_on_through_zero() {
     let count = || {
         // The model catches up after each look, and a read over the bus would take time.
         rig.card(|_| ());
-        rig.card(|card| [WT1, WT0].map(|half| card.register(half)))
+        rig.card(|card| [WT1, WT0].map(|half| card.peek(half)))
     };
     for (register, value) in [(WT0, 4), (WT1, 1), (IMR, TC), (CR, ST)] {
         rig.write(register, value);

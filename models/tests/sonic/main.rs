@@ -8,7 +8,7 @@ mod script;
 mod transmit;
 
 use barewire_models::host::Options;
-use barewire_models::sonic::{Assumptions, Builder, ByteOrder, Part, Sonic};
+use barewire_models::sonic::{Assumptions, Builder, ByteOrder, Revision, Sonic};
 
 use self::script::{Board, Model, Plan, Script};
 
@@ -19,7 +19,7 @@ type Rig = Script<Model>;
 
 impl Rig {
     fn cold((slot, order): (u32, ByteOrder), choose: impl Fn(Builder) -> Builder) -> Self {
-        let card = choose(Sonic::builder(Part::Dp83932C, order));
+        let card = choose(Sonic::builder(Revision::Dp83932C, order));
         Self { board: Model::new(card, Options::new()), slot, order }
     }
 
@@ -42,8 +42,7 @@ impl Rig {
 
     /// A started chip without `assumption`, and one with it.
     fn either_way(plan: Plan, assumption: Assumptions) -> [Self; 2] {
-        [Assumptions::default() - assumption, Assumptions::default() | assumption]
-            .map(|assumptions| Self::up_with(plan, |card| card.assumptions(assumptions)))
+        [false, true].map(|holds| Self::up_with(plan, |card| card.assume(assumption, holds)))
     }
 
     fn card<T>(&self, act: impl FnOnce(&mut Sonic) -> T) -> T {

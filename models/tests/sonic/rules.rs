@@ -6,7 +6,7 @@ use std::time::Duration;
 use barewire_common::platform::{Dma, RW, Registers};
 use barewire_models::Rule::{self, *};
 use barewire_models::host::Options;
-use barewire_models::sonic::{ByteOrder, Part, Sonic};
+use barewire_models::sonic::{ByteOrder, Revision, Sonic};
 
 use crate::script::*;
 use crate::{MODES, Rig};
@@ -118,7 +118,7 @@ fn power_on_noise_may_not_be_relied_on() {
 
 #[test]
 fn the_dp83916_has_16_data_lines_and_16_mib() {
-    let card = Sonic::builder(Part::Dp83916, ByteOrder::Big);
+    let card = Sonic::builder(Revision::Dp83916, ByteOrder::Big);
     let rig = Rig { board: Model::new(card, Options::new()), slot: 2, order: ByteOrder::Big };
     rig.write(DCR, 0x20);
     rig.broke(&[BadStart]);
@@ -140,7 +140,7 @@ fn clearing_eol_needs_a_barrier_before_it() {
         for barrier in [true, false] {
             let mut slots = Box::new(Slots([0; 32]));
             let memory = NonNull::from(&mut slots.0);
-            let card = Sonic::builder(Part::Dp83932C, ByteOrder::Little);
+            let card = Sonic::builder(Revision::Dp83932C, ByteOrder::Little);
             let board = Model::new(card, Options::new().buffered_stores());
             let rig = Rig { board, slot: 2, order: ByteOrder::Little };
             rig.start(SINGLE);

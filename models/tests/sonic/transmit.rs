@@ -38,7 +38,7 @@ fn an_append_at_any_moment_leaves_once_but_only_txp_makes_sure() {
                 rig.append(0, 0, &[&frames[0]]);
                 rig.write(CR, TXP);
                 rig.pass(Duration::from_nanos(nanos));
-                let running = rig.card(|card| card.register(CR)) & TXP != 0;
+                let running = rig.card(|card| card.peek(CR)) & TXP != 0;
                 in_the_window += u32::from(running && rig.field(TDA, 0) != 0);
                 rig.append(1, 0, &[&frames[1]]);
                 rig.command(if doorbell { TXP } else { 0 });

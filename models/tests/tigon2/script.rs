@@ -4,10 +4,10 @@ use std::ops::Deref;
 use std::time::Duration;
 
 pub(crate) use barewire_common::platform::Registers;
-pub(crate) use barewire_models::bus::Bus;
 pub(crate) use barewire_models::host::{HostRegisters, Options};
+pub(crate) use barewire_models::pci::Bus;
 use barewire_models::pci::FirmwareState;
-pub(crate) use barewire_models::tigon2::{Medium, Revision, Sram, Tigon2, Traps};
+pub(crate) use barewire_models::tigon2::{Errata, Medium, Revision, Sram, Tigon2};
 pub(crate) use barewire_models::{Abilities, Frame, Harness, Rule, Speed};
 use etherparse::PacketBuilder;
 

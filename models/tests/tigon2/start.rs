@@ -2,13 +2,13 @@
 
 use crate::script::*;
 
-fn cold_with(traps: Traps) -> Script {
-    Script::cold(Harness::new(Tigon2::builder().with_traps(traps).build()))
+fn cold_with(errata: Errata) -> Script {
+    Script::cold(Harness::new(Tigon2::builder().with_errata(errata).build()))
 }
 
 /// Prepares a start, lets `spoil` change something, and releases CPU A.
 fn start_after(spoil: impl FnOnce(&Script)) -> Script {
-    let mut script = cold_with(Traps::empty());
+    let mut script = cold_with(Errata::empty());
     script.reset();
     script.halt();
     script.load();
@@ -86,7 +86,7 @@ fn a_bad_configuration_is_reported_after_the_start() {
         (Setup { registers: vec![(0x5c, 0x7682_0000)], ..Setup::receiving(1) }, "bit 23"),
     ];
     for (setup, complaint) in setups {
-        let mut script = cold_with(Traps::empty());
+        let mut script = cold_with(Errata::empty());
         script.boot(&setup);
         assert_eq!(script.events(), [RUNNING, 0x0700_3000]);
         script.assert_broke(Rule::BadStart, complaint);
@@ -107,7 +107,7 @@ fn older_chips_say_so_and_start_nothing() {
 
 #[test]
 fn a_crashed_card_needs_a_hard_reset() {
-    let mut script = cold_with(Traps::LEFT_BY_A_CRASH);
+    let mut script = cold_with(Errata::LEFT_BY_A_CRASH);
     assert_eq!(script.io.read32(0x40), 0x1100_0060);
     script.halt();
     script.load();
@@ -120,8 +120,8 @@ fn a_crashed_card_needs_a_hard_reset() {
 
 #[test]
 fn halting_the_boot_rom_harms_only_a_card_with_that_trap() {
-    for (traps, events) in [(Traps::empty(), &[RUNNING][..]), (Traps::BOOT_ROM_RACE, &[])] {
-        let mut script = cold_with(traps);
+    for (errata, events) in [(Errata::empty(), &[RUNNING][..]), (Errata::BOOT_ROM_RACE, &[])] {
+        let mut script = cold_with(errata);
         assert_eq!(script.io.read32(0x140), 0);
         script.halt();
         script.load();
@@ -146,7 +146,7 @@ fn sram_wraps_at_its_size() {
 
 #[test]
 fn a_card_that_mistakes_its_slot_shows_it() {
-    let card = Tigon2::builder().bus(Bus::new(32, Bus::MHZ_33)).with_traps(Traps::MISTAKES_SLOT);
+    let card = Tigon2::builder().bus(Bus::new(32, Bus::MHZ_33)).with_errata(Errata::MISTAKES_SLOT);
     let script = Script::cold(Harness::new(card.build()));
     script.halt();
     for (state, echo) in [(0x7602_0000, 0x5555_aaaa), (0x7612_0000, 0)] {
@@ -159,7 +159,7 @@ fn a_card_that_mistakes_its_slot_shows_it() {
 
 #[test]
 fn only_aligned_words_within_the_map_answer() {
-    let script = cold_with(Traps::empty());
+    let script = cold_with(Errata::empty());
     script.io.read16(0x40);
     script.assert_broke(Rule::AccessWidth, "2 bytes");
     script.io.write32(0x2000, 0);
@@ -209,7 +209,7 @@ impl Pins<'_> {
 
 #[test]
 fn the_eeprom_answers_linux_the_bsds_and_a_sequential_read() {
-    let script = cold_with(Traps::empty());
+    let script = cold_with(Errata::empty());
     script.halt();
     let pins = Pins(&script, 1);
     for as_bsd in [false, true] {
@@ -237,7 +237,7 @@ fn the_eeprom_answers_linux_the_bsds_and_a_sequential_read() {
 
 #[test]
 fn the_eeprom_has_a_speed_limit() {
-    let script = cold_with(Traps::empty());
+    let script = cold_with(Errata::empty());
     script.halt();
     Pins(&script, 0).send(true, &[0xa0]);
     assert_eq!(script.take_violations()[0].rule, Rule::CommandWhileBusy);

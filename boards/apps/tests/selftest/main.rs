@@ -8,7 +8,7 @@ use barewire_common::Driver;
 use barewire_models::host::HostPciPlatform;
 use barewire_models::pci::FirmwareState;
 use barewire_models::realtek::{Realtek, Revision};
-use barewire_models::sonic::{ByteOrder, Part};
+use barewire_models::sonic::{ByteOrder, Revision::Dp83932B};
 use barewire_models::tigon2::Medium;
 use barewire_models::{Harness, sonic as sonic_model, tigon2 as tigon_model};
 
@@ -32,7 +32,7 @@ fn tigon(platform: HostPciPlatform, settings: &Settings) -> impl Driver + use<> 
 }
 
 fn jazz_card() -> Harness<sonic_model::Sonic> {
-    let card = sonic_model::Sonic::builder(Part::Dp83932B, ByteOrder::Little).registers(4, 0);
+    let card = sonic_model::Sonic::builder(Dp83932B, ByteOrder::Little).registers(4, 0);
     let harness = Harness::new(card.build());
     harness.leave_as(FirmwareState::Ready);
     harness

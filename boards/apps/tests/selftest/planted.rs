@@ -1,9 +1,9 @@
 //! A model with a fault in its silicon: between its core and the bus, bits go wrong.
 
-use barewire_models::pci::ConfigSpace;
-use barewire_models::{
-    Abilities, Card, Content, Context, DmaFault, Handover, Link, Memory, Time, Violations, Width,
+use barewire_models::internals::{
+    ConfigSpace, Content, Context, DmaFault, Handover, Memory, Model, Violations,
 };
+use barewire_models::{Abilities, Link, Time, Width};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Flaw {
@@ -69,7 +69,7 @@ impl Memory for Path<'_> {
     }
 }
 
-impl<C: Card> Planted<C> {
+impl<C: Model> Planted<C> {
     /// A flawed chip may well break the rules, so its violations are dropped.
     fn on_bus<T>(
         &mut self,
@@ -97,7 +97,7 @@ macro_rules! on_bus {
     )*};
 }
 
-impl<C: Card> Card for Planted<C> {
+impl<C: Model> Model for Planted<C> {
     unchanged! {
         config() -> &ConfigSpace;
         read_config(offset: usize, width: Width) -> u32;

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 
 use barewire_common::{Config, Duplex, Error, SetupError, Speed};
 use barewire_models::sonic::{
-    Builder, ByteOrder, Damage, Faults, Garbage, Mishap, Part, Sonic as Model,
+    Builder, ByteOrder, Damage, Faults, Garbage, Mishap, Revision, Sonic as Model,
 };
 use sonic::presets::{AppleLc, Jazz, NecPc98, Quadra};
 use sonic::{Board, Dcr, Memory, STAGING_BYTES, SmallStorage, Sonic, Station, Storage};
@@ -24,25 +24,25 @@ pub trait Wired: Board + 'static {
 
 impl Wired for NecPc98 {
     fn model() -> Builder {
-        Model::builder(Part::Dp83934, ByteOrder::Little).narrow().registers(2, 0)
+        Model::builder(Revision::Dp83934, ByteOrder::Little).narrow().registers(2, 0)
     }
 }
 
 impl Wired for AppleLc {
     fn model() -> Builder {
-        Model::builder(Part::Dp83932C, ByteOrder::Big).narrow().registers(4, 0)
+        Model::builder(Revision::Dp83932C, ByteOrder::Big).narrow().registers(4, 0)
     }
 }
 
 impl Wired for Jazz {
     fn model() -> Builder {
-        Model::builder(Part::Dp83932B, ByteOrder::Little).registers(4, 0)
+        Model::builder(Revision::Dp83932B, ByteOrder::Little).registers(4, 0)
     }
 }
 
 impl Wired for Quadra {
     fn model() -> Builder {
-        Model::builder(Part::Dp83932C, ByteOrder::Big).registers(4, 2)
+        Model::builder(Revision::Dp83932C, ByteOrder::Big).registers(4, 2)
     }
 }
 

@@ -6,10 +6,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::Result;
-use barewire_models::sonic::{ByteOrder, Part, Sonic};
-use barewire_models::{
-    Abilities, Card, Content, Context, DmaFault, Memory, Port, Speed, Time, Violations, Width,
-};
+use barewire_models::internals::{Content, Context, DmaFault, Memory, Model, Port, Violations};
+use barewire_models::sonic::{ByteOrder, Revision, Sonic};
+use barewire_models::{Abilities, Speed, Time, Width};
 use xtask::setup::{QEMU_M68K, QEMU_MIPS_LITTLE};
 
 use crate::qtest::machine::{Backend, Machine};
@@ -74,7 +73,7 @@ impl Modelled {
     pub(super) fn new(order: ByteOrder) -> Self {
         let lane = if order == ByteOrder::Big { 2 } else { 0 };
         let mut model = Self {
-            card: Sonic::builder(Part::Dp83932B, order).registers(STRIDE, lane).build(),
+            card: Sonic::builder(Revision::Dp83932B, order).registers(STRIDE, lane).build(),
             now: Time::ZERO,
             ram: Ram(vec![0; RAM]),
             cable: Cable(Vec::new()),

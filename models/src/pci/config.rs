@@ -27,6 +27,7 @@ const LINK_POWER_SAVING: u32 = 0x0103;
 
 /// A base address register, and the size of its window: a power of two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Bar {
     /// I/O ports.
     Io(u32),
@@ -44,7 +45,7 @@ impl Bar {
     }
 
     /// Whether it lies in memory space.
-    pub const fn is_memory(self) -> bool {
+    pub(crate) const fn is_memory(self) -> bool {
         !matches!(self, Self::Io(_))
     }
 }
@@ -76,7 +77,7 @@ impl ConfigSpace {
     }
 
     /// What a card on another bus has: no function, and one window of `size` bytes.
-    pub fn absent(size: u32) -> Self {
+    pub(crate) fn absent(size: u32) -> Self {
         let mut bars = [None; BAR_COUNT];
         bars[0] = Some(Bar::Memory32(size));
         let empty = Self { bytes: [0; SIZE], writable: [0; SIZE], power_on: [0; SIZE], bars };
@@ -188,12 +189,12 @@ impl ConfigSpace {
     }
 
     /// Whether it is in any power state but D0.
-    pub fn asleep(&self) -> bool {
+    pub(crate) fn asleep(&self) -> bool {
         self.has(POWER_CONTROL, D3_HOT)
     }
 
     /// Notes a wake event.
-    pub fn raise_wake(&mut self) {
+    pub(crate) fn raise_wake(&mut self) {
         self.bytes[POWER_CONTROL + 1] |= (PME_STATUS >> 8) as u8;
     }
 
@@ -208,7 +209,7 @@ impl ConfigSpace {
     }
 
     /// The longest read request in bytes, on PCI Express.
-    pub fn read_request_size(&self) -> Option<usize> {
+    pub(crate) fn read_request_size(&self) -> Option<usize> {
         self.has(EXPRESS, 0xff).then(|| 128 << (self.read(DEVICE_CONTROL, Width::Word) >> 12 & 7))
     }
 

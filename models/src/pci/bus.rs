@@ -82,17 +82,16 @@ impl Bus {
         Self { write_efficiency: plain, invalidate_efficiency: invalidate, ..self }
     }
 
-    /// Its width.
-    pub fn bits(&self) -> u32 {
+    pub(crate) fn bits(&self) -> u32 {
         self.word as u32 * 8
     }
 
-    /// Its frequency.
-    pub fn hertz(&self) -> u64 {
+    pub(crate) fn hertz(&self) -> u64 {
         self.hertz
     }
 
     /// How long `master` holds the bus to read `length` bytes of host memory.
+    #[doc(hidden)]
     pub fn read_time(&self, master: Master, address: u64, length: usize) -> Duration {
         // Without Memory Read Multiple the bridge fetches one line and disconnects.
         let boundary = if master.read_multiple { self.longest_burst } else { self.cache_line };
@@ -101,6 +100,7 @@ impl Bus {
     }
 
     /// How long `master` holds the bus to write `length` bytes of host memory.
+    #[doc(hidden)]
     pub fn write_time(&self, master: Master, address: u64, length: usize) -> Duration {
         let clocks = |address, length, efficiency: f64| {
             let (bursts, words) =
