@@ -38,6 +38,7 @@ use barewire_models::tigon2::{self, Medium, Tigon2};
 pub use capture::Capture;
 pub use launch::{Bridge, Network, Setup, hand_over};
 pub use serve::{Channels, serve};
+pub use tap::open as open_tap;
 pub use version::check_qemu;
 
 /// The program's exit status when the guest's driver broke the chip's rules.

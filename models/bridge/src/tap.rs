@@ -7,7 +7,11 @@ use std::os::fd::{AsRawFd, OwnedFd};
 
 use anyhow::{Context, Result};
 
-pub(crate) fn open(name: &str) -> Result<OwnedFd> {
+/// Attaches to the tap device `name`, which then carries whole frames without a header.
+///
+/// # Errors
+/// If there is no such device, or it may not be opened.
+pub fn open(name: &str) -> Result<OwnedFd> {
     // For root, attaching would create a missing device, connected to nothing.
     let c_name = CString::new(name).ok().filter(|c_name| {
         // SAFETY: the name is a C string that outlives the call.
