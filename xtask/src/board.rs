@@ -1,7 +1,9 @@
 //! The machines that an image can be built for.
 
 use crate::setup::derived_target::DerivedTarget;
+use crate::setup::toolchain::Target;
 use crate::setup::{self, Tool};
+use crate::{Attachment, CHIPS, Chip};
 
 /// A machine: how to build for it and how QEMU emulates it.
 #[derive(Debug)]
@@ -27,11 +29,23 @@ pub struct Board {
     pub qemu_args: &'static [&'static str],
     /// QEMU's exit status when the guest reports success.
     pub success_status: i32,
-    /// The chips that it can carry, its own first.
-    pub chips: &'static [&'static crate::Chip],
+    /// Where its card goes.
+    pub(crate) slot: Slot,
 }
 
 impl Board {
+    /// The chips that it can carry, its own first.
+    pub fn chips(&self) -> Vec<&'static Chip> {
+        let fits = |chip: &&Chip| match chip.attachment {
+            Attachment::Onboard(device) => self.slot == Slot::Onboard(device),
+            Attachment::Model => self.slot == Slot::AnyPci,
+            Attachment::QemuPci(_) | Attachment::QemuPciUnlessLinux(_) => {
+                matches!(self.slot, Slot::AnyPci | Slot::QemusPci)
+            }
+        };
+        CHIPS.iter().copied().filter(fits).collect()
+    }
+
     /// What it takes, besides Rust, to build its image and boot it.
     pub(crate) fn tools(&self) -> impl Iterator<Item = &'static Tool> {
         let translators = setup::quadra::TOOLS.into_iter();
@@ -40,12 +54,29 @@ impl Board {
     }
 }
 
+impl<'a> From<&'a Board> for Target<'a> {
+    fn from(board: &'a Board) -> Self {
+        Self { name: board.target, derived: board.derived.as_ref(), rustflags: board.rustflags }
+    }
+}
+
+/// Which cards a machine takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    /// QEMU's own PCI devices and our models. The bridge works only in QEMU for x86.
+    AnyPci,
+    /// QEMU's own PCI devices.
+    QemusPci,
+    /// The built-in device of this name.
+    Onboard(&'static str),
+}
+
 /// How a program gets into a machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Boot {
     /// QEMU loads the ELF file.
     Elf,
-    /// The ELF file's bytes take the place of the machine's firmware.
+    /// A ROM in place of the machine's firmware unpacks the program into RAM.
     Rom,
     /// The ELF file's bytes are loaded as Linux's kernel would be.
     Flat,
@@ -77,13 +108,7 @@ pub(crate) static PC: Board = Board {
     qemu_args: &["-M", "pc", "-device", "isa-debug-exit,iobase=0xf4,iosize=4"],
     // The exit device turns the guest's 0x10 into (0x10 << 1) | 1.
     success_status: 33,
-    chips: &[
-        &crate::chip::RTL8139CP,
-        &crate::chip::RTL8139,
-        &crate::chip::RTL8169,
-        &crate::chip::RTL8168,
-        &crate::chip::TIGON2,
-    ],
+    slot: Slot::AnyPci,
 };
 
 /// QEMU's generic RISC-V machine, with OpenSBI.
@@ -96,8 +121,6 @@ pub(crate) static AARCH64: Board = virt(
     &setup::QEMU_AARCH64,
     &["-M", "virt", "-cpu", "cortex-a53"],
 );
-/// The bridge to our models works only in QEMU for x86.
-static QEMUS_OWN_PCI: [&crate::Chip; 2] = [&crate::chip::RTL8139CP, &crate::chip::RTL8139];
 
 const fn virt(
     name: &'static str,
@@ -116,13 +139,12 @@ const fn virt(
         qemu,
         qemu_args,
         success_status: 0,
-        chips: &QEMUS_OWN_PCI,
+        slot: Slot::QemusPci,
     }
 }
 
 static JAZZ: Board = jazz("jazz", "mipsel-jazz", "mipsel-mti-none-elf", &setup::QEMU_MIPS_LITTLE);
 static JAZZ_BE: Board = jazz("jazz-be", "mips-jazz", "mips-mti-none-elf", &setup::QEMU_MIPS_BIG);
-static SONIC_ONLY: [&crate::Chip; 1] = [&crate::chip::SONIC];
 
 /// A MIPS Magnum 4000. Rust's own MIPS targets use instructions that its R4000 lacks.
 const fn jazz(
@@ -147,7 +169,7 @@ const fn jazz(
         qemu,
         qemu_args: &["-M", "magnum"],
         success_status: 0,
-        chips: &SONIC_ONLY,
+        slot: Slot::Onboard("dp83932"),
     }
 }
 
@@ -176,7 +198,7 @@ static QUADRA800: Board = Board {
     qemu: &setup::QEMU_M68K,
     qemu_args: &["-M", "q800"],
     success_status: 0,
-    chips: &SONIC_ONLY,
+    slot: Slot::Onboard("dp83932"),
 };
 
 /// Every board, the default first.

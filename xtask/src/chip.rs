@@ -10,8 +10,6 @@ use crate::bench::Measure;
 pub struct Chip {
     /// The value of `--chip`.
     pub name: &'static str,
-    /// Our driver's package.
-    pub driver: &'static str,
     /// Its binary in `barewire-footprint`.
     pub footprint: &'static str,
     /// What our image has to be told to drive the card this way.
@@ -47,7 +45,6 @@ pub enum Attachment {
 /// Realtek's RTL8139C+ in descriptor mode.
 pub(crate) static RTL8139CP: Chip = Chip {
     name: "rtl8139cp",
-    driver: "rtl8139cp",
     footprint: "rtl8139cp",
     settings: &[],
     attachment: Attachment::QemuPci("rtl8139"),
@@ -68,7 +65,6 @@ pub(crate) static RTL8139CP: Chip = Chip {
 /// but which `8139too` declines.
 pub(crate) static RTL8139: Chip = Chip {
     name: "rtl8139",
-    driver: "rtl8139cp",
     footprint: "rtl8139",
     settings: &["descriptors=off"],
     attachment: Attachment::QemuPciUnlessLinux("rtl8139"),
@@ -82,7 +78,6 @@ pub(crate) static RTL8139: Chip = Chip {
 /// Realtek's PCI gigabit chips.
 pub(crate) static RTL8169: Chip = Chip {
     name: "rtl8169",
-    driver: "rtl8169",
     footprint: "rtl8169",
     settings: &[],
     attachment: Attachment::Model,
@@ -96,7 +91,6 @@ pub(crate) static RTL8169: Chip = Chip {
 /// Realtek's PCI Express chips. Older ones refuse an MTU above their own limit when they start.
 pub(crate) static RTL8168: Chip = Chip {
     name: "rtl8168",
-    driver: "rtl8169",
     footprint: "rtl8169",
     settings: &[],
     attachment: Attachment::Model,
@@ -120,7 +114,6 @@ pub(crate) static RTL8168: Chip = Chip {
 /// Alteon's Tigon 2. Its model executes no firmware, so a placeholder will do.
 pub(crate) static TIGON2: Chip = Chip {
     name: "tigon2",
-    driver: "tigon2",
     footprint: "tigon2",
     settings: &[],
     attachment: Attachment::Model,
@@ -138,7 +131,6 @@ const MODELLED_TARGETS: &[(Measure, f64)] =
 /// National's SONIC, on the boards that come with it.
 pub(crate) static SONIC: Chip = Chip {
     name: "sonic",
-    driver: "sonic-dp8393x",
     footprint: "sonic",
     settings: &[],
     attachment: Attachment::Onboard("dp83932"),
@@ -152,7 +144,6 @@ pub(crate) static SONIC: Chip = Chip {
 /// Intel's 82559ER, which only Linux drives: the older 8139 is measured against it.
 pub(crate) static I82559ER: Chip = Chip {
     name: "i82559er",
-    driver: "",
     footprint: "",
     settings: &[],
     attachment: Attachment::QemuPci("i82559er"),
@@ -163,5 +154,5 @@ pub(crate) static I82559ER: Chip = Chip {
     targets: &[],
 };
 
-/// Every chip that we drive.
+/// Every chip that we drive. A board's own is the first that fits it.
 pub static CHIPS: &[&Chip] = &[&RTL8139CP, &RTL8139, &RTL8169, &RTL8168, &TIGON2, &SONIC];

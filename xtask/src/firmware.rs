@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use tigon2::Firmware;
 
-use crate::Options;
+use crate::Chip;
 use crate::chip::TIGON2;
 
 /// More than any file that fits the card's SRAM, in any form.
@@ -15,10 +15,10 @@ const MAX_BYTES: u64 = 4 << 20;
 
 /// What our image is to hold: the user's file, once it is checked; otherwise the placeholder for
 /// the model, and nothing for other chips.
-pub(crate) fn for_image(options: &Options) -> Result<Vec<u8>> {
-    match &options.firmware {
+pub(crate) fn for_image(given: Option<&Path>, chip: &Chip) -> Result<Vec<u8>> {
+    match given {
         Some(path) => read(path).with_context(|| format!("--firmware {}", path.display())),
-        None if options.hardware.chip().name == TIGON2.name => Ok(Firmware::PLACEHOLDER.to_vec()),
+        None if chip.name == TIGON2.name => Ok(Firmware::PLACEHOLDER.to_vec()),
         None => Ok(Vec::new()),
     }
 }

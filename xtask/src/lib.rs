@@ -37,6 +37,7 @@ pub mod setup;
 #[cfg(target_os = "linux")]
 mod soak;
 mod step;
+mod tap;
 mod tether;
 mod workspace;
 

@@ -6,8 +6,9 @@ use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 
-use crate::board::PC;
-use crate::{Attachment, BOARDS, Board, CHIPS, Chip, Ip};
+use crate::board::{PC, Slot};
+use crate::chip::I82559ER;
+use crate::{Attachment, BOARDS, Board, CHIPS, Chip, Ip, firmware};
 
 /// What the guest does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -78,7 +79,7 @@ pub struct Hardware {
 impl Hardware {
     /// The chip that was asked for, or else the board's own.
     pub fn chip(&self) -> &'static Chip {
-        self.chip.unwrap_or(self.board.chips[0])
+        self.chip.unwrap_or_else(|| self.board.chips()[0])
     }
 
     /// The model that plays the card, unless one of QEMU's own devices does.
@@ -110,16 +111,16 @@ impl Hardware {
 
     pub(crate) fn check(&self) -> Result<()> {
         let Chip { name, mtu, models, .. } = self.chip();
-        let carried: Vec<_> = self.board.chips.iter().map(|chip| chip.name).collect();
+        let carried: Vec<_> = self.board.chips().iter().map(|chip| chip.name).collect();
         ensure!(
-            carried.contains(name) || *name == crate::chip::I82559ER.name,
+            carried.contains(name) || *name == I82559ER.name,
             "board {} cannot carry {name}; it takes {}",
             self.board.name,
             carried.join(", ")
         );
         if let Some(model) = &self.model {
             ensure!(
-                self.board.boot != crate::board::Boot::Flat,
+                self.board.slot != Slot::QemusPci,
                 "board {} takes only QEMU's own card; leave --model out",
                 self.board.name
             );
@@ -234,7 +235,7 @@ impl Options {
                 "--guest linux takes no --firmware, since the model executes none"
             );
         }
-        crate::firmware::for_image(self)?;
+        self.firmware_file()?;
         for setting in &self.settings {
             let is_word = setting.bytes().all(|byte| byte.is_ascii_graphic());
             match setting.split_once('=') {
@@ -246,6 +247,11 @@ impl Options {
             }
         }
         Ok(())
+    }
+
+    /// The firmware that our image is to hold.
+    pub(crate) fn firmware_file(&self) -> Result<Vec<u8>> {
+        firmware::for_image(self.firmware.as_deref(), self.hardware.chip())
     }
 
     /// The words that tell the guest what to do.

@@ -1,6 +1,5 @@
 //! A network namespace of our own, with a tap device for a guest.
 
-use std::ffi::CString;
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -9,7 +8,7 @@ use std::{fs, io, panic, thread};
 use anyhow::{Context, Result, ensure};
 
 use crate::setup::{IPROUTE2, is_root};
-use crate::{Cidr, Ip, Machine, Options, step};
+use crate::{Cidr, Ip, Machine, Options, step, tap};
 
 const LINK_LIMIT: Duration = Duration::from_secs(30);
 
@@ -35,6 +34,7 @@ impl PrivateNetwork {
     /// The process must be root, if only in a user namespace, as it is under `cargo xtask test`.
     pub fn run<T: Send>(work: impl FnOnce(&Self) -> Result<T> + Send) -> Result<T> {
         IPROUTE2.path()?;
+        tap::check_access()?;
         thread::scope(|scope| scope.spawn(|| work(&Self::enter()?)).join())
             .unwrap_or_else(|cause| panic::resume_unwind(cause))
     }
@@ -44,9 +44,7 @@ impl PrivateNetwork {
             .context("cannot make a network namespace (try under `unshare -Ur`)")?;
         let (network, tap) = (Self(()), Self::TAP);
         network.ip("link set lo up")?;
-        network
-            .ip(&format!("tuntap add {tap} mode tap"))
-            .context("cannot make a tap device with /dev/net/tun")?;
+        network.ip(&format!("tuntap add {tap} mode tap")).context("cannot make a tap device")?;
         network.ip(&format!("address add {} dev {tap}", Self::HOST))?;
         // A host without IPv6 can still measure over IPv4.
         if fs::exists("/proc/thread-self/net/if_inet6")? {
@@ -88,7 +86,7 @@ impl PrivateNetwork {
 
     /// The tap device's index, which is the scope of link-local addresses.
     pub fn tap_index(&self) -> Result<u32> {
-        interface_index(Self::TAP).context("the tap device has gone")
+        tap::interface_index(Self::TAP).context("the tap device has gone")
     }
 
     /// How many frames guests have sent so far.
@@ -109,12 +107,6 @@ impl PrivateNetwork {
         let frames = row.and_then(|row| row.split_whitespace().nth(column)?.parse().ok());
         frames.context("cannot read the tap device's counters")
     }
-}
-
-pub(crate) fn interface_index(name: &str) -> Option<u32> {
-    let name = CString::new(name).ok()?;
-    // SAFETY: the pointer is to a terminated string that outlives the call.
-    Some(unsafe { libc::if_nametoindex(name.as_ptr()) }).filter(|&index| index != 0)
 }
 
 /// Lets this process and its children make private networks, by way of a user namespace unless

@@ -6,7 +6,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 use crate::Chip;
 use crate::board::PC;
 use crate::chip::RTL8139CP;
-use crate::setup::toolchain::Program;
+use crate::image::Program;
 
 pub(crate) const PACKAGE: &str = "barewire-footprint";
 

@@ -8,8 +8,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Footprint, Measure, Options};
+use crate::image::kernel::Kernel;
 use crate::options::name_of;
-use crate::setup::kernel::Kernel;
 use crate::setup::toolchain::Rustc;
 use crate::{Hardware, step};
 

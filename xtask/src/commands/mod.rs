@@ -96,7 +96,7 @@ fn build(options: &Options) -> Result<()> {
     }
     step::shown(&mut fetch).context("cannot fetch the crates that other options need")?;
     if options.guest == Guest::Barewire
-        && let Some(line) = firmware::describe(&firmware::for_image(options)?)
+        && let Some(line) = firmware::describe(&options.firmware_file()?)
     {
         eprintln!("{line}");
     }

@@ -69,10 +69,11 @@ fn guests(options: &Options) -> Result<Vec<crate::Options>> {
         Some(chosen) => board.name == chosen.name,
         None => USUAL_BOARDS.contains(&board.name),
     });
-    let mut pairs: Vec<_> =
-        boards.flat_map(|board| board.chips.iter().map(|chip| (board.name, chip.name))).collect();
+    let mut pairs: Vec<_> = boards
+        .flat_map(|board| board.chips().into_iter().map(|chip| (board.name, chip.name)))
+        .collect();
     if let Some(chosen) = &options.chip {
-        let chips = options.board.map_or(CHIPS, |board| board.chips);
+        let chips = options.board.map_or(CHIPS.to_vec(), Board::chips);
         let names: Vec<_> = chips.iter().map(|chip| chip.name).collect();
         pairs.retain(|(_, chip)| chip == chosen);
         ensure!(!pairs.is_empty(), "there is no {chosen:?} to boot; take {}", names.join(", "));

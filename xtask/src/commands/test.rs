@@ -244,7 +244,7 @@ fn build_images() -> Result<()> {
     for source in [Source::Packages, Source::Git] {
         Image::example_kernel(source)?;
     }
-    crate::machine::bridge::program().map(drop)
+    setup::bridge::program().map(drop)
 }
 
 fn booted() -> Result<()> {

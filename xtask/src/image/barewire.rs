@@ -5,10 +5,10 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use object::{Object, ObjectSection};
 
+use super::Program;
 use super::{Image, compile_once, rom, store, uefi};
 use crate::board::{Boot, PC};
-use crate::setup::toolchain::Program;
-use crate::{App, Log, Options, firmware};
+use crate::{App, Log, Options};
 
 const SETTINGS_SECTION: &str = ".settings";
 const FIRMWARE_SECTION: &str = ".firmware";
@@ -22,7 +22,7 @@ pub(super) fn build(options: &Options) -> Result<Image> {
     let program = Program { features, ..Program::image(board.package) };
     let mut elf = compile_once(&program, board)?.to_vec();
     write_settings(&mut elf, &options.guest_settings())?;
-    write_firmware(&mut elf, &firmware::for_image(options)?)?;
+    write_firmware(&mut elf, &options.firmware_file()?)?;
     let (mut path, mut loader) = (store(options, "elf", &elf)?, "-kernel");
     if by_uefi {
         return uefi::build(options, &elf);

@@ -6,9 +6,9 @@ use std::io::Cursor;
 use anyhow::Result;
 use cpio::NewcBuilder;
 
+use super::Program;
+use super::kernel::{BLAST_MODULES, Kernel, VLAN_MODULES};
 use super::{Image, compile_once, store};
-use crate::setup::kernel::{BLAST_MODULES, Kernel, VLAN_MODULES};
-use crate::setup::toolchain::Program;
 use crate::{App, Options};
 
 pub(crate) const INIT_PACKAGE: &str = "barewire-linux-init";

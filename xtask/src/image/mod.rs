@@ -2,29 +2,29 @@
 
 mod barewire;
 mod ipxe;
+pub(crate) mod kernel;
 mod linux;
 mod outside;
+mod program;
 mod quadra_linux;
 mod rom;
 mod u_boot;
 mod uefi;
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
-use crate::board::{Boot, Peer};
+use self::program::compile_once;
+use crate::board::Peer;
 use crate::options::name_of;
-use crate::setup::quadra;
-use crate::setup::toolchain::Program;
 use crate::workspace::{Cache, fingerprint};
-use crate::{Board, Guest, Options};
+use crate::{Guest, Options, setup};
 
 pub(crate) use linux::INIT_PACKAGE;
 pub use outside::Source;
+pub(crate) use program::Program;
 pub(crate) use uefi::how_to_flash;
 
 /// A guest that is ready to boot.
@@ -42,7 +42,7 @@ impl Image {
     pub fn build(options: &Options) -> Result<Self> {
         options.check()?;
         if options.hardware.model().is_some() {
-            crate::machine::bridge::program()?;
+            setup::bridge::program()?;
         }
         match options.guest {
             Guest::Barewire => barewire::build(options),
@@ -85,24 +85,9 @@ impl Image {
     }
 }
 
-/// Asks Cargo only once per process, however many guests it boots.
-fn compile_once(program: &Program<'_>, board: &Board) -> Result<Arc<[u8]>> {
-    static COMPILED: Mutex<BTreeMap<String, Arc<[u8]>>> = Mutex::new(BTreeMap::new());
-    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
-    let key = format!("{} {} {}", board.name, program.binary, program.features);
-    if !compiled.contains_key(&key) {
-        let mut file = program.compile(board)?;
-        if board.boot == Boot::Translated {
-            file = quadra::link(&file)?;
-        }
-        compiled.insert(key.clone(), file.into());
-    }
-    Ok(compiled[&key].clone())
-}
-
 /// Writes an image under a name that no image with other options has.
 fn store(options: &Options, extension: &str, contents: &[u8]) -> Result<PathBuf> {
-    let firmware = crate::firmware::for_image(options)?;
+    let firmware = options.firmware_file()?;
     let name = format!(
         "{}-{}-{}-{}.{extension}",
         options.hardware.board.name,

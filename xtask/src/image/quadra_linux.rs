@@ -4,9 +4,9 @@ use std::net::Ipv4Addr;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::kernel::Kernel;
 use super::{Image, linux};
 use crate::options::name_of;
-use crate::setup::kernel::Kernel;
 use crate::setup::quadra;
 use crate::{App, Ip, Options};
 

@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use fatfs::{FatType, FileSystem, FormatVolumeOptions, FsOptions};
 
+use super::Program;
 use super::barewire::{section, section_range};
 use super::{Image, compile_once, store};
 use crate::Options;
 use crate::setup::OVMF;
-use crate::setup::toolchain::Program;
 
 const IMAGE_SECTION: &str = ".pc";
 const SECTOR: usize = 512;

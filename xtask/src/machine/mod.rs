@@ -1,7 +1,7 @@
 //! A guest running in QEMU.
 
 #[cfg_attr(not(target_os = "linux"), path = "no_bridge.rs")]
-pub(crate) mod bridge;
+mod bridge;
 mod capture;
 mod console;
 mod monitor;
@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 
-use crate::{Image, Options};
+use crate::{App, Image, Options, tap};
 use qemu::{NETDEV, Qemu};
 use user_network::UserNetwork;
 
@@ -79,7 +79,7 @@ impl Machine {
         // What can be refused is refused before the long steps.
         options.check()?;
         match &options.tap {
-            Some(name) => qemu::check_tap(name)?,
+            Some(name) => tap::check(name)?,
             None => user_network::check(options)?,
         }
         let program = options.hardware.board.qemu.path()?;
@@ -99,7 +99,7 @@ impl Machine {
             qemu,
             user_network,
             ready_timeout,
-            step_timeout: (options.app == crate::App::Selftest).then_some(ready_timeout),
+            step_timeout: (options.app == App::Selftest).then_some(ready_timeout),
             ready: None,
             last_line: None,
         })

@@ -1,10 +1,11 @@
 //! Stands for the bridge on hosts whose QEMU has no PCI proxy device.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, bail};
 
+use crate::setup::bridge::NEEDS_LINUX;
 use crate::{Image, Options};
 
 pub(super) enum Bridge {}
@@ -20,14 +21,10 @@ impl Bridge {
 }
 
 fn refuse<T>() -> Result<T> {
-    bail!("modelled cards need a Linux host; --chip rtl8139cp is QEMU's own")
+    bail!(NEEDS_LINUX)
 }
 
 pub(super) fn check_qemu(_: &Path) -> Result<()> {
-    refuse()
-}
-
-pub(crate) fn program() -> Result<PathBuf> {
     refuse()
 }
 

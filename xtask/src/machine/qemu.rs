@@ -12,7 +12,6 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::bridge::{self, Bridge};
 use super::{capture, console, monitor::Monitor, user_network};
-use crate::private_network::interface_index;
 use crate::step::last_line;
 use crate::tether::hand_over;
 use crate::{App, Attachment, Image, Log, Options, Tethered, workspace};
@@ -142,15 +141,6 @@ impl Drop for Qemu {
     fn drop(&mut self) {
         let _ = self.stop();
     }
-}
-
-/// Refuses a name that no device has. As root, QEMU would create it, connected to nothing.
-pub(super) fn check_tap(name: &str) -> Result<()> {
-    ensure!(
-        interface_index(name).is_some(),
-        "there is no tap device {name:?}; make one with `sudo ip tuntap add NAME mode tap user $USER`"
-    );
-    Ok(())
 }
 
 /// Gives QEMU a character device called `id`, and returns our end of it.

@@ -6,8 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::agreed;
-use super::packages::{DPKG, find_program};
+use super::packages::find_program;
+use super::{DPKG, agreed};
 use crate::step;
 use crate::workspace::files_below;
 

@@ -1,25 +1,20 @@
 //! Getting what a machine with only Rust lacks.
 
+pub(crate) mod bridge;
 pub(crate) mod debian;
 pub(crate) mod derived_target;
-pub(crate) mod kernel;
 mod packages;
 pub(crate) mod quadra;
 mod sysroot;
 pub(crate) mod toolchain;
+mod tools;
 
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 
-pub use packages::{
-    CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP, QEMU_AARCH64, QEMU_M68K, QEMU_MIPS_BIG,
-    QEMU_MIPS_LITTLE, QEMU_RISCV64, QEMU_X86, Tool, require,
-};
-pub(crate) use packages::{CXX, GIT};
-pub(crate) use packages::{U_BOOT_AARCH64, U_BOOT_RISCV64};
-
-pub use packages::{DNSMASQ, GRUB_BIOS, GRUB_MKIMAGE, OVMF};
+pub use packages::{Tool, require};
+pub use tools::*;
 
 fn on_terminal() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::debian::{self, Wanted};
-use super::packages::{BC, BISON, DPKG, FLEX, M68K_GCC, M68K_LIBC, MAKE, WABT, XZ};
+use super::tools::{BC, BISON, DPKG, FLEX, M68K_GCC, M68K_LIBC, MAKE, WABT, XZ};
 use super::{Tool, require};
 use crate::step;
 use crate::workspace::{self, Cache, files_below, fingerprint};
@@ -62,7 +62,7 @@ pub(crate) fn linux_init() -> Result<Vec<u8>> {
 }
 
 /// A folder with Linux's `kernel` and its `version`.
-pub(super) fn linux_kernel() -> Result<PathBuf> {
+pub(crate) fn linux_kernel() -> Result<PathBuf> {
     let script = path("linux/build-kernel.sh");
     made("kernel", contents(vec![script.clone(), path("linux/kernel.config")])?, |dir| {
         require(&[&M68K_GCC, &MAKE, &FLEX, &BISON, &BC, &DPKG, &XZ])?;

@@ -9,9 +9,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::derived_target::DerivedTarget;
 use super::{agreed, derived_target, packages::find_program, sysroot};
-use crate::board::Boot;
+use crate::step;
 use crate::workspace::{self, Cache, fingerprint};
-use crate::{Board, step};
 
 /// Without a route to its server, rustup waits for minutes.
 const RUSTUP_STALL_LIMIT: Duration = Duration::from_secs(20);
@@ -56,7 +55,7 @@ impl Rustc {
     /// A folder with the LLVM tools that read this compiler's coverage: rustup's, or the system's.
     pub(crate) fn llvm_tools(&self) -> Result<PathBuf> {
         let rustups = self.host_libraries().with_file_name("bin");
-        let systems = super::packages::llvm_cov(self.llvm.split('.').next().unwrap_or_default());
+        let systems = super::tools::llvm_cov(self.llvm.split('.').next().unwrap_or_default());
         let advice = "Rust lacks llvm-tools; install it with `rustup component add llvm-tools`";
         let cache = Cache::lock(&format!("rust-{}-{}", self.release, self.identity))?;
         if rustups.join("llvm-cov").exists()
@@ -72,15 +71,9 @@ impl Rustc {
 /// A bare-metal target, with or without a board that boots it.
 #[derive(Clone, Copy)]
 pub(crate) struct Target<'a> {
-    pub(super) name: &'a str,
-    pub(super) derived: Option<&'a DerivedTarget>,
-    rustflags: &'a [&'a str],
-}
-
-impl<'a> From<&'a Board> for Target<'a> {
-    fn from(board: &'a Board) -> Self {
-        Self { name: board.target, derived: board.derived.as_ref(), rustflags: board.rustflags }
-    }
+    pub(crate) name: &'a str,
+    pub(crate) derived: Option<&'a DerivedTarget>,
+    pub(crate) rustflags: &'a [&'a str],
 }
 
 impl<'a> Target<'a> {
@@ -112,44 +105,6 @@ pub(crate) fn cargo_for<'a>(
     cargo.args(["--target", target.name, "--profile", profile]);
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).env("DEFMT_LOG", "info");
     Ok(cargo)
-}
-
-/// One binary of a package, compiled for `board`.
-pub(crate) struct Program<'a> {
-    pub(crate) package: &'a str,
-    pub(crate) binary: &'a str,
-    pub(crate) features: &'a str,
-    pub(crate) profile: &'a str,
-}
-
-impl<'a> Program<'a> {
-    /// The binary that has its package's name, built as an image.
-    pub(crate) fn image(package: &'a str) -> Self {
-        Self { package, binary: package, features: "", profile: "image" }
-    }
-
-    /// Returns the linked file's contents.
-    pub(crate) fn compile(&self, board: &Board) -> Result<Vec<u8>> {
-        let mut cargo = cargo_for(board, "build", self.profile)?;
-        // defmt's strings lie at address 0, and RISC-V code beyond 2 GiB reaches that only in the
-        // large model. `core` is built for another, so the two cannot be optimised together.
-        if board.target.starts_with("riscv64") && self.features.contains("defmt") {
-            let large = Target { rustflags: &["-Ccode-model=large"], ..board.into() };
-            cargo = cargo_for(large, "build", self.profile)?;
-            cargo.env("CARGO_PROFILE_IMAGE_LTO", "off");
-        }
-        cargo.args(["--package", self.package, "--bin", self.binary, "--features", self.features]);
-        // Builds with other features leave their result at the same path.
-        let _turn = Cache::lock("compiling")?;
-        step::shown(&mut cargo).with_context(|| format!("cannot build {}", self.package))?;
-        let dir = workspace::target_dir().join(board.target).join(self.profile);
-        let extension = match board.boot {
-            Boot::Translated => "wasm",
-            Boot::Uefi => "efi",
-            _ => "",
-        };
-        workspace::read(&dir.join(self.binary).with_extension(extension))
-    }
 }
 
 /// Makes `core` available for `wanted`. Returns the sysroot to use, unless it is the compiler's own.

@@ -22,8 +22,8 @@ fn tally(chip: &str) -> &'static str {
 /// Every chip on the first board, and its own on each of the others.
 #[test]
 fn every_chip_and_every_board_passes() {
-    let chips = BOARDS[0].chips.iter().map(|chip| (BOARDS[0], chip));
-    for (board, chip) in chips.chain(BOARDS[1..].iter().map(|&board| (board, &board.chips[0]))) {
+    let chips = BOARDS[0].chips().into_iter().map(|chip| (BOARDS[0], chip));
+    for (board, chip) in chips.chain(BOARDS[1..].iter().map(|&board| (board, board.chips()[0]))) {
         let words = format!("run --app selftest --board {} --chip {}", board.name, chip.name);
         let printed = Running::start(xtask(&words)).succeed();
         let verdict = format!("verdict: PASS ({})", tally(chip.name));

@@ -7,10 +7,10 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::debian::{self, Wanted};
-use super::packages::XZ;
 use crate::board::Peer;
 use crate::chip::I82559ER;
+use crate::setup::debian::{self, Wanted};
+use crate::setup::{XZ, quadra};
 use crate::workspace::{self, Cache, files_below, fingerprint};
 use crate::{Board, CHIPS, step};
 
@@ -31,7 +31,7 @@ impl Kernel {
     /// The kernel that `board` runs.
     pub(crate) fn provide_for(board: &Board) -> Result<Self> {
         match board.peer {
-            Some(Peer::Quadra) => Ok(Self { dir: super::quadra::linux_kernel()? }),
+            Some(Peer::Quadra) => Ok(Self { dir: quadra::linux_kernel()? }),
             _ => Self::provide(),
         }
     }
