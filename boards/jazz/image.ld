@@ -4,21 +4,19 @@ ENTRY(reset)
    valid bit, and its empty entries lead there. */
 MEMORY {
     rom : ORIGIN = 0x9fc00000, LENGTH = 0x7e000
-    ram : ORIGIN = 0x80010000, LENGTH = 16M - 64K
+    ram : ORIGIN = 0x80010000, LENGTH = 32M - 64K
 }
 
 SECTIONS {
-    .text : { KEEP(*(.vectors)) *(.text .text.*) } > rom
-    .rodata : { *(.rodata .rodata.*) *(.data.rel.ro .data.rel.ro.*) *(.got) } > rom
-    .settings : { KEEP(*(.settings)) } > rom
+    /* The ROM is too small for the program, so `xtask` packs that and puts it behind the vectors. */
+    .vectors : { KEEP(*(.vectors)) packed_program = .; } > rom
+    rom_end = ORIGIN(rom) + LENGTH(rom);
 
-    .data : ALIGN(16) {
-        data_start = .;
-        *(.data .data.* .sdata .sdata.*)
-        . = ALIGN(16);
-        data_end = .;
-    } > ram AT > rom
-    data_in_rom = LOADADDR(.data);
+    .text : { program_start = .; *(.text .text.*) } > ram
+    .rodata : { *(.rodata .rodata.*) *(.data.rel.ro .data.rel.ro.*) *(.got) } > ram
+    /* An emulator is slow to write to a page that holds code. */
+    .data : ALIGN(4K) { *(.data .data.* .sdata .sdata.*) } > ram
+    .settings : ALIGN(4K) { KEEP(*(.settings)) program_end = .; } > ram
 
     .bss (NOLOAD) : ALIGN(16) {
         bss_start = .;

@@ -28,7 +28,7 @@ pub(super) fn build(options: &Options) -> Result<Image> {
         return uefi::build(options, &elf);
     }
     if board.boot == Boot::Rom {
-        (path, loader) = (store(options, "rom", &rom::flatten(&elf)?)?, "-bios");
+        (path, loader) = (store(options, "rom", &rom::packed(&elf)?)?, "-bios");
     } else if board.boot == Boot::Flat {
         path = store(options, "bin", &rom::flatten(&elf)?)?;
     }

@@ -1,4 +1,4 @@
-# The R4000's vectors, at the start of the ROM, and the one place where interrupts are taken.
+# All that runs from the ROM, and the one place where interrupts are taken.
 
 .section .vectors, "ax"
 .set push
@@ -40,17 +40,10 @@ reset:
     nop
     tlbwi
 
-    la      $t0, data_start
-    la      $t1, data_end
-    la      $t2, data_in_rom
-2:  beq     $t0, $t1, 3f
-    lw      $t3, 0($t2)
-    sw      $t3, 0($t0)
-    addiu   $t2, $t2, 4
-    b       2b
-    addiu   $t0, $t0, 4
-
-3:  la      $t0, bss_start
+    b       unpack
+    nop
+unpacked:
+    la      $t0, bss_start
     la      $t1, bss_end
 4:  sd      $zero, 0($t0)
     addiu   $t0, $t0, 16
@@ -89,15 +82,67 @@ exception:
     la      $t9, {report}
     b       enter
     nop
+5:  jr      $ra                     # An interrupt: out of `wait_for_interrupt`
+    nop
+
+# Reads an LZ4 block at $t0 and writes at $t1, uncached, so that instruction fetches see it.
+unpack:
+    la      $t0, packed_program
+    la      $t1, program_start + 0x20000000
+    la      $t2, program_end + 0x20000000
+1:  lbu     $t3, 0($t0)             # The lengths of literals and of a match
+    addiu   $t0, $t0, 1
+    bal     extend_length
+    srl     $t4, $t3, 4
+    move    $t5, $t0
+    bal     copy
+    addu    $t0, $t0, $t4
+    beq     $t1, $t2, unpacked
+    nop
+    lbu     $t5, 0($t0)             # How far back the match is
+    lbu     $t6, 1($t0)
+    addiu   $t0, $t0, 2
+    sll     $t6, $t6, 8
+    or      $t5, $t5, $t6
+    subu    $t5, $t1, $t5
+    bal     extend_length
+    andi    $t4, $t3, 15
+    bal     copy
+    addiu   $t4, $t4, 4
+    b       1b
+    nop
+
+# A length of 15 in $t4 goes on in the bytes at $t0, up to the first that is not 255.
+extend_length:
+    li      $t6, 15
+    bne     $t4, $t6, 2f
+    li      $t7, 255
+1:  lbu     $t6, 0($t0)
+    addiu   $t0, $t0, 1
+    beq     $t6, $t7, 1b
+    addu    $t4, $t4, $t6
+2:  jr      $ra
+    nop
+
+# Copies $t4 bytes from $t5 to $t1, singly, since a match may overlap its own copy.
+copy:
+    beqz    $t4, 2f
+    addu    $t7, $t1, $t4
+1:  lbu     $t6, 0($t5)
+    addiu   $t1, $t1, 1
+    addiu   $t5, $t5, 1
+    bne     $t1, $t7, 1b
+    sb      $t6, -1($t1)
+2:  jr      $ra
+    nop
 
 # An interrupt returns straight to the caller, so one that comes before the `wait` is not missed.
+.text
 .globl wait_for_interrupt
 wait_for_interrupt:
     mtc0    $a0, $12
-6:  wait
-    b       6b
-    nop
-5:  jr      $ra
+1:  wait
+    b       1b
     nop
 
 .set pop
