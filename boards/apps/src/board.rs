@@ -7,17 +7,12 @@ use barewire_common::interrupt::{Handle, Line};
 
 /// A machine's clock, console and sleep.
 pub trait Board {
-    /// The board's name, as `--board` spells it.
-    const NAME: &'static str;
-
     /// Whether the app cuts long TCP writes into segments itself. That pays where the CPU is slow
     /// and the card has no large send, and takes 46 KiB of stack.
     const SPLITS_WRITES: bool = false;
 
-    /// The name that is shown, where one image serves several boards.
-    fn name(&self) -> &'static str {
-        Self::NAME
-    }
+    /// The board's name, as `--board` spells it.
+    fn name(&self) -> &'static str;
 
     /// The time since start-up. It is read once per poll, so it should be cheap.
     fn now(&mut self) -> Instant;

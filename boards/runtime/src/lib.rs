@@ -11,6 +11,7 @@ mod console;
 mod defmt_logger;
 mod failure;
 mod interrupt;
+mod plain;
 
 #[cfg(not(target_family = "wasm"))]
 pub use app::built_in_settings;
@@ -18,3 +19,4 @@ pub use app::{SETTINGS_LEN, run_app, run_app_in, settings};
 pub use console::{Outcome, exit, print};
 pub use failure::{crash, fail};
 pub use interrupt::serve_card;
+pub use plain::{AlarmClock, Plain};

@@ -17,7 +17,9 @@ struct Desk<'a> {
 }
 
 impl Board for Desk<'_> {
-    const NAME: &'static str = "desk";
+    fn name(&self) -> &'static str {
+        "desk"
+    }
 
     /// Every reading takes a while, which keeps the frames of a rate few.
     fn now(&mut self) -> Instant {

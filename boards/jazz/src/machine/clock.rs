@@ -2,6 +2,7 @@
 
 use barewire_common::Instant;
 use barewire_common::platform::DelayNs;
+use barewire_runtime::AlarmClock;
 
 use super::cpu;
 
@@ -21,19 +22,26 @@ impl Clock {
     pub(super) fn new() -> Self {
         Self { now: Instant::ZERO, count: cpu::count() }
     }
+}
+
+impl AlarmClock for Clock {
+    const BOARD: &'static str = if cfg!(target_endian = "big") { "jazz-be" } else { "jazz" };
 
     #[inline]
-    pub(super) fn now(&mut self) -> Instant {
+    fn now(&mut self) -> Instant {
         let micros = cpu::count().wrapping_sub(self.count) / TICKS_PER_MICRO;
         self.count = self.count.wrapping_add(micros * TICKS_PER_MICRO);
         self.now = self.now.plus_micros(micros.into());
         self.now
     }
 
-    /// As [`cpu::sleep`].
-    pub(super) fn sleep_until(&mut self, deadline: Instant, for_devices: bool) -> bool {
+    fn sleep_until(&mut self, deadline: Instant, for_card: bool) -> bool {
         let micros = deadline.micros().saturating_sub(self.now().micros());
-        cpu::sleep(micros.min(LONGEST_SLEEP_MICROS) as u32 * TICKS_PER_MICRO, for_devices)
+        cpu::sleep(micros.min(LONGEST_SLEEP_MICROS) as u32 * TICKS_PER_MICRO, for_card)
+    }
+
+    fn seed(&mut self) -> u64 {
+        cpu::count().into()
     }
 }
 

@@ -44,8 +44,6 @@ struct Pc {
 }
 
 impl Board for Pc {
-    const NAME: &'static str = "pc";
-
     fn name(&self) -> &'static str {
         self.name
     }

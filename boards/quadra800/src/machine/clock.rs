@@ -5,6 +5,7 @@
 
 use barewire_common::Instant;
 use barewire_common::platform::DelayNs;
+use barewire_runtime::AlarmClock;
 
 use super::cpu;
 use super::via::{self, TIMER_HZ};
@@ -29,14 +30,6 @@ impl Clock {
         clock
     }
 
-    #[inline]
-    pub(super) fn now(&mut self) -> Instant {
-        if cpu::was_interrupted() {
-            self.refresh();
-        }
-        self.now
-    }
-
     #[cold]
     fn refresh(&mut self) {
         let steps = u32::from(via::ticks().wrapping_sub(self.ticks)) / RATIO.0;
@@ -45,9 +38,21 @@ impl Clock {
         via::set_alarm(MILLISECOND);
         cpu::allow_timer();
     }
+}
 
-    /// With `for_card`, the card's interrupt ends the sleep too. Returns whether it did.
-    pub(super) fn sleep_until(&mut self, deadline: Instant, for_card: bool) -> bool {
+impl AlarmClock for Clock {
+    const BOARD: &'static str = "quadra800";
+    const SPLITS_WRITES: bool = true;
+
+    #[inline]
+    fn now(&mut self) -> Instant {
+        if cpu::was_interrupted() {
+            self.refresh();
+        }
+        self.now
+    }
+
+    fn sleep_until(&mut self, deadline: Instant, for_card: bool) -> bool {
         let micros = deadline.micros().saturating_sub(self.now().micros());
         if micros == 0 {
             return false;
@@ -61,6 +66,10 @@ impl Clock {
         // The alarm outranks the card, whose interrupt would otherwise look lost.
         via::forget_alarm();
         for_card && cpu::card_is_waiting()
+    }
+
+    fn seed(&mut self) -> u64 {
+        via::ticks().into()
     }
 }
 

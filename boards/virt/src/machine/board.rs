@@ -28,7 +28,9 @@ pub(super) struct Virt {
 }
 
 impl Board for Virt {
-    const NAME: &'static str = cpu::NAME;
+    fn name(&self) -> &'static str {
+        cpu::NAME
+    }
 
     #[inline]
     fn now(&mut self) -> Instant {
