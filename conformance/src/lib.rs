@@ -21,8 +21,10 @@ mod bench;
 #[doc(hidden)]
 pub mod cases;
 pub mod chips;
+mod dice;
 mod embassy;
 pub mod frames;
+mod meddling;
 #[cfg(doctest)]
 mod misuse;
 pub mod network;

@@ -9,6 +9,9 @@ use tigon2::{Coalescing, Config, JumboStorage, Memory, Region, Storage, Tuning};
 
 use crate::traffic::Datagram;
 
+/// How often the sender looks for room.
+pub(crate) const STEP: Duration = Duration::from_micros(20);
+
 /// The one fitted parameter: the share of a write burst's data clocks in which the host bridge
 /// takes a word. It is set so that [`Scenario::of_1999`] loses about 30%.
 pub const FITTED_WRITE_EFFICIENCY: f64 = 0.575;
@@ -91,7 +94,7 @@ impl Scenario {
             tuning: Tuning::new(),
             buffers: Buffers::Usual,
             offered: None,
-            receiver_period: crate::simulation::STEP,
+            receiver_period: STEP,
         }
     }
 

@@ -8,11 +8,9 @@ use barewire_models::{Harness, Time, tigon2::Tigon2 as Card};
 use tigon2::common::{Checksums, Instant, SendError, State};
 use tigon2::{Diagnosis, Driver, Firmware, Statistic, Statistics, Tigon2};
 
-use crate::Scenario;
+use crate::scenario::{STEP, Scenario};
 use crate::traffic::{Datagram, RECEIVER, SENDER};
 
-/// How often the sender looks for room.
-pub(crate) const STEP: Duration = Duration::from_micros(20);
 const LINK_UP: Duration = Duration::from_millis(200);
 /// Long enough for every queue to fill, and for each card to write its statistics after that.
 const WARM_UP: Duration = Duration::from_millis(150);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::pci::config::ConfigSpace;
-use crate::{Abilities, Link, Rule, Speed, Time, Violations};
+use crate::{Abilities, Link, Rule, Speed, Time, Violations, Width};
 
 /// A card that a [`Harness`](crate::Harness) can hold: a [`Realtek`](crate::realtek::Realtek), a
 /// [`Tigon2`](crate::tigon2::Tigon2) or a [`Sonic`](crate::sonic::Sonic).
@@ -70,42 +70,31 @@ pub trait Model: Any {
     fn link(&self) -> Option<Link>;
 }
 
-/// The width of a bus access.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Width {
-    /// 8 bits.
-    Byte = 1,
-    /// 16 bits.
-    Word = 2,
-    /// 32 bits.
-    Dword = 4,
-}
-
-impl Width {
-    /// The width of `bytes` bytes, if there is one.
-    pub fn from_bytes(bytes: usize) -> Option<Self> {
-        [Self::Byte, Self::Word, Self::Dword].into_iter().find(|width| width.bytes() == bytes)
-    }
-
-    /// Its length in bytes.
-    pub const fn bytes(self) -> usize {
-        self as usize
-    }
-
-    /// What a read returns when nothing answers.
-    pub(crate) const fn all_ones(self) -> u32 {
-        u32::MAX >> (32 - 8 * self.bytes())
-    }
-
-    pub(crate) fn load(self, bytes: &[u8], offset: usize) -> u32 {
-        let field = &bytes[offset..offset + self.bytes()];
-        field.iter().rev().fold(0, |value, &byte| value << 8 | u32::from(byte))
-    }
-
-    pub(crate) fn store(self, bytes: &mut [u8], offset: usize, value: u32) {
-        bytes[offset..offset + self.bytes()].copy_from_slice(&value.to_le_bytes()[..self.bytes()]);
-    }
+/// The methods of [`Model`] that change nothing, but for `interrupt`, for a card around `self.card`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! forward_queries {
+    () => {
+        $crate::forward_queries! {
+            config() -> &$crate::internals::ConfigSpace;
+            read_config(offset: usize, width: $crate::Width) -> u32;
+            address_bits() -> u32;
+            is_doorbell(offset: usize, value: u32) -> bool;
+            reports_at(offset: usize) -> Option<$crate::internals::Report>;
+            next_event() -> Option<$crate::Time>;
+            watches_memory() -> bool;
+            awaited_descriptors(memory: &mut dyn $crate::internals::Memory)
+                -> Vec<$crate::internals::Handover>;
+            has_room(length: usize) -> bool;
+            advertised() -> Option<$crate::Abilities>;
+            link() -> Option<$crate::Link>;
+        }
+    };
+    ($($method:ident($($argument:ident: $type:ty),*) -> $result:ty;)+) => {$(
+        fn $method(&self $(, $argument: $type)*) -> $result {
+            self.card.$method($($argument),*)
+        }
+    )+};
 }
 
 /// A descriptor that the chip is waiting for.

@@ -38,14 +38,16 @@ pub mod sonic;
 pub mod tigon2;
 mod time;
 mod violation;
+mod width;
 mod wire;
 
-pub use card::{Card, Width};
+pub use card::Card;
 pub use ethernet::{pause_frame, pause_quanta};
 pub use host::Harness;
 pub use link::{Abilities, Link, Speed};
 pub use time::Time;
 pub use violation::{Rule, Violation};
+pub use width::Width;
 pub use wire::{Frame, Wire};
 
 use self::internals::{

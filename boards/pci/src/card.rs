@@ -9,7 +9,7 @@ use pci_types::{
     Bar, CommandRegister, ConfigRegionAccess, EndpointHeader, MAX_BARS, PciAddress, PciHeader,
 };
 
-use crate::scan::bridge_to;
+use crate::bus::bridge_to;
 
 /// As many as fit, so that a list that loops still ends.
 const MAX_CAPABILITIES: usize = 48;

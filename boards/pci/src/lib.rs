@@ -6,6 +6,7 @@
 #![cfg_attr(not(test), no_std)]
 
 mod assign;
+mod bus;
 mod card;
 mod drivers;
 mod ecam;
@@ -17,9 +18,10 @@ mod scan;
 mod tests;
 
 pub use assign::assign;
+pub use bus::functions;
 pub use card::{Card, Window};
 pub use drivers::run;
 pub use ecam::Ecam;
 pub use machine::{Machine, Route};
 pub use pci_types::{self, ConfigRegionAccess, PciAddress};
-pub use scan::{Cards, functions, network_cards};
+pub use scan::{Cards, network_cards};

@@ -1,16 +1,13 @@
-//! Walking the buses.
+//! Finding the network cards.
 
 use core::fmt;
 use core::ops::RangeInclusive;
 
-use pci_types::{ConfigRegionAccess, HeaderType, PciAddress, PciHeader, PciPciBridgeHeader};
+use pci_types::{ConfigRegionAccess, HeaderType, PciHeader};
 
 use crate::Card;
+use crate::bus::functions;
 
-const DEVICES_PER_BUS: u8 = 32;
-const FUNCTIONS_PER_DEVICE: u8 = 8;
-/// Some host bridges answer for an empty slot with zeros.
-const NO_VENDOR: [u16; 2] = [0xffff, 0];
 pub(crate) const CLASS_NETWORK: u8 = 0x02;
 const MAX_CARDS: usize = 32;
 
@@ -47,31 +44,4 @@ pub fn network_cards<A: ConfigRegionAccess + Copy>(
             && header.header_type(access) == HeaderType::Endpoint
     });
     Cards(cards.take(MAX_CARDS).map(|address| Card::new(access, address, root)).collect())
-}
-
-/// The functions on one bus.
-pub fn functions(
-    access: impl ConfigRegionAccess + Copy,
-    bus: u8,
-) -> impl Iterator<Item = PciAddress> {
-    let exists = move |at: &PciAddress| !NO_VENDOR.contains(&PciHeader::new(*at).id(access).0);
-    let devices = (0..DEVICES_PER_BUS).map(move |device| PciAddress::new(0, bus, device, 0));
-    devices.filter(exists).flat_map(move |first| {
-        let several = PciHeader::new(first).has_multiple_functions(access);
-        (0..if several { FUNCTIONS_PER_DEVICE } else { 1 })
-            .map(move |function| PciAddress::new(0, bus, first.device(), function))
-            .filter(exists)
-    })
-}
-
-/// The bridge, on a bus from `root` on, that `bus` hangs from.
-pub(crate) fn bridge_to(
-    access: impl ConfigRegionAccess + Copy,
-    root: u8,
-    bus: u8,
-) -> Option<PciAddress> {
-    (root..bus).flat_map(|above| functions(access, above)).find(|&address| {
-        PciPciBridgeHeader::from_header(PciHeader::new(address), access)
-            .is_some_and(|bridge| bridge.secondary_bus_number(access) == bus)
-    })
 }

@@ -74,7 +74,7 @@ fn soak(family: &'static str, options: &Options, time: Duration) -> (Score, usiz
 fn main() -> ExitCode {
     let options = Options::parse();
     let wanted = |family: &&str| options.chip.as_deref().is_none_or(|chip| chip == *family);
-    let families: Vec<_> = FAMILIES.into_iter().filter(wanted).collect();
+    let families: Vec<_> = FAMILIES.iter().copied().filter(wanted).collect();
     if options.scaling {
         let costs: Vec<_> = families.iter().map(|&it| (it, scaling::measure(it))).collect();
         print!("{}", scaling::table(&costs));

@@ -1,6 +1,5 @@
 //! The embassy adapter, with counting wakers and no executor.
 
-use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,7 +12,7 @@ use barewire_models::Time;
 use embassy_net_driver::Checksum;
 use etherparse::{TcpHeader, TcpOptionElement};
 
-use super::handler::{PROMPTLY, Wiring};
+use super::handler::{PROMPTLY, Wiring, deliver_before_accesses};
 use crate::embassy::{ALARM, CLOCK};
 use crate::frames::{VLAN, inbound, outbound, tagged, untagged};
 use crate::nic::Handler;
@@ -202,15 +201,7 @@ pub(super) fn no_wake_up_is_lost_with_a_frame_between_any_two_accesses(chip: &Ch
     {
         run(chip.setup().coherent().rig(), mode, wiring, |cpu| {
             for (first, burst) in (0..40).flat_map(|first| [(first, 1), (first, 3)]) {
-                let (access, arrived) = (Cell::new(0), Rc::new(Cell::new(Time::ZERO)));
-                let (machine, last_arrival) = (cpu.bench.untyped(), arrived.clone());
-                cpu.bench.before_each_access(move |_| {
-                    let n = access.replace(access.get() + 1);
-                    if (first..first + burst).contains(&n) {
-                        machine.deliver(inbound(n, 60));
-                        last_arrival.set(machine.now());
-                    }
-                });
+                let arrived = deliver_before_accesses(cpu.bench, first..first + burst);
                 let received = cpu.receive(burst);
                 cpu.bench.clear_hook();
                 assert!(cpu.bench.now() - arrived.get() < PROMPTLY, "{wiring:?} from {first}");

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::net::Ipv4Addr;
+use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -16,10 +17,24 @@ use crate::frames::{VLAN, inbound, outbound, tagged};
 use crate::nic::Handler;
 use crate::packets::{End, Ip};
 use crate::rig::A_WHILE;
-use crate::{Chip, Rig, Size};
+use crate::{Bench, Chip, Rig, Size};
 
 /// Less than any period of housekeeping, which would find a frame without an interrupt.
 pub(super) const PROMPTLY: Duration = Duration::from_millis(3);
+
+/// Delivers frame `n` just before access `n`, for each of `numbers`. Gives the last one's time.
+pub(super) fn deliver_before_accesses(bench: &Bench, numbers: Range<usize>) -> Rc<Cell<Time>> {
+    let arrived = Rc::new(Cell::new(Time::ZERO));
+    let (machine, last_arrival, mut n) = (bench.untyped(), arrived.clone(), 0);
+    bench.before_each_access(move |_| {
+        if numbers.contains(&n) {
+            machine.deliver(inbound(n, 60));
+            last_arrival.set(machine.now());
+        }
+        n += 1;
+    });
+    arrived
+}
 
 /// How the card's interrupt reaches the CPU.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -181,15 +196,7 @@ pub(super) fn a_frame_between_every_two_accesses_is_taken_without_a_timer(chip: 
             // One that has met a frame at its deadline sleeps briefly, which would hide a fault.
             cpu.rig.nic.disarm_interrupts();
             cpu.pacer = Pacer::new(mode, cpu.signal);
-            let (access, arrived) = (Cell::new(0), Rc::new(Cell::new(Time::ZERO)));
-            let (machine, last_arrival) = (cpu.rig.untyped(), arrived.clone());
-            cpu.rig.before_each_access(move |_| {
-                let n = access.replace(access.get() + 1);
-                if (first..first + burst).contains(&n) {
-                    machine.deliver(inbound(n, 60));
-                    last_arrival.set(machine.now());
-                }
-            });
+            let arrived = deliver_before_accesses(&cpu.rig, first..first + burst);
             let limit = cpu.rig.now() + 4 * A_WHILE;
             while cpu.received.len() < burst && cpu.rig.now() < limit {
                 cpu.round(limit);

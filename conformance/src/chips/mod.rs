@@ -21,11 +21,8 @@ use barewire_models::realtek::Revision::*;
 use self::realtek::{CPlus, Older, gigabit};
 use self::sonic::On;
 use self::tigon::Tigon;
-use crate::soak::{Meddled, Meddling};
+use crate::meddling::{Meddled, Meddling};
 use crate::{Chip, Subject};
-
-/// The chips, by the names that `cargo xtask` gives them.
-pub const FAMILIES: [&str; 6] = ["rtl8139", "rtl8139cp", "rtl8169", "rtl8168", "tigon2", "sonic"];
 
 /// One revision of a chip, or one way to wire it.
 #[derive(Clone, Copy, Debug)]
@@ -58,12 +55,17 @@ fn chip(subject: impl Subject, meddling: Option<&Meddling>) -> Chip {
 
 macro_rules! variants {
     ($($family:literal { $($name:literal: $subject:expr,)+ })+) => {
-        &[$($(Variant { family: $family, name: $name, make: |meddling| chip($subject, meddling) },)+)+]
+        /// The chips, by the names that `cargo xtask` gives them.
+        pub const FAMILIES: &[&str] = &[$($family),+];
+
+        /// Every modelled card.
+        pub static VARIANTS: &[Variant] = &[
+            $($(Variant { family: $family, name: $name, make: |meddling| chip($subject, meddling) },)+)+
+        ];
     };
 }
 
-/// Every modelled card.
-pub static VARIANTS: &[Variant] = variants! {
+variants! {
     "rtl8139" {
         "rtl8139a": Older(Realtek::builder(Rtl8139A)),
         "rtl8139c": Older(Realtek::builder(Rtl8139C)),
@@ -101,7 +103,7 @@ pub static VARIANTS: &[Variant] = variants! {
         "sonic-big-32": On::<Quadra>::new(),
         "sonic-big-32-copying": On::<Quadra, true>::new(),
     }
-};
+}
 
 /// The card of this name.
 ///

@@ -13,11 +13,12 @@ use fastrand::Rng;
 
 use super::check::{broken, ensure};
 use super::inbound::Inbound;
-use super::lies::Topic;
 use super::outbound::Outbound;
 use super::plan::Plan;
 use super::round::Round;
-use super::{Calls, Meddling, Score};
+use super::{Calls, Score};
+use crate::meddling::Meddling;
+use crate::meddling::lies::Topic;
 use crate::{Bench, Handler, Nic, Refusal};
 
 const ROUNDS: usize = 8;

@@ -5,10 +5,10 @@ use barewire_models::Frame;
 
 use super::check::{broken, ensure};
 use super::episode::Lab;
-use super::lies::Topic;
-use super::plan::{pick, scattered};
-use super::trail::{EXCUSED, HEARD, STORED, number_of, write_number};
+use crate::dice::{pick, scattered};
 use crate::frames::{inbound, noise, tagged};
+use crate::meddling::lies::Topic;
+use crate::meddling::trail::{EXCUSED, HEARD, STORED, number_of, write_number};
 use crate::packets::{End, Ip, Protocol, corrupted, packet};
 
 /// More than the headers of any packet.

@@ -6,8 +6,6 @@ mod calls;
 mod check;
 mod episode;
 mod inbound;
-mod lies;
-mod meddler;
 mod outbound;
 mod plan;
 mod recovery;
@@ -15,7 +13,6 @@ mod round;
 pub mod scaling;
 mod score;
 mod traffic;
-mod trail;
 mod trouble;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -23,7 +20,6 @@ use std::rc::Rc;
 
 pub use calls::{Calls, Faithful};
 pub use check::{Check, Failure};
-pub(crate) use meddler::{Meddled, Meddling};
 pub use score::{Score, table};
 
 use self::episode::Episode;

@@ -6,10 +6,10 @@ use etherparse::TcpHeader;
 use super::check::{broken, ensure};
 use super::episode::{DATA_PATH, Lab};
 use super::inbound::{HEADERS, Losses};
-use super::lies::Topic;
-use super::plan::{pick, scattered};
-use super::trail::{EXCUSED, FETCHED, UNLINKED, number_of, write_number};
+use crate::dice::{pick, scattered};
 use crate::frames::{VLAN, noise, outbound, padded, tagged, untagged};
+use crate::meddling::lies::Topic;
+use crate::meddling::trail::{EXCUSED, FETCHED, UNLINKED, number_of, write_number};
 use crate::packets::{End, Ip, PORT, checksum_field, is_fit, segment, tcp_of};
 use crate::{How, Path, Spend};
 

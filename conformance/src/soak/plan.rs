@@ -6,9 +6,10 @@ use barewire_common::Config;
 use barewire_models::host::Options;
 use fastrand::Rng;
 
-use super::Meddling;
 use crate::chips::{Variant, variants_of};
+use crate::dice::pick;
 use crate::frames::VLAN;
+use crate::meddling::Meddling;
 use crate::{Bench, Reach, Size};
 
 #[derive(Clone, Copy, Debug)]
@@ -77,14 +78,4 @@ impl fmt::Display for Plan {
         ];
         extras.iter().filter(|extra| extra.0).try_for_each(|extra| write!(f, ", {}", extra.1))
     }
-}
-
-pub(super) fn pick<T: Copy>(rng: &mut Rng, from: &[T]) -> T {
-    from[rng.usize(..from.len())]
-}
-
-/// From 1 to `most`, with each order of magnitude as likely as the next.
-pub(super) fn scattered(rng: &mut Rng, most: usize) -> usize {
-    let limit = 1 << rng.u32(..=most.ilog2() + 1);
-    rng.usize(1..=most.min(limit))
 }

@@ -8,9 +8,9 @@ use super::check::{broken, ensure};
 use super::episode::Episode;
 use super::inbound::Sort;
 use super::score::Recovery;
-use super::trail::{RACED, SPILLED};
 use super::trouble::Trouble;
 use crate::frames::OURS;
+use crate::meddling::trail::{RACED, SPILLED};
 use crate::{Fault, How};
 
 /// How long to wait before each probe: not at all, for housekeeping, and for the watchdog, which

@@ -5,10 +5,10 @@ use barewire_models::Time;
 
 use super::check::ensure;
 use super::episode::Episode;
-use super::lies::Topic;
-use super::plan::{pick, scattered};
 use super::trouble::{CALLS, Trouble};
 use crate::Fault;
+use crate::dice::{pick, scattered};
+use crate::meddling::lies::Topic;
 
 const RECEIVE_LOSSES: &[Counter] = {
     use Counter::*;

@@ -6,8 +6,8 @@ use barewire_common::MacAddress;
 use barewire_models::Time;
 
 use super::episode::{CONTROL, DATA_PATH, Episode, Lab};
-use super::plan::{pick, scattered};
 use crate::Path;
+use crate::dice::{pick, scattered};
 
 const LONGEST_BURST: usize = 48;
 /// The peer queues no more frames than about this many.

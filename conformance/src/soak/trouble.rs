@@ -9,9 +9,9 @@ use fastrand::Rng;
 use super::check::{broken, ensure};
 use super::episode::{CONTROL, Episode};
 use super::inbound::Sort;
-use super::lies::{self, Flaw, Topic};
-use super::meddler::Aftermath;
-use super::plan::{pick, scattered};
+use crate::dice::{pick, scattered};
+use crate::meddling::Aftermath;
+use crate::meddling::lies::{self, Flaw, Topic};
 use crate::{Claims, Fault};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,8 +8,6 @@ use barewire_models::host::Access;
 
 use crate::trial::Call;
 
-const CRATES: [&str; 6] = ["common", "realtek", "rtl8139cp", "rtl8169", "sonic", "tigon2"];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
     Barrier,
@@ -70,7 +68,14 @@ impl fmt::Display for Site {
 
 pub(crate) fn sites() -> Vec<Site> {
     let (root, mut sites) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), Vec::new());
-    CRATES.iter().for_each(|name| scan(&root, format!("{name}/src"), &mut sites));
+    for entry in fs::read_dir(&root).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        // So a new chip's crate is scanned unasked.
+        let library = fs::read_to_string(root.join(&name).join("src/lib.rs"));
+        if library.is_ok_and(|it| it.lines().any(|it| it == "#![no_std]")) {
+            scan(&root, format!("{name}/src"), &mut sites);
+        }
+    }
     sites.sort();
     sites
 }

@@ -22,12 +22,15 @@ fn survives(family: &'static str, episodes: usize, kinds_of_fault: usize) {
 }
 
 macro_rules! shares {
-    ($($family:ident: $episodes:literal, $kinds:literal;)+) => {$(
-        #[test]
-        fn $family() {
-            crate::survives(stringify!($family), $episodes, $kinds);
-        }
-    )+};
+    ($($family:ident: $episodes:literal, $kinds:literal;)+) => {
+        const _: () = assert!([$($episodes),+].len() == crate::FAMILIES.len(), "a chip has no share");
+        $(
+            #[test]
+            fn $family() {
+                crate::survives(stringify!($family), $episodes, $kinds);
+            }
+        )+
+    };
 }
 
 mod quick_share {
@@ -43,7 +46,7 @@ mod quick_share {
 
 #[test]
 fn a_frame_takes_no_more_calls_with_rings_and_traffic_ten_times_larger() {
-    for family in FAMILIES {
+    for &family in FAMILIES {
         let [short, long] = scaling::measure(family);
         // The older 8139's ring comes in four sizes only.
         assert!(long.rx_frames >= 8 * short.rx_frames, "{family}: {short:?}, {long:?}");

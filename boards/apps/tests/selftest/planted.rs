@@ -1,9 +1,7 @@
 //! A model with a fault in its silicon: between its core and the bus, bits go wrong.
 
-use barewire_models::internals::{
-    ConfigSpace, Content, Context, DmaFault, Handover, Memory, Model, Violations,
-};
-use barewire_models::{Abilities, Link, Time, Width};
+use barewire_models::internals::{Content, Context, DmaFault, Memory, Model, Violations};
+use barewire_models::{Abilities, Width, forward_queries};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Flaw {
@@ -81,14 +79,6 @@ impl<C: Model> Planted<C> {
     }
 }
 
-macro_rules! unchanged {
-    ($($method:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
-        fn $method(&self, $($argument: $type),*) -> $result {
-            self.card.$method($($argument),*)
-        }
-    )*};
-}
-
 macro_rules! on_bus {
     ($($method:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
         fn $method(&mut self, cx: &mut Context<'_>, $($argument: $type),*) -> $result {
@@ -98,18 +88,7 @@ macro_rules! on_bus {
 }
 
 impl<C: Model> Model for Planted<C> {
-    unchanged! {
-        config() -> &ConfigSpace;
-        read_config(offset: usize, width: Width) -> u32;
-        address_bits() -> u32;
-        is_doorbell(offset: usize, value: u32) -> bool;
-        next_event() -> Option<Time>;
-        watches_memory() -> bool;
-        awaited_descriptors(memory: &mut dyn Memory) -> Vec<Handover>;
-        has_room(length: usize) -> bool;
-        advertised() -> Option<Abilities>;
-        link() -> Option<Link>;
-    }
+    forward_queries!();
 
     on_bus! {
         write_config(offset: usize, width: Width, value: u32) -> ();

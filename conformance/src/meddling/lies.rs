@@ -7,11 +7,11 @@ use barewire_models::Width;
 use barewire_models::internals::{Content, DmaFault, Memory, Report};
 use fastrand::Rng;
 
-use super::plan::{pick, scattered};
+use crate::dice::{pick, scattered};
 
 /// What a lie concerns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Topic {
+pub(crate) enum Topic {
     Receive,
     Send,
     Events,
@@ -33,7 +33,7 @@ impl Topic {
 
 /// A way to spoil the reports that a card writes to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Flaw {
+pub(crate) enum Flaw {
     Garbage,
     StuckBit,
     Lost,
@@ -42,7 +42,7 @@ pub(super) enum Flaw {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Lie {
+pub(crate) enum Lie {
     InMemory(Flaw, Topic),
     RegisterGarbage,
     RegisterBit,
@@ -77,7 +77,7 @@ struct Forgery {
     meant: Vec<u8>,
 }
 
-pub(super) struct Liar {
+pub(crate) struct Liar {
     rng: Rng,
     telling: Option<Telling>,
     held: Vec<Held>,
@@ -87,11 +87,11 @@ pub(super) struct Liar {
     /// How many of them the card told by itself.
     confessed: u64,
     /// Some of them were in a register, whatever their topic.
-    pub(super) misread: bool,
+    pub(crate) misread: bool,
 }
 
 impl Liar {
-    pub(super) fn new(rng: Rng) -> Self {
+    pub(crate) fn new(rng: Rng) -> Self {
         Self {
             rng,
             telling: None,
@@ -103,48 +103,48 @@ impl Liar {
         }
     }
 
-    pub(super) fn begin(&mut self, lie: Lie) {
+    pub(crate) fn begin(&mut self, lie: Lie) {
         let stuck = matches!(lie, Lie::RegisterBit | Lie::InMemory(Flaw::StuckBit, _));
         let left = if stuck { usize::MAX } else { scattered(&mut self.rng, 16) };
         self.telling = Some(Telling { lie, left, odds: scattered(&mut self.rng, 8), stuck: None });
     }
 
     /// Writes that are still held are lost.
-    pub(super) fn end(&mut self) {
+    pub(crate) fn end(&mut self) {
         self.telling = None;
         self.drop_held();
     }
 
     /// A card that has stopped writes nothing more.
-    pub(super) fn drop_held(&mut self) {
+    pub(crate) fn drop_held(&mut self) {
         self.held.clear();
     }
 
-    pub(super) fn forget_forgeries(&mut self) {
+    pub(crate) fn forget_forgeries(&mut self) {
         self.forgeries.clear();
     }
 
-    pub(super) fn forget(&mut self) {
+    pub(crate) fn forget(&mut self) {
         self.forget_forgeries();
         (self.told, self.confessed, self.misread) = ([0; 5], 0, false);
     }
 
     /// Counts a lie that the card tells by itself.
-    pub(super) fn confess(&mut self, topic: Topic) {
+    pub(crate) fn confess(&mut self, topic: Topic) {
         self.told[topic as usize] += 1;
         self.confessed += 1;
     }
 
     /// The lies that are this liar's own.
-    pub(super) fn made_up(&self) -> u64 {
+    pub(crate) fn made_up(&self) -> u64 {
         self.all_told() - self.confessed
     }
 
-    pub(super) fn told(&self, topic: Topic) -> u64 {
+    pub(crate) fn told(&self, topic: Topic) -> u64 {
         self.told[topic as usize]
     }
 
-    pub(super) fn all_told(&self) -> u64 {
+    pub(crate) fn all_told(&self) -> u64 {
         self.told.iter().sum()
     }
 
@@ -182,7 +182,7 @@ impl Liar {
         }
     }
 
-    pub(super) fn read_register(
+    pub(crate) fn read_register(
         &mut self,
         offset: usize,
         width: Width,
@@ -202,7 +202,7 @@ impl Liar {
         shown
     }
 
-    pub(super) fn report(
+    pub(crate) fn report(
         &mut self,
         memory: &mut dyn Memory,
         address: u64,
@@ -247,7 +247,7 @@ impl Liar {
     }
 
     /// Puts the truth into what the card has just read, where its garbage still stands.
-    pub(super) fn undeceive(&mut self, address: u64, read: &mut [u8]) {
+    pub(crate) fn undeceive(&mut self, address: u64, read: &mut [u8]) {
         self.forgeries.retain(|forgery| {
             let start = forgery.address.checked_sub(address).map(|start| start as usize);
             let Some(field) = start.and_then(|at| read.get_mut(at..at + forgery.shown.len()))

@@ -1,17 +1,18 @@
 //! A card around any other, which watches it, makes it lie, and resets it behind the driver's back.
 
+pub(crate) mod lies;
+pub(crate) mod trail;
+
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 use barewire_common::{Config, Error};
-use barewire_models::internals::{
-    ConfigSpace, Content, Context, DmaFault, Handover, Memory, Model, Report,
-};
-use barewire_models::{Abilities, Link, Time, Width};
+use barewire_models::internals::{Content, Context, DmaFault, Memory, Model, Report};
+use barewire_models::{Abilities, Time, Width, forward_queries};
 use fastrand::Rng;
 
-use super::lies::Liar;
-use super::trail::{HEARD, RACED, SPILLED, Trail};
+use self::lies::Liar;
+use self::trail::{HEARD, RACED, SPILLED, Trail};
 use crate::{Allocator, Claims, Fault, Nic, Platform, Refusal, Size, Subject};
 
 /// The words of configuration space that an operating system puts back after a reset: the first
@@ -20,16 +21,16 @@ const RESTORED: [usize; 4] = [0x10, 0x14, 0x18, 0x04];
 
 /// What becomes of configuration space in a reset.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Aftermath {
+pub(crate) enum Aftermath {
     Bare,
     Restored,
 }
 
-pub(super) struct Shared {
-    pub(super) liar: Liar,
-    pub(super) trail: Trail,
+pub(crate) struct Shared {
+    pub(crate) liar: Liar,
+    pub(crate) trail: Trail,
     /// Comes before the next thing that the card does.
-    pub(super) reset: Option<Aftermath>,
+    pub(crate) reset: Option<Aftermath>,
 }
 
 /// What a soak shares with its card. Never hold it while using the bench.
@@ -37,12 +38,12 @@ pub(super) struct Shared {
 pub(crate) struct Meddling(Rc<RefCell<Shared>>);
 
 impl Meddling {
-    pub(super) fn new(rng: Rng) -> Self {
+    pub(crate) fn new(rng: Rng) -> Self {
         let shared = Shared { liar: Liar::new(rng), trail: Trail::default(), reset: None };
         Self(Rc::new(RefCell::new(shared)))
     }
 
-    pub(super) fn get(&self) -> RefMut<'_, Shared> {
+    pub(crate) fn get(&self) -> RefMut<'_, Shared> {
         self.0.borrow_mut()
     }
 }
@@ -120,28 +121,11 @@ fn reset(card: &mut dyn Model, cx: &mut Context<'_>, reset: Aftermath) {
     }
 }
 
-macro_rules! forward {
-    ($($method:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
-        fn $method(&self $(, $argument: $type)*) -> $result {
-            self.card.$method($($argument),*)
-        }
-    )*};
-}
-
 impl<C: Model> Model for Meddler<C> {
-    forward! {
-        config() -> &ConfigSpace;
-        read_config(offset: usize, width: Width) -> u32;
-        address_bits() -> u32;
-        is_doorbell(offset: usize, value: u32) -> bool;
-        reports_at(offset: usize) -> Option<Report>;
-        interrupt() -> bool;
-        next_event() -> Option<Time>;
-        watches_memory() -> bool;
-        awaited_descriptors(memory: &mut dyn Memory) -> Vec<Handover>;
-        has_room(length: usize) -> bool;
-        advertised() -> Option<Abilities>;
-        link() -> Option<Link>;
+    forward_queries!();
+
+    fn interrupt(&self) -> bool {
+        self.card.interrupt()
     }
 
     fn write_config(&mut self, cx: &mut Context<'_>, offset: usize, width: Width, value: u32) {
