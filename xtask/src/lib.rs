@@ -25,6 +25,7 @@ mod bench;
 mod board;
 mod chip;
 mod commands;
+mod example;
 mod firmware;
 mod image;
 #[cfg(target_os = "linux")]
@@ -46,6 +47,7 @@ pub use bench::Measure;
 pub use board::{BOARDS, Board};
 pub use chip::{Attachment, CHIPS, Chip};
 pub use commands::main;
+pub use example::Example;
 pub use image::{Image, Source};
 pub use libraries::Library;
 pub use machine::{Event, Machine, Service};

@@ -15,7 +15,7 @@ use clap::error::ErrorKind;
 use crate::board::{Boot, PC};
 use crate::image::how_to_flash;
 use crate::setup::toolchain::Rustc;
-use crate::{Guest, Image, Options, bench, firmware, step, workspace};
+use crate::{Example, Guest, Image, Options, bench, firmware, step, workspace};
 
 /// The status of a command line that was not understood.
 const USAGE: u8 = 2;
@@ -28,6 +28,8 @@ enum Task {
     Run(Options),
     /// Do all set-up and building for `run`, and print the image's path last
     Build(Options),
+    /// Boot one of the programs in examples/, and print where it serves; Ctrl-C ends it
+    Example { example: Example },
     /// Check format, lints and docs, and run all tests, the booted ones too
     Test(test::Options),
     /// Measure our guest beside Linux on the same card
@@ -59,6 +61,7 @@ pub fn main() -> ExitCode {
     let outcome = match task {
         Task::Run(options) => run::run(&options.with_a_card_for_the_guest()),
         Task::Build(options) => build(&options.with_a_card_for_the_guest()),
+        Task::Example { example } => run::example(example),
         Task::Test(options) => test::test(&options),
         Task::Soak(options) => soak::soak(&options),
         Task::Fuzz(options) => fuzz::fuzz(&options),

@@ -1,4 +1,4 @@
-//! `cargo xtask run`.
+//! `cargo xtask run` and `cargo xtask example`.
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
@@ -8,14 +8,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::machine::CAPTURE_LIMIT_MIB;
-use crate::{Event, Machine, Options, Service};
+use crate::{Event, Example, Machine, Options, Service, Source};
 
 const SIGNAL_CHECK: Duration = Duration::from_millis(50);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn run(options: &Options) -> Result<()> {
-    let mut machine = Machine::start(options)?;
+    let machine = Machine::start(options)?;
     // Until here a signal simply ends us, and there is no capture to complete.
     catch_signals();
     if let Some(file) = &options.pcap {
@@ -24,6 +24,18 @@ pub(super) fn run(options: &Options) -> Result<()> {
     for &(service, address) in machine.forwards() {
         say(&describe(service, address))?;
     }
+    follow(machine, options)
+}
+
+pub(super) fn example(example: Example) -> Result<()> {
+    let (machine, echoes) = example.boot(Source::Checkout)?;
+    catch_signals();
+    echoes.into_iter().try_for_each(|address| say(&describe(Service::TcpEcho, address)))?;
+    follow(machine, &example.options()?)
+}
+
+/// Passes the guest's lines on, until it or we are ended.
+fn follow(mut machine: Machine, options: &Options) -> Result<()> {
     loop {
         let event = machine.next_event(SIGNAL_CHECK);
         // Ctrl-C reaches QEMU too, and its end is then no failure.

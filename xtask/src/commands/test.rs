@@ -12,17 +12,17 @@ use clap::{Args, ValueEnum};
 
 use crate::bench::FOOTPRINT_PACKAGE;
 use crate::board::{Boot, PC, Peer};
-use crate::image::INIT_PACKAGE;
+use crate::image::{INIT_PACKAGE, clippy_for_examples};
 use crate::options::name_of;
 use crate::setup::toolchain::{Target, cargo_for, require_component};
 use crate::setup::{self, CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP};
 use crate::workspace::cargo;
-use crate::{BOARDS, Image, Library, Source, private_network, step};
+use crate::{BOARDS, Example, Image, Library, Source, private_network, step};
 
 const CORTEX_M0: Target<'_> = Target::stock("thumbv6m-none-eabi");
 const CORTEX_M7: Target<'_> = Target::stock("thumbv7em-none-eabihf");
 const CORTEX_M_FIRMWARE: &str = "--package barewire-cortex-m";
-const EXAMPLE_MANIFEST: &str = "examples/kernel/Cargo.toml";
+const EXAMPLE_MANIFEST: &str = "examples/Cargo.toml";
 /// Host programs that are workspaces of their own.
 const TOOL_MANIFESTS: [&str; 2] = ["fuzz/Cargo.toml", "mutants/Cargo.toml"];
 
@@ -179,7 +179,7 @@ fn lint_libraries() -> Result<()> {
         let cargo = cargo_for(&PC, "clippy", "image")?;
         clippy(cargo, &format!("{packages}--no-default-features {features}"))?;
     }
-    clippy(cargo_for(&PC, "clippy", "dev")?, &format!("--manifest-path {EXAMPLE_MANIFEST}"))
+    clippy(clippy_for_examples()?, "--workspace")
 }
 
 fn clippy(mut cargo: Command, selection: &str) -> Result<()> {
@@ -241,8 +241,11 @@ fn build_images() -> Result<()> {
     }
     Image::build(&crate::Options::from_words("--app embassy")?)?;
     Image::ipxe("")?;
+    for &example in Example::value_variants() {
+        example.image(Source::Checkout)?;
+    }
     for source in [Source::Packages, Source::Git] {
-        Image::example_kernel(source)?;
+        Example::Kernel.image(source)?;
     }
     setup::bridge::program().map(drop)
 }

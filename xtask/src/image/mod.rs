@@ -24,6 +24,7 @@ use crate::{Guest, Options, setup};
 
 pub(crate) use linux::INIT_PACKAGE;
 pub use outside::Source;
+pub(crate) use outside::clippy_for_examples;
 pub(crate) use program::Program;
 pub(crate) use uefi::how_to_flash;
 
@@ -64,9 +65,9 @@ impl Image {
         ipxe::build(script)
     }
 
-    /// The kernel in `examples/kernel`, with its driver taken from `source`.
-    pub fn example_kernel(source: Source) -> Result<Self> {
-        outside::build(source)
+    /// One of the programs in `examples`, with its drivers taken from `source`.
+    pub(crate) fn example(name: &str, source: Source) -> Result<Self> {
+        outside::build(name, source)
     }
 
     /// Debian's U-Boot, with a disk from which it boots our image with `command_line`.

@@ -1,8 +1,8 @@
-//! The example kernel, built as somebody outside the workspace would build it.
+//! The examples, built as somebody outside the workspace would build them.
 
 use std::fmt::Write;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -14,45 +14,73 @@ use crate::setup::{self, GIT};
 use crate::workspace::{self, Cache, cargo, files_below, root};
 use crate::{Library, step};
 
-const PROGRAM: &str = "example-kernel";
-/// How the example's manifest names its driver.
-const BY_PATH: &str = r#"path = "../../rtl8139cp""#;
+/// How an example's manifest starts to name one of the libraries.
+const BY_PATH: &str = r#"path = "../../"#;
 
-/// Where the example kernel gets its driver.
+/// Where an example gets its drivers.
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
+    /// The folders beside it.
+    Checkout,
     /// The archives that `cargo package` makes.
     Packages,
     /// A git repository that holds the working tree as it is now.
     Git,
 }
 
-pub(super) fn build(source: Source) -> Result<Image> {
+pub(super) fn build(name: &str, source: Source) -> Result<Image> {
     let cache = Cache::lock("outside")?;
-    let (name, (dependency, patches)) = match source {
-        Source::Packages => ("from-packages", unpack_libraries(&cache)?),
-        Source::Git => ("from-git", (snapshot(&cache)?, String::new())),
+    let project = match source {
+        Source::Checkout => root().join("examples"),
+        Source::Packages => from_packages(&cache)?,
+        Source::Git => copy_examples(cache.path("from-git"), &snapshot(&cache)?, |_| "")?,
     };
+    let mut build = cargo_in(&project, "build", &cache)?;
+    step::shown(build.args(["--package", name]))
+        .with_context(|| format!("cannot build the example {name} from {source:?}"))?;
+    let elf = workspace::read(&cache.path("target").join(PC.target).join("debug").join(name))?;
+    let path = cache.store(&format!("{name}-{source:?}.elf"), &elf)?;
+    Ok(Image { qemu_args: vec!["-kernel".into(), path.clone().into()], path, memory_mib: 128 })
+}
 
-    let (example, project) = (root().join("examples/kernel"), cache.path(name));
-    let sources = ["build.rs", "kernel.ld"].map(|file| example.join(file));
-    for file in files_below(&example.join("src")).into_iter().chain(sources) {
-        update(&project.join(file.strip_prefix(&example)?), &workspace::read(&file)?)?;
-    }
-    let manifest = fs::read_to_string(example.join("Cargo.toml"))?;
-    ensure!(manifest.contains(BY_PATH), "the example's manifest lacks {BY_PATH}");
-    let manifest = manifest.replace(BY_PATH, &dependency) + &patches;
-    update(&project.join("Cargo.toml"), manifest.as_bytes())?;
+/// Clippy, set to work on the examples.
+pub(crate) fn clippy_for_examples() -> Result<Command> {
+    cargo_in(&root().join("examples"), "clippy", &Cache::lock("outside")?)
+}
+
+fn cargo_in(project: &Path, subcommand: &str, cache: &Cache) -> Result<Command> {
     // Other people's crates keep the versions that the workspace has tested.
     fs::copy(root().join("Cargo.lock"), project.join("Cargo.lock"))?;
+    let mut cargo = cargo_for(&PC, subcommand, "dev")?;
+    cargo.current_dir(project).env("CARGO_TARGET_DIR", cache.path("target"));
+    Ok(cargo)
+}
 
-    let target_dir = cache.path("target");
-    let mut build = cargo_for(&PC, "build", "dev")?;
-    build.current_dir(&project).env("CARGO_TARGET_DIR", &target_dir);
-    step::shown(&mut build).with_context(|| format!("cannot build the example kernel {name}"))?;
-    let elf = workspace::read(&target_dir.join(PC.target).join("debug").join(PROGRAM))?;
-    let path = cache.store(&format!("{name}.elf"), &elf)?;
-    Ok(Image { qemu_args: vec!["-kernel".into(), path.clone().into()], path, memory_mib: 128 })
+/// Copies the examples to `project`, with `dependency` in place of each path to a library.
+/// `appendix` gives what to add to a manifest.
+fn copy_examples<'a>(
+    project: PathBuf,
+    dependency: &str,
+    appendix: impl Fn(&Path) -> &'a str,
+) -> Result<PathBuf> {
+    let examples = root().join("examples");
+    for file in files_below(&examples) {
+        let name = file.strip_prefix(&examples)?;
+        if name.starts_with("target") {
+            continue;
+        }
+        let mut contents = workspace::read(&file)?;
+        if name.ends_with("Cargo.toml") {
+            let mut manifest = String::from_utf8(contents)?;
+            while let Some((before, path)) = manifest.split_once(BY_PATH) {
+                let (_, after) = path.split_once('"').context("a path does not end")?;
+                manifest = [before, dependency, after].concat();
+            }
+            contents = (manifest + appendix(name)).into();
+        }
+        update(&project.join(name), &contents)?;
+    }
+    Ok(project)
 }
 
 /// Leaves a file that is already right alone, so that Cargo does not build it again.
@@ -64,8 +92,8 @@ fn update(path: &Path, contents: &[u8]) -> Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Packages every library. Returns the dependency, and the patches that stand in for a registry.
-fn unpack_libraries(cache: &Cache) -> Result<(String, String)> {
+/// Packages every library, and returns a copy of the examples in which patches stand in for a registry.
+fn from_packages(cache: &Cache) -> Result<PathBuf> {
     let (libraries, archives) = (Library::all()?, cache.path("archives"));
     let mut package = cargo("package");
     package.args(["--allow-dirty", "--no-verify"]).env("CARGO_TARGET_DIR", &archives);
@@ -84,12 +112,17 @@ fn unpack_libraries(cache: &Cache) -> Result<(String, String)> {
             ensure!(folder.join(file).is_file(), "the package of {name} lacks {file}");
         }
         writeln!(patches, "{name} = {{ path = {folder:?} }}")?;
-        // The kernel does not use these, but a file that an archive lacks then fails its build.
-        if !["barewire-common", "barewire-realtek", "rtl8139cp"].contains(&name.as_str()) {
+        // The kernel does not use the others, but a file that an archive lacks then fails its build.
+        if name != "rtl8139cp" {
             writeln!(others, "[dependencies.{name}]\nversion = \"={version}\"")?;
         }
     }
-    Ok((format!("version = \"={}\"", env!("CARGO_PKG_VERSION")), patches + &others))
+    let dependency = format!("version = \"={}\"", env!("CARGO_PKG_VERSION"));
+    copy_examples(cache.path("from-packages"), &dependency, |manifest| match manifest.to_str() {
+        Some("Cargo.toml") => &patches,
+        Some("kernel/Cargo.toml") => &others,
+        _ => "",
+    })
 }
 
 /// Commits the working tree to a repository of our own, and returns the dependency on that. The

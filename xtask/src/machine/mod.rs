@@ -169,6 +169,12 @@ impl Machine {
         Ok(forward.with_context(|| format!("{service:?} is not forwarded"))?.1)
     }
 
+    /// Forwards a free port to `service`, on a user network that the caller gave to QEMU.
+    pub(crate) fn forward_tcp(&mut self, netdev: &str, service: Service) -> Result<SocketAddr> {
+        let address = user_network::listen_anywhere(&mut self.qemu.monitor, netdev, "tcp", service);
+        address.map_err(|error| self.qemu.explain(error))
+    }
+
     /// Runs a QMP command and returns its result.
     pub fn qmp(&mut self, command: &str, arguments: Value) -> Result<Value> {
         let result = self.qemu.monitor.execute(command, arguments);

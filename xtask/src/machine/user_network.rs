@@ -140,16 +140,18 @@ impl UserNetwork {
                 let public =
                     UdpSocket::bind((HOST, preferred)).or_else(|_| UdpSocket::bind((HOST, 0)))?;
                 let address = public.local_addr()?;
-                let inward = listen_anywhere(&mut qemu.monitor, "udp", service)?;
+                let inward = listen_anywhere(&mut qemu.monitor, NETDEV, "udp", service)?;
                 let mirror = qemu.mirror.take().context("the guest's frames are not mirrored")?;
                 relay = Some(UdpRelay::start(public, inward, service.port(), mirror)?);
                 address
-            } else if let Some(address) = listen(&mut qemu.monitor, "tcp", preferred, service)? {
+            } else if let Some(address) =
+                listen(&mut qemu.monitor, NETDEV, "tcp", preferred, service)?
+            {
                 address
             } else if service == Service::Page {
                 bail!(in_use(preferred));
             } else {
-                listen_anywhere(&mut qemu.monitor, "tcp", service)?
+                listen_anywhere(&mut qemu.monitor, NETDEV, "tcp", service)?
             };
             forwards.push((service, address));
         }
@@ -157,24 +159,31 @@ impl UserNetwork {
     }
 }
 
-fn listen_anywhere(monitor: &mut Monitor, protocol: &str, service: Service) -> Result<SocketAddr> {
-    listen(monitor, protocol, 0, service)?.context("QEMU found no free port to forward")
+pub(super) fn listen_anywhere(
+    monitor: &mut Monitor,
+    netdev: &str,
+    protocol: &str,
+    service: Service,
+) -> Result<SocketAddr> {
+    listen(monitor, netdev, protocol, 0, service)?.context("QEMU found no free port to forward")
 }
 
 /// Returns nothing if `port` is taken.
 fn listen(
     monitor: &mut Monitor,
+    netdev: &str,
     protocol: &str,
     port: u16,
     service: Service,
 ) -> Result<Option<SocketAddr>> {
-    let rule = format!("hostfwd_add {NETDEV} {protocol}:{HOST}:{port}-:{}", service.port());
+    let rule = format!("hostfwd_add {netdev} {protocol}:{HOST}:{port}-:{}", service.port());
     if !monitor.human(&rule)?.is_empty() {
         return Ok(None);
     }
     let kind = format!("{}[HOST_FORWARD]", protocol.to_uppercase());
     let table = monitor.human("info usernet")?;
-    let port = table.lines().find_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
+    let mut rows = table.lines().skip_while(|row| !row.contains(&format!("({netdev})")));
+    let port = rows.find_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
         [listed, _, _, host_port, _, guest_port, ..]
             if listed == kind && guest_port.parse() == Ok(service.port()) =>
         {

@@ -4,6 +4,8 @@
 mod bench;
 #[cfg(feature = "booted")]
 mod endings;
+#[cfg(feature = "booted")]
+mod examples;
 mod harness;
 #[cfg(feature = "booted")]
 mod judges;

@@ -33,7 +33,7 @@ segments_pointer:
 
 .pushsection .bss.stack, "aw", @nobits
 .balign 16
-    .skip 1 << 20
+    .skip 2 << 20
 stack_top:
 .popsection
 
@@ -54,6 +54,8 @@ entry:
     movl %eax, %cr0
     ljmp $8, $1f
 .code64
-1:  movl $stack_top, %esp
-    call {main}
+1:  xorl %eax, %eax                 // an interrupt's return reloads this
+    movl %eax, %ss
+    movl $stack_top, %esp
+    call {start}
 .popsection
