@@ -20,19 +20,19 @@ pub struct Advice {
 }
 
 impl Advice {
-    /// Advice with the first eight of `remedies`, and no warning.
-    pub fn new(
-        limit: &'static str,
-        finding: &'static str,
-        at: Option<Instant>,
-        mut remedies: impl Iterator<Item = &'static str>,
-    ) -> Self {
-        let remedies = core::array::from_fn(|_| remedies.next());
-        Self { limit, finding, at, warning: None, remedies }
-    }
-
     /// What to change, as sentences. The most promising comes first.
     pub fn remedies(&self) -> impl Iterator<Item = &'static str> {
         self.remedies.iter().map_while(|remedy| *remedy)
     }
+}
+
+/// Advice with the first eight of `remedies`, and no warning.
+pub fn new_advice(
+    limit: &'static str,
+    finding: &'static str,
+    at: Option<Instant>,
+    mut remedies: impl Iterator<Item = &'static str>,
+) -> Advice {
+    let remedies = core::array::from_fn(|_| remedies.next());
+    Advice { limit, finding, at, warning: None, remedies }
 }

@@ -34,12 +34,12 @@ impl<'a, D: Driver> Batch<'a, D> {
     }
 
     /// The receive half.
-    pub fn receiver(&mut self) -> Receiver<'_, D::RxRing> {
+    pub fn receiver(&mut self) -> Receiver<'_, D> {
         self.split().0
     }
 
     /// The transmit half.
-    pub fn transmitter(&mut self) -> Transmitter<'_, D::TxRing> {
+    pub fn transmitter(&mut self) -> Transmitter<'_, D> {
         self.split().1
     }
 

@@ -7,7 +7,7 @@ const NEEDS_ALIGNED_LOADS: bool =
 /// A one's-complement sum in progress.
 ///
 /// ```
-/// # use barewire_common::checksum::Sum;
+/// # use barewire_common::internal::Sum;
 /// let sum = Sum::of(&[0x00, 0x01, 0xf2, 0x03]).plus(Sum::of(&[0xf4, 0xf5, 0xf6, 0xf7]));
 /// assert_eq!(sum.fold(), 0xddf2);
 /// ```

@@ -79,32 +79,32 @@ impl Config {
     setter!(with_large_send, large_send: bool, Some);
     setter!(with_wide_addresses, wide_addresses: bool);
     setter!(with_moderation_us, moderation_us: u16);
-
-    /// Limits the moderation to what a receive ring of `rx_frames` can bear at `speed`.
-    pub fn fit_moderation(&mut self, rx_frames: usize, speed: Speed) {
-        /// Half of the shortest frame, with its preamble and gap.
-        const BITS: u32 = 336;
-        let limit = u32::from(rx_frames as u16) * BITS / speed.mbps();
-        self.moderation_us = limit.min(self.moderation_us.into()) as u16;
-    }
-
-    /// Checks the settings against a chip whose largest MTU is `max_mtu`.
-    ///
-    /// # Errors
-    /// [`Error::Mtu`] or [`Error::BadStationAddress`].
-    pub fn check(&self, max_mtu: usize) -> Result<(), Error> {
-        if !(Self::MIN_MTU..=max_mtu).contains(&self.mtu) {
-            return Err(Error::Mtu { mtu: self.mtu, max: max_mtu });
-        }
-        match &self.mac_address {
-            Some(address) if !address.suits_a_station() => Err(Error::BadStationAddress(*address)),
-            _ => Ok(()),
-        }
-    }
 }
 
 impl Default for Config {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+/// Limits the moderation to what a receive ring of `rx_frames` can bear at `speed`.
+pub fn fit_moderation(config: &mut Config, rx_frames: usize, speed: Speed) {
+    /// Half of the shortest frame, with its preamble and gap.
+    const BITS: u32 = 336;
+    let limit = u32::from(rx_frames as u16) * BITS / speed.mbps();
+    config.moderation_us = limit.min(config.moderation_us.into()) as u16;
+}
+
+/// Checks the settings against a chip whose largest MTU is `max_mtu`.
+///
+/// # Errors
+/// [`Error::Mtu`] or [`Error::BadStationAddress`].
+pub fn check_config(config: &Config, max_mtu: usize) -> Result<(), Error> {
+    if !(Config::MIN_MTU..=max_mtu).contains(&config.mtu) {
+        return Err(Error::Mtu { mtu: config.mtu, max: max_mtu });
+    }
+    match &config.mac_address {
+        Some(address) if !address.suits_a_station() => Err(Error::BadStationAddress(*address)),
+        _ => Ok(()),
     }
 }

@@ -104,13 +104,6 @@ impl Counters {
         }
     }
 
-    /// Raises every counter by its value in `other`.
-    pub fn merge(&mut self, other: &Self) {
-        for (value, amount) in self.0.iter_mut().zip(&other.0) {
-            *value = value.wrapping_add(*amount);
-        }
-    }
-
     /// Both added up.
     #[must_use]
     pub fn plus(&self, other: &Self) -> Self {

@@ -1,30 +1,44 @@
 //! The interface that every chip offers.
 
-use crate::ethernet::HEADER_LEN;
-use crate::interrupt::{Handle, Line, Signal};
+use crate::interrupt::handle::Line;
+use crate::interrupt::{Handle, Signal};
 use crate::receive::{Receiver, RxRing};
 use crate::transmit::{Transmitter, TxRing};
 use crate::{
-    Advice, Batch, Counters, Error, Fault, Filter, Instant, Link, LinkMode, MacAddress, Vlan,
+    Advice, Batch, Counters, Error, Filter, Inspection, Instant, Limits, Link, LinkMode,
+    MacAddress, State, Vlan,
 };
 
 /// The two halves of the driver `D`.
-pub type Halves<'a, D> =
-    (Receiver<'a, <D as Driver>::RxRing>, Transmitter<'a, <D as Driver>::TxRing>);
+pub type Halves<'a, D> = (Receiver<'a, D>, Transmitter<'a, D>);
+
+/// The parts of a driver that the shared code works on. Users cannot name it, so it seals [`Driver`].
+pub trait DriverParts {
+    /// The chip's receive ring.
+    type RxRing: RxRing
+    where
+        Self: Sized;
+    /// The chip's transmit ring.
+    type TxRing: TxRing
+    where
+        Self: Sized;
+    /// The part of the chip that an interrupt handler touches.
+    type Line: Line
+    where
+        Self: Sized;
+}
 
 /// An Ethernet driver. With the `smoltcp` feature, each is also a `smoltcp::phy::Device`.
 ///
 /// Dropping a driver stops its chip. Forgetting one is harmless: its memory is never freed.
-pub trait Driver {
-    /// The chip's receive ring.
-    type RxRing: RxRing;
-    /// The chip's transmit ring.
-    type TxRing: TxRing;
-    /// The part of the chip that an interrupt handler touches.
-    type Line: Line;
-
+///
+/// Only barewire's chip crates implement this, so it may gain methods. A `&mut dyn Driver` controls
+/// a card of any kind; frames and the interrupt handle need the driver's own type.
+pub trait Driver: DriverParts {
     /// Both halves, for sending while a received frame is held.
-    fn split(&mut self) -> Halves<'_, Self>;
+    fn split(&mut self) -> Halves<'_, Self>
+    where
+        Self: Sized;
 
     /// The chip's name, such as `RTL8139C+`.
     fn chip(&self) -> &'static str;
@@ -89,7 +103,9 @@ pub trait Driver {
 
     /// Makes the handle for the card's interrupt handler, and any earlier one useless. The card is
     /// left disarmed. See [`interrupt`](crate::interrupt).
-    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line>;
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self>
+    where
+        Self: Sized;
 
     /// Lets the card interrupt once, when a frame arrives, the link changes, or room that was
     /// refused becomes free. Returns whether it is safe to sleep: `false` means that a frame, room
@@ -121,7 +137,7 @@ pub trait Driver {
     ///
     /// # Errors
     /// As for [`stop`](Self::stop), and [`Error::Gone`].
-    fn inspection(&mut self) -> Result<crate::Inspection, Error>;
+    fn inspection(&mut self) -> Result<Inspection, Error>;
 
     /// What last held traffic back and what to change, on chips whose counters can tell.
     fn advice(&self) -> Option<Advice> {
@@ -129,12 +145,18 @@ pub trait Driver {
     }
 
     /// The receive half, for raw frames.
-    fn receiver(&mut self) -> Receiver<'_, Self::RxRing> {
+    fn receiver(&mut self) -> Receiver<'_, Self>
+    where
+        Self: Sized,
+    {
         self.split().0
     }
 
     /// The transmit half, for raw frames.
-    fn transmitter(&mut self) -> Transmitter<'_, Self::TxRing> {
+    fn transmitter(&mut self) -> Transmitter<'_, Self>
+    where
+        Self: Sized,
+    {
         self.split().1
     }
 
@@ -209,75 +231,29 @@ fn edit_filter<D: Driver + ?Sized>(
     driver.set_filter(filter)
 }
 
-/// Whether a driver can move frames.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum State {
-    /// It can, while the link is up.
-    Running,
-    /// The chip was stopped and does no DMA.
-    Stopped,
-    /// The chip has gone, or would not stop or start. Nothing flows until a restart succeeds.
-    Failed(Error),
-}
+/// Gives a [`Driver`] what is the same for all: smoltcp's `Device`, `Debug` and `defmt::Format`.
+///
+/// `complete_driver!([P: Platform] Nic<P>);`
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __complete_driver {
+    ([$($generics:tt)*] $driver:ty) => {
+        const _: () = {
+            use $crate::Driver;
 
-/// A [`State`] in one word, for a driver to keep.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum Status {
-    /// [`State::Running`].
-    Running,
-    /// [`State::Stopped`].
-    Stopped,
-    /// [`State::Failed`].
-    Failed(Fault),
-}
+            impl<$($generics)*> core::fmt::Debug for $driver {
+                fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                    write!(f, "{} {} {:?}", self.chip(), self.mac_address(), self.state())
+                }
+            }
 
-impl From<Status> for State {
-    #[inline]
-    fn from(status: Status) -> Self {
-        match status {
-            Status::Running => Self::Running,
-            Status::Stopped => Self::Stopped,
-            Status::Failed(fault) => Self::Failed(*fault),
-        }
-    }
-}
-
-/// A driver's sizes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct Limits {
-    /// The longest IP packet.
-    pub mtu: usize,
-    /// How many frames of the MTU the receive ring holds.
-    pub rx_frames: usize,
-    /// How many of the shortest it holds. That is more where frames lie back to back.
-    pub rx_short_frames: usize,
-    /// The longest TCP write that a stack may hand over at once, with its Ethernet header.
-    pub large_send: Option<usize>,
-}
-
-impl Limits {
-    /// The sizes of a ring that holds as many short frames as long ones.
-    pub const fn new(mtu: usize, rx_frames: usize, large_send: Option<usize>) -> Self {
-        Self { mtu, rx_frames, rx_short_frames: rx_frames, large_send }
-    }
-
-    /// The longest frame, without tag and FCS.
-    pub const fn max_frame(&self) -> usize {
-        self.mtu + HEADER_LEN
-    }
-
-    /// The frames that one sender may have under way: the ring, less a share for everyone else.
-    pub(crate) const fn burst(&self) -> usize {
-        self.rx_frames - self.rx_frames / 16
-    }
-
-    /// The payload of a full TCP segment over IPv4.
-    pub(crate) const fn mss(&self) -> usize {
-        self.mtu.saturating_sub(crate::packet::IPV4_HEADER_LEN + crate::packet::TCP_HEADER_LEN)
-    }
+            #[cfg(feature = "defmt")]
+            impl<$($generics)*> defmt::Format for $driver {
+                fn format(&self, f: defmt::Formatter<'_>) {
+                    defmt::write!(f, "{} {} {}", self.chip(), self.mac_address(), self.state());
+                }
+            }
+        };
+        $crate::internal::impl_device!([$($generics)*] $driver);
+    };
 }

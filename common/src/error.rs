@@ -172,11 +172,9 @@ pub struct SetupError<Memory> {
     pub memory: Option<Memory>,
 }
 
-impl<Memory> SetupError<Memory> {
-    /// A failure that gives `memory` back.
-    pub const fn new(error: Error, memory: Option<Memory>) -> Self {
-        Self { error, memory }
-    }
+/// A failure that gives `memory` back.
+pub const fn setup_error<Memory>(error: Error, memory: Option<Memory>) -> SetupError<Memory> {
+    SetupError { error, memory }
 }
 
 impl<Memory> From<SetupError<Memory>> for Error {

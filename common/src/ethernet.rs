@@ -20,6 +20,7 @@ const TYPE_VLAN: [u8; 2] = [0x81, 0x00];
 /// An Ethernet address, first octet first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[expect(clippy::exhaustive_structs, reason = "an address is six octets")]
 pub struct MacAddress(pub [u8; 6]);
 
 impl MacAddress {

@@ -21,30 +21,28 @@ pub struct Inspection {
     pub filters_groups: bool,
 }
 
-impl Inspection {
-    /// Walks a one and a zero through the lowest `bits` bits of the two registers in `names`, which
-    /// `write` and `read` know as 0 and 1. The other findings are those of a usual chip with no EEPROM.
-    pub fn of_registers(
-        id: u32,
-        names: [&'static str; 2],
-        bits: u32,
-        write: impl Fn(usize, u32),
-        read: impl Fn(usize) -> u32,
-    ) -> Self {
-        let mask = u32::MAX.unbounded_shr(32u32.saturating_sub(bits));
-        let mut patterns = (0..bits.min(32)).flat_map(|bit| [1 << bit, mask ^ 1 << bit]);
-        let bad_register = patterns.find_map(|pattern| {
-            // Opposites, so that a bus which only echoes the last write cannot pass.
-            let values = [pattern, mask ^ pattern];
-            write(0, values[0]);
-            write(1, values[1]);
-            names.into_iter().zip(values).enumerate().find_map(|(index, (name, written))| {
-                let read = read(index);
-                (read != written).then_some(BadRegister { name, written, read })
-            })
-        });
-        Self { id, bad_register, eeprom: None, senses_link: true, filters_groups: true }
-    }
+/// Walks a one and a zero through the lowest `bits` bits of the two registers in `names`, which
+/// `write` and `read` know as 0 and 1. The other findings are those of a usual chip with no EEPROM.
+pub fn inspect_registers(
+    id: u32,
+    names: [&'static str; 2],
+    bits: u32,
+    write: impl Fn(usize, u32),
+    read: impl Fn(usize) -> u32,
+) -> Inspection {
+    let mask = u32::MAX.unbounded_shr(32u32.saturating_sub(bits));
+    let mut patterns = (0..bits.min(32)).flat_map(|bit| [1 << bit, mask ^ 1 << bit]);
+    let bad_register = patterns.find_map(|pattern| {
+        // Opposites, so that a bus which only echoes the last write cannot pass.
+        let values = [pattern, mask ^ pattern];
+        write(0, values[0]);
+        write(1, values[1]);
+        names.into_iter().zip(values).enumerate().find_map(|(index, (name, written))| {
+            let read = read(index);
+            (read != written).then_some(BadRegister { name, written, read })
+        })
+    });
+    Inspection { id, bad_register, eeprom: None, senses_link: true, filters_groups: true }
 }
 
 /// A register that did not keep what was written to it.

@@ -9,7 +9,9 @@
 //! | port to a machine | [`platform`], [`memory::Region`] |
 //! | sleep when idle and poll under load | [`interrupt`] |
 //! | send and receive raw frames | [`Transmitter`], [`Receiver`], [`Batch`] |
-//! | write a driver | [`receive`], [`transmit`], [`memory`], [`Ring`], [`time::Wait`] |
+//!
+//! What only the author of a driver needs lies in the hidden module `internal`. It is no part of the
+//! public interface, and any release may change it.
 //!
 //! # Features
 //!
@@ -19,20 +21,16 @@
 //! - `embassy`: the module `embassy`, an adapter for embassy-net. It needs neither of the above.
 //! - `defmt`: `defmt::Format` for errors, settings and counters.
 #![no_std]
+#![deny(clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 #[cfg(test)]
 extern crate std;
 
 #[cfg(feature = "smoltcp")]
 pub mod adapter;
-#[cfg(all(feature = "embassy", not(feature = "smoltcp")))]
-mod adapter {
-    mod windows;
-    pub(crate) use windows::Windows;
-}
 mod advice;
 mod batch;
-pub mod checksum;
+mod checksum;
 mod config;
 mod counters;
 mod driver;
@@ -42,36 +40,48 @@ mod error;
 pub mod ethernet;
 mod filter;
 mod inspection;
+#[doc(hidden)]
+pub mod internal;
 pub mod interrupt;
+mod limits;
 mod link;
 pub mod memory;
 mod packet;
 pub mod platform;
-pub mod receive;
+pub mod prelude;
+mod receive;
 mod ring;
-pub mod time;
-pub mod transmit;
+mod state;
+mod tick;
+mod time;
+mod transmit;
+mod wait;
 
 pub use advice::Advice;
 pub use batch::Batch;
 pub use config::Config;
 pub use counters::{Counter, Counters};
-pub use driver::{Driver, Halves, Limits, State, Status};
-pub use error::{Error, Fault, SendError, SetupError};
+pub use driver::{Driver, Halves};
+pub use error::{Error, SendError, SetupError};
 pub use ethernet::{MacAddress, Vlan};
 pub use filter::Filter;
 pub use inspection::{BadRegister, Inspection};
+pub use limits::Limits;
 pub use link::{Duplex, Link, LinkMode, Speed};
-pub use packet::Transport;
+use packet::Transport;
 pub use receive::{Checksums, Receiver, RxFrame};
-pub use ring::Ring;
+/// The smoltcp that the drivers are devices of.
+#[cfg(feature = "smoltcp")]
+pub use smoltcp;
+pub use state::State;
 pub use time::Instant;
-pub use transmit::{Priority, Transmitter, TxFrame};
+pub use transmit::{LargeSendLimits, Offloads, Priority, Transmitter, TxFrame};
 
 /// Without the `smoltcp` feature there is no `Device` to implement.
 #[cfg(not(feature = "smoltcp"))]
+#[doc(hidden)]
 #[macro_export]
-macro_rules! impl_device {
+macro_rules! __impl_device {
     ($($ignored:tt)*) => {};
 }
 

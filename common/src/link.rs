@@ -29,6 +29,7 @@ impl Speed {
 /// Whether both ends may send at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[expect(clippy::exhaustive_enums, reason = "Ethernet has no third")]
 pub enum Duplex {
     /// One at a time.
     Half,

@@ -42,6 +42,7 @@ pub(crate) const UDP_CHECKSUM: usize = 6;
 /// A transport protocol whose checksum chips know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[expect(clippy::exhaustive_enums, reason = "a driver must deal with each")]
 pub enum Transport {
     /// TCP.
     Tcp,

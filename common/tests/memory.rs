@@ -5,7 +5,8 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 
 use barewire_common::Error;
-use barewire_common::memory::{Block, Grant, Part, Pool, Region, Reserved, Stream, Table};
+use barewire_common::internal::{Block, Grant, Part, Pool, Stream, Table};
+use barewire_common::memory::{Region, Reserved};
 use barewire_common::platform::{Dma, MapError, Mapping, Mmio, Registers};
 
 /// Puts memory at its offset into a page above `base`, and counts what is mapped.

@@ -1,7 +1,7 @@
 //! Configuration space that a broken or hostile card shows.
 
 use barewire_common::Error;
-use barewire_common::platform::pci::Function;
+use barewire_common::internal::Function;
 use barewire_common::platform::{PciConfig, PciId, SpinDelay};
 
 const COMMAND: usize = 0x04;

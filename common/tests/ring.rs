@@ -1,6 +1,6 @@
 //! Positions in a ring.
 
-use barewire_common::Ring;
+use barewire_common::internal::Ring;
 
 #[test]
 fn slots_come_back_in_order_and_no_more_are_taken_than_exist() {

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use barewire_common::internal::check_config;
+use barewire_common::internal::setup_error;
 use barewire_common::platform::{MapError, PciId};
 use barewire_common::{
-    Config, Counter, Counters, Duplex, Error, Filter, Link, MacAddress, SendError, SetupError,
-    Speed, Vlan,
+    Config, Counter, Counters, Duplex, Error, Filter, Link, MacAddress, SendError, Speed, Vlan,
 };
 
 const fn group(n: u8) -> MacAddress {
@@ -84,7 +85,7 @@ fn errors_name_their_cause_and_their_limit() {
     for (error, words) in said {
         let text = error.to_string();
         assert!(words.iter().all(|word| text.contains(word)), "{text}");
-        assert_eq!(SetupError::new(error, Some(())).to_string(), text);
+        assert_eq!(setup_error(error, Some(())).to_string(), text);
     }
     let too_long = SendError::Length { len: 2000, max: 1514 };
     assert_eq!(too_long.to_string(), "a frame has 14 to 1514 bytes, not 2000");
@@ -92,7 +93,7 @@ fn errors_name_their_cause_and_their_limit() {
 
 #[test]
 fn a_configuration_needs_a_stations_address() {
-    let check = |address| Config::new().with_mac_address(address).check(1500);
+    let check = |address| check_config(&Config::new().with_mac_address(address), 1500);
     assert_eq!([STATION, group(1)].map(check), [Ok(()), Err(Error::BadStationAddress(group(1)))]);
 }
 

@@ -11,7 +11,7 @@ use barewire_models::{Harness, host::HostPciPlatform};
 use etherparse::{
     ArpOperation, ArpPacket, EtherType, PacketBuilder, SlicedPacket, TransportSlice::Udp,
 };
-use rtl8169::{Config, Driver, Platform, Rtl8169, Storage};
+use rtl8169::{Config, Driver, Nic, Platform, Storage};
 use smoltcp::iface::{self, Interface, SocketHandle, SocketSet, SocketStorage};
 use smoltcp::socket::udp::{self, PacketBuffer, PacketMetadata};
 use smoltcp::time::Instant;
@@ -23,7 +23,7 @@ const PORT: u16 = 7;
 /// The firmware, which answers each datagram in capitals. Being generic over the platform is all
 /// that it does for the test's sake.
 struct Firmware<P: Platform> {
-    nic: Rtl8169<P>,
+    nic: Nic<P>,
     iface: Interface,
     sockets: SocketSet<'static>,
     socket: SocketHandle,
@@ -32,7 +32,7 @@ struct Firmware<P: Platform> {
 impl<P: Platform> Firmware<P> {
     fn new(platform: P) -> Result<Self, Box<dyn Error>> {
         static STORAGE: Storage = Storage::new();
-        let mut nic = Rtl8169::new(platform, STORAGE.take()?, Config::new())?;
+        let mut nic = Nic::new(platform, STORAGE.take()?, Config::new())?;
         let config = iface::Config::new(nic.mac_address().into());
         let mut iface = Interface::new(config, &mut nic, Instant::ZERO);
         let address = IpCidr::new(Ipv4Address::from(ADDRESS).into(), 24);

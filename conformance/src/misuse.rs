@@ -13,9 +13,9 @@ macro_rules! misuses {
         concat!(
             "```", $attributes, "\n",
             "use core::ptr::{NonNull, null_mut};\n",
-            "use barewire_common::{*, interrupt::*, memory::*, platform::*};\n",
+            "use barewire_common::{*, internal::*, interrupt::*, memory::*, platform::*};\n",
             "type Usual = (Mmio<256>, Coherent, SpinDelay);\n",
-            "type Nic = rtl8139cp::Rtl8139<Usual>;\n",
+            "type Nic = rtl8139cp::Nic<Usual>;\n",
             "fn is_send<T: Send>() {}\n",
             "fn is_sync<T: Sync>() {}\n",
             "fn case", stringify!($params), stringify!($body), "\n",
@@ -105,7 +105,7 @@ misuses! {
     wrong { memory.with_staging(&mut bytes); }
 
     firmware_that_goes_before_its_driver: E0597, (usual: Usual, memory: tigon2::Memory, file: Vec<u8>) {
-        let start = |firmware| drop(tigon2::Tigon2::new(usual, memory, Config::new(), firmware));
+        let start = |firmware| drop(tigon2::Nic::new(usual, memory, Config::new(), firmware));
     }
     right { start(tigon2::Firmware::parse(file.leak()).unwrap()); }
     wrong { start(tigon2::Firmware::parse(&file).unwrap()); }
@@ -128,7 +128,7 @@ misuses! {
 
     memory_that_is_cut_for_another_chip: E0308, (usual: Usual, memory: rtl8139cp::Memory) {}
     right { Nic::new(usual, memory, Config::new()); }
-    wrong { rtl8139cp::older::Rtl8139::new(usual, memory, Config::new()); }
+    wrong { rtl8139cp::older::Nic::new(usual, memory, Config::new()); }
 
     a_ring_that_is_longer_than_the_chips: E0080, (one: Region, other: Region) {}
     right { rtl8169::Storage::<1024>::place(one, other); }
@@ -148,8 +148,8 @@ misuses! {
         }
         let station = sonic::Station::LeftByFirmware;
     }
-    right { sonic::Sonic::<_, Card<sonic::Le16>>::new(usual, memory, Config::new(), station); }
-    wrong { sonic::Sonic::<_, Card<sonic::Le32>>::new(usual, memory, Config::new(), station); }
+    right { sonic::Nic::<_, Card<sonic::Le16>>::new(usual, memory, Config::new(), station); }
+    wrong { sonic::Nic::<_, Card<sonic::Le32>>::new(usual, memory, Config::new(), station); }
 
     a_field_beyond_its_descriptor: E0080, (entry: Entry<'_, Coherent, u32, 4>) {}
     right { entry.load::<3>(); }
@@ -172,7 +172,7 @@ misuses! {
     wrong { grant.release(&mut [table.block()]); entry.store::<0>(1); }
 
     sharing_a_driver_between_threads: E0277, () {}
-    right { is_send::<Nic>(); is_sync::<Handle<<Nic as Driver>::Line>>(); }
+    right { is_send::<Nic>(); is_sync::<Handle<Nic>>(); }
     wrong { is_sync::<Nic>(); }
 
     moving_memory_off_its_platforms_thread: E0277, () {}
@@ -195,7 +195,7 @@ misuses! {
     right { unsafe { dma.unmap(memory) }; }
     wrong { dma.unmap(memory); }
 
-    writing_any_register_in_safe_code: E0133, (dma: Coherent, register: &RW<u32>) {}
+    writing_any_register_in_safe_code: E0133, (dma: Coherent, register: &Field<u32>) {}
     right { unsafe { dma.store32(register, 0) }; }
     wrong { dma.store32(register, 0); }
 

@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::rc::Rc;
 
 use barewire_common::adapter::poll_within_budget;
-use barewire_common::interrupt::{Handle, Line, Pacer, Signal};
+use barewire_common::interrupt::{Handle, Pacer, Signal};
 use barewire_common::{
     Batch, Checksums, Counters, Driver, Error, Instant, Limits, Link, LinkMode, MacAddress,
     Priority, SendError, State, Vlan,
@@ -49,7 +49,7 @@ pub trait Handler {
     fn on_edge(&self);
 }
 
-impl<L: Line> Handler for Handle<L> {
+impl<D: Driver> Handler for Handle<D> {
     fn on_level(&self) -> bool {
         self.on_level()
     }

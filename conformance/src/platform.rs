@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::rc::Rc;
 
 use barewire_common::memory::Region;
-use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
+use barewire_common::platform::{Direction, Dma, Field, MapError, Mapping};
 use barewire_models::host::{Handle, HostDelay, HostDma, HostPci, HostRegisters};
 
 /// What a [`Subject`](crate::Subject) is given. One that is not on PCI leaves the last part out.
@@ -118,20 +118,20 @@ unsafe impl Dma for ForgetfulDma {
         unsafe { self.host.sync_for_cpu(memory, direction) }
     }
 
-    fn load32(&self, field: &RW<u32>) -> u32 {
+    fn load32(&self, field: &Field<u32>) -> u32 {
         self.host.load32(field)
     }
 
-    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &Field<u32>, value: u32) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.host.store32(field, value) }
     }
 
-    fn load16(&self, field: &RW<u16>) -> u16 {
+    fn load16(&self, field: &Field<u16>) -> u16 {
         self.host.load16(field)
     }
 
-    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &Field<u16>, value: u16) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.host.store16(field, value) }
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use barewire_models::host::{HostPciPlatform, Options};
 use barewire_models::{Harness, Time, tigon2::Tigon2 as Card};
 use tigon2::common::{Checksums, Instant, SendError, State};
-use tigon2::{Diagnosis, Driver, Firmware, Statistic, Statistics, Tigon2};
+use tigon2::{Diagnosis, Driver, Firmware, Nic, Statistic, Statistics};
 
 use crate::scenario::{STEP, Scenario};
 use crate::traffic::{Datagram, RECEIVER, SENDER};
@@ -65,7 +65,7 @@ impl Outcome {
 
 /// The driver comes first, so that it stops the card before the machine goes.
 struct Host {
-    nic: Tigon2<HostPciPlatform>,
+    nic: Nic<HostPciPlatform>,
     machine: Harness<Card>,
 }
 
@@ -75,7 +75,7 @@ impl Host {
         let platform = unsafe { machine.platform_with_pci() };
         let Scenario { buffers, config, tuning, .. } = *scenario;
         let firmware = Firmware::parse(Firmware::PLACEHOLDER)?;
-        let nic = Tigon2::tuned(platform, buffers.allocate(), config, firmware, tuning)
+        let nic = Nic::tuned(platform, buffers.allocate(), config, firmware, tuning)
             .map_err(|error| anyhow!("the driver did not start: {error}"))?;
         Ok(Self { nic, machine })
     }

@@ -4,7 +4,7 @@
 
 use barewire_fuzz::realtek::{Descriptors, Family};
 use barewire_fuzz::{Input, Machine, exercise, settings, storages, target};
-use rtl8139cp::{Memory, Rtl8139, Storage, buffer_size};
+use rtl8139cp::{Memory, Nic, Storage, buffer_size};
 
 storages! {
     Memory:
@@ -19,8 +19,8 @@ fn run(input: &mut Input) {
     let xid = input.maybe(Input::any).unwrap_or(0x748);
     let machine = Machine::new(Descriptors::new(Family::CPlus, xid, 0x8139, input), input);
     let started =
-        Rtl8139::new(machine.port::<false>(), memory(&machine, input), settings::config(input));
-    exercise(&machine, input, started, |nic, _| _ = nic.tally(), Rtl8139::release);
+        Nic::new(machine.port::<false>(), memory(&machine, input), settings::config(input));
+    exercise(&machine, input, started, |nic, _| _ = nic.tally(), Nic::release);
 }
 
 target!(run);

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use barewire_fuzz::realtek::{Descriptors, Family};
 use barewire_fuzz::{Input, Machine, Port, exercise, settings, storages, target};
-use rtl8169::{Memory, Quirk, Revision, Rtl8169, Storage, buffer_size};
+use rtl8169::{Memory, Nic, Quirk, Revision, Storage, buffer_size};
 
 storages! {
     Memory:
@@ -31,13 +31,13 @@ fn run(input: &mut Input) {
     let machine = Machine::new(Descriptors::new(Family::Gigabit, xid, device, input), input);
     let (port, memory, config) = (machine.port(), memory(&machine, input), settings::config(input));
     let started = match input.maybe(|input| input.pick(Revision::ALL)) {
-        Some(revision) => Rtl8169::new_treating_unknown_as(port, memory, config, revision),
-        None => Rtl8169::new(port, memory, config),
+        Some(revision) => Nic::new_treating_unknown_as(port, memory, config, revision),
+        None => Nic::new(port, memory, config),
     };
-    exercise(&machine, input, started, special, Rtl8169::release);
+    exercise(&machine, input, started, special, Nic::release);
 }
 
-fn special(nic: &mut Rtl8169<Port<'_, Descriptors>>, input: &mut Input) {
+fn special(nic: &mut Nic<Port<'_, Descriptors>>, input: &mut Input) {
     let revision = nic.revision();
     match input.below(3) {
         0 => _ = nic.tally(),

@@ -77,7 +77,7 @@ struct Life<'a, C, D: Driver> {
     special: fn(&mut D, &mut Input),
     signal: &'static Signal,
     pacer: Pacer,
-    handle: Option<Handle<D::Line>>,
+    handle: Option<Handle<D>>,
     stack: Option<Interface>,
     now: Instant,
     steps: u32,

@@ -3,8 +3,9 @@
 use std::cell::RefMut;
 use std::ptr::{self, NonNull};
 
+use barewire_common::internal::{Parts, PlatformParts};
 use barewire_common::platform::{
-    DelayNs, Direction, Dma, MapError, Mapping, Parts, PciConfig, Platform, RW, Registers,
+    DelayNs, Direction, Dma, Field, MapError, Mapping, PciConfig, Platform, Registers,
 };
 
 use crate::faults::Space;
@@ -20,7 +21,10 @@ impl<C, const COPYING: bool> Clone for Port<'_, C, COPYING> {
     }
 }
 
-impl<C: Chip, const COPYING: bool> Platform for Port<'_, C, COPYING> {
+impl<C: Chip, const COPYING: bool> Platform for Port<'_, C, COPYING> {}
+
+/// No tuple will do, since the input decides whether there is configuration space.
+impl<C: Chip, const COPYING: bool> PlatformParts for Port<'_, C, COPYING> {
     type Registers = Self;
     type Dma = Self;
     type Delay = Self;
@@ -163,19 +167,19 @@ unsafe impl<C: Chip, const COPYING: bool> Dma for Port<'_, C, COPYING> {
         self.0.sync(memory);
     }
 
-    fn load32(&self, field: &RW<u32>) -> u32 {
+    fn load32(&self, field: &Field<u32>) -> u32 {
         u32::from_le(self.0.load(ptr::from_ref(field).cast(), 4))
     }
 
-    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &Field<u32>, value: u32) {
         self.0.store(ptr::from_ref(field).cast(), &value.to_ne_bytes());
     }
 
-    fn load16(&self, field: &RW<u16>) -> u16 {
+    fn load16(&self, field: &Field<u16>) -> u16 {
         u16::from_le(self.0.load(ptr::from_ref(field).cast(), 2) as u16)
     }
 
-    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &Field<u16>, value: u16) {
         self.0.store(ptr::from_ref(field).cast(), &value.to_ne_bytes());
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::ptr::NonNull;
 
 use barewire_common::platform::Direction::{FromDevice, ToDevice};
-use barewire_common::platform::{Direction, Dma, RW};
+use barewire_common::platform::{Direction, Dma, Field};
 use barewire_models::host::{Access, Hazards, HostDma};
 use script::*;
 
@@ -50,8 +50,8 @@ impl Rig {
         NonNull::slice_from_raw_parts(unsafe { self.page.add(offset) }, len)
     }
 
-    fn field(&self, offset: usize) -> &RW<u32> {
-        // SAFETY: the page is leaked and aligned, and `RW` allows shared mutation.
+    fn field(&self, offset: usize) -> &Field<u32> {
+        // SAFETY: the page is leaked and aligned, and `Field` allows shared mutation.
         unsafe { self.range(offset, 4).cast().as_ref() }
     }
 

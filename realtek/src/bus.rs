@@ -1,9 +1,8 @@
 //! The card as set-up code sees it.
 
-use barewire_common::platform::pci::Function;
-use barewire_common::platform::{Platform, Register, Registers, Width};
-use barewire_common::time::Wait;
-use barewire_common::{Error, Fault, MacAddress};
+use barewire_common::internal::{Fault, Function, Register, Wait, Width};
+use barewire_common::platform::{Platform, Registers};
+use barewire_common::{Error, MacAddress};
 
 use crate::registers::{CR, CR9346, CR9346_LOCKED, CR9346_UNLOCKED, IDR0, IDR4, TCR};
 

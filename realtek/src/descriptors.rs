@@ -1,9 +1,8 @@
 //! The 16-byte descriptors: four little-endian words.
 
-use barewire_common::memory::{Entry, Table};
+use barewire_common::internal::{Entry, Table, Transport, Work};
 use barewire_common::platform::Dma;
-use barewire_common::transmit::Work;
-use barewire_common::{Counter, Transport, Vlan};
+use barewire_common::{Counter, Vlan};
 
 pub(crate) const DESCRIPTOR_BYTES: usize = 16;
 pub(crate) const RING_ALIGN: usize = 256;

@@ -1,8 +1,8 @@
 //! What differs between Realtek's families, and between the chips of one.
 
-use barewire_common::platform::{PciId, Platform, Register};
-use barewire_common::transmit::{Mark, Offloads};
-use barewire_common::{Config, Error, Fault, Link, MacAddress, Speed};
+use barewire_common::internal::{Fault, Mark, Register};
+use barewire_common::platform::{PciId, Platform};
+use barewire_common::{Config, Error, Link, MacAddress, Offloads, Speed};
 
 use crate::registers::WINDOW_SIZE;
 use crate::{Bus, Rings};
@@ -55,17 +55,11 @@ pub trait Family: Sized {
     fn factory_address<P: Platform>(&self, bus: &mut Bus<P>) -> MacAddress;
 
     /// The family's own step in starting: unlocked, after CPCR and the station address, and
-    /// before the rings. Receive buffers have `buffer_size` bytes. It sets the timer's mark to
-    /// the moderation.
+    /// before the rings. It sets the timer's mark to the moderation.
     ///
     /// # Errors
     /// A timeout that names the step.
-    fn configure<P: Platform>(
-        &self,
-        bus: &mut Bus<P>,
-        config: &Config,
-        buffer_size: usize,
-    ) -> Result<(), Fault>;
+    fn configure<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Fault>;
 
     /// Wakes the PHY, and makes it negotiate or forces it, as `config` says.
     ///

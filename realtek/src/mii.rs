@@ -1,6 +1,7 @@
 //! The standard PHY registers' bits (IEEE 802.3 clause 22).
 
-use barewire_common::{Duplex, Error, Fault, LinkMode, Speed};
+use barewire_common::internal::Fault;
+use barewire_common::{Duplex, Error, LinkMode, Speed};
 
 /// Control: reset. It clears itself.
 pub const BMCR_RESET: u16 = 1 << 15;

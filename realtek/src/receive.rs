@@ -3,9 +3,8 @@
 use core::marker::PhantomData;
 
 use barewire_common::ethernet::{FCS_LEN, HEADER_LEN};
-use barewire_common::memory::Pool;
+use barewire_common::internal::{Arrival, Pool, RxRing, Slot};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::receive::{Arrival, RxRing, Slot};
 use barewire_common::{Config, Counter, Vlan};
 
 use crate::descriptors::{Descriptor, Descriptors, EOR, FS, LS, OWN, RxStatus, stripped_tag};
@@ -135,10 +134,6 @@ impl<P: Platform, F: DescriptorFamily> Intake for ReceiveRing<P, F> {
         // Slots come back in order, so whoever has seen a later one will see the next.
         self.descriptors.dma().read_barrier();
         any_back && self.is_empty()
-    }
-
-    fn buffer_size(&self) -> usize {
-        self.buffer_size
     }
 
     fn may_have_overflowed(&mut self) -> &mut bool {

@@ -1,6 +1,6 @@
 //! The registers that every family has in the same place, by their data sheet names.
 
-use barewire_common::platform::Register;
+use barewire_common::internal::Register;
 
 /// The bytes of the register window.
 pub const WINDOW_SIZE: usize = 256;

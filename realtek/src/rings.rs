@@ -1,13 +1,13 @@
 //! How frames get between a chip and memory: by descriptors, or in the older 8139's way.
 
 use barewire_common::Config;
-use barewire_common::memory::Block;
+use barewire_common::internal::{Block, RxQueue, RxRing, TxQueue, TxRing};
 use barewire_common::platform::Platform;
-use barewire_common::receive::{RxQueue, RxRing};
-use barewire_common::transmit::{TxQueue, TxRing};
 
+use crate::receive::ReceiveRing;
 use crate::registers::{RCR, RDSAR, THPDS, TNPDS, TPPOLL_HPQ, TPPOLL_NPQ};
-use crate::{Bus, DescriptorFamily, Profile, ReceiveRing, Sizes, TransmitRing};
+use crate::transmit::TransmitRing;
+use crate::{Bus, DescriptorFamily, Profile, Sizes};
 
 /// The rings of the family `F`, as set-up code sees them.
 pub trait Rings<F> {
@@ -52,16 +52,15 @@ pub trait Intake: RxRing {
     /// Readies it for a chip that has just been reset.
     fn fill(&mut self);
 
-    /// The bytes that a frame of the MTU may take.
-    fn buffer_size(&self) -> usize;
-
     /// How many of the shortest frames it holds.
     fn shortest_frames(&self) -> usize {
         self.capacity()
     }
 
-    /// Whether every frame that the chip has stored has been dealt with.
-    fn is_empty(&self) -> bool;
+    /// Whether every frame that the chip has stored is known to have been dealt with.
+    fn is_empty(&self) -> bool {
+        false
+    }
 
     /// Whether the ring may have filled since this was last cleared.
     fn may_have_overflowed(&mut self) -> &mut bool;

@@ -1,9 +1,8 @@
 //! The counters that the chip keeps, and dumps to memory on request.
 
-use barewire_common::memory::Table;
+use barewire_common::Error;
+use barewire_common::internal::{Fault, Table, Wait};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::time::Wait;
-use barewire_common::{Error, Fault};
 
 use crate::Bus;
 use crate::registers::{DTCCR, DTCCR_DUMP};

@@ -1,8 +1,8 @@
 //! A transmit ring, normal or high-priority.
 
+use barewire_common::Counters;
+use barewire_common::internal::{Mark, Outgoing, Piece, Ring, TxRing};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::transmit::{Mark, Outgoing, Piece, TxRing};
-use barewire_common::{Counters, Ring};
 
 use crate::descriptors::{
     Descriptor, Descriptors, EOR, FS, LS, OWN, TX_FAILED, tx_error, tx_request,

@@ -1,52 +1,72 @@
 //! Giving each family's driver a type of its own.
 
-/// Makes `$driver<P>`, a newtype of [`Nic<P, $family>`](crate::Nic), a driver: the common
-/// interface, smoltcp's `Device`, and the methods that all Realtek chips have.
+/// Makes `Nic<P>`, a newtype of [`Core<P, $family>`](crate::nic::Core), a driver that takes the
+/// `Memory` in scope: the common interface, and the methods that all Realtek chips have.
+#[doc(hidden)]
 #[macro_export]
-macro_rules! wrap_nic {
-    ($driver:ident, $family:ty) => {
-        $crate::wrap_nic!($driver, $family, without_tally);
+macro_rules! __wrap_core {
+    ($family:ty) => {
+        $crate::internal::wrap_core!($family, without_tally);
 
-        impl<P: $crate::common::platform::Platform> $driver<P> {
-            /// Asks the chip for its own counters. [`Driver::counters`] has the driver's.
+        impl<P: $crate::internal::common::platform::Platform> Nic<P> {
+            /// Asks the chip for its own counters. `Driver::counters` has the driver's.
             ///
             /// # Errors
-            /// [`Error::Stopped`], [`Error::Gone`] or a timeout.
-            pub fn tally(&mut self) -> Result<$crate::Tally, $crate::common::Error> {
+            /// `Error::Stopped`, `Error::Gone` or a timeout.
+            pub fn tally(&mut self) -> Result<$crate::Tally, $crate::internal::common::Error> {
                 self.0.tally()
             }
         }
     };
-    ($driver:ident, $family:ty, without_tally) => {
+    ($family:ty, without_tally) => {
         const _: () = {
-            use $crate::common::interrupt::{Handle, Signal};
-            use $crate::common::platform::Platform;
-            use $crate::common::{
-                Counters, Driver, Error, Filter, Halves, Instant, Limits, Link, LinkMode,
-                MacAddress, State, Vlan,
-            };
+            use $crate::internal::common::internal::{DriverParts, complete_driver};
+            use $crate::internal::common::interrupt::{Handle, Signal};
+            use $crate::internal::common::prelude::*;
+            use $crate::internal::common::{Filter, Halves, Inspection, Limits, LinkMode};
+            use $crate::internal::{Bus, Core, wrap_core};
 
-            impl<P: Platform> $driver<P> {
+            impl<P: Platform> Nic<P> {
+                fn bring_up(
+                    platform: P,
+                    Memory { regions, sizes }: Memory,
+                    config: Config,
+                    identify: impl FnOnce(&mut Bus<P>, u16) -> Result<$family, Error>,
+                ) -> Result<Self, SetupError<Memory>> {
+                    Core::bring_up(platform, regions, sizes, config, identify, Self, Memory::new)
+                }
+
                 /// Stops the chip and gives its memory back, for another driver or the allocator.
                 ///
                 /// # Errors
                 /// If the chip cannot be seen to stop. The memory must then never be used again.
-                pub fn release(self) -> Result<$crate::Memory<$family>, Error> {
-                    self.0.release()
+                pub fn release(self) -> Result<Memory, Error> {
+                    self.0.release(Memory::new)
                 }
             }
 
-            impl<P: Platform> Driver for $driver<P> {
-                type RxRing = <$crate::Nic<P, $family> as Driver>::RxRing;
-                type TxRing = <$crate::Nic<P, $family> as Driver>::TxRing;
-                type Line = $crate::InterruptLine<P::Registers>;
+            impl<P: Platform> DriverParts for Nic<P> {
+                type RxRing = <Core<P, $family> as DriverParts>::RxRing;
+                type TxRing = <Core<P, $family> as DriverParts>::TxRing;
+                type Line = <Core<P, $family> as DriverParts>::Line;
+            }
 
-                $crate::wrap_nic! { @shared
+            impl<P: Platform> Driver for Nic<P> {
+                #[inline]
+                fn split(&mut self) -> Halves<'_, Self> {
+                    self.0.split_as()
+                }
+
+                #[inline]
+                fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self> {
+                    self.0.interrupt_handle_as(signal)
+                }
+
+                wrap_core! { @shared
                     chip -> &'static str, limits -> Limits, state -> State,
                     mac_address -> MacAddress, filter -> &Filter
                 }
-                $crate::wrap_nic! { @exclusive
-                    split() -> Halves<'_, Self>,
+                wrap_core! { @exclusive
                     service(now: Instant) -> Instant,
                     set_mac_address(address: MacAddress) -> Result<(), Error>,
                     link() -> Result<Option<Link>, Error>,
@@ -55,29 +75,15 @@ macro_rules! wrap_nic {
                     set_vlan(vlan: Option<Vlan>) -> Result<(), Error>,
                     set_loopback(on: bool) -> Result<(), Error>,
                     counters() -> Counters,
-                    interrupt_handle(signal: &'static Signal) -> Handle<Self::Line>,
                     arm_interrupts() -> bool,
                     disarm_interrupts() -> bool,
-                    inspection() -> Result<$crate::common::Inspection, Error>,
+                    inspection() -> Result<Inspection, Error>,
                     stop() -> Result<(), Error>,
                     restart() -> Result<(), Error>
                 }
             }
 
-            impl<P: Platform> core::fmt::Debug for $driver<P> {
-                fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-                    write!(f, "{} {} {:?}", self.chip(), self.mac_address(), self.state())
-                }
-            }
-
-            #[cfg(feature = "defmt")]
-            impl<P: Platform> defmt::Format for $driver<P> {
-                fn format(&self, f: defmt::Formatter<'_>) {
-                    defmt::write!(f, "{} {} {}", self.chip(), self.mac_address(), self.state());
-                }
-            }
-
-            $crate::common::impl_device!([P: Platform] $driver<P>);
+            complete_driver!([P: Platform] Nic<P>);
         };
     };
     (@shared $($method:ident -> $result:ty),*) => {$(

@@ -1,8 +1,9 @@
 //! The built-in PHY, whose registers lie in the chip's own window.
 
+use barewire_common::internal::Fault;
 use barewire_common::platform::Platform;
-use barewire_common::{Config, Duplex, Fault, Link, Speed};
-use barewire_realtek::{Bus, mii};
+use barewire_common::{Config, Duplex, Link, Speed};
+use barewire_realtek::internal::{Bus, mii};
 
 use crate::registers::{ANAR, ANLPAR, BMCR, MSR, MSR_10_MBPS, MSR_FLOW_CONTROL, MSR_LINK_DOWN};
 

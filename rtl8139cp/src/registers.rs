@@ -1,6 +1,6 @@
 //! The registers that only the 8139C+ has, or has in its own place.
 
-use barewire_common::platform::Register;
+use barewire_common::internal::Register;
 
 /// The transmit doorbell.
 pub(crate) const TPPOLL: Register<u8> = Register::at(0xd9);

@@ -1,29 +1,26 @@
 //! What the 8139C+ is, and its own steps in starting and stopping.
 
-use barewire_common::platform::{PciId, Platform, Register};
-use barewire_common::transmit::{LargeSendLimits, Mark, Offloads};
-use barewire_common::{Config, Error, Fault, Link, MacAddress};
-use barewire_realtek::registers::{
+use barewire_common::internal::{Fault, Mark, Register, check_config, large_send_limits};
+use barewire_common::platform::{PciId, Platform};
+use barewire_common::{Config, Error, Link, MacAddress, Offloads};
+use barewire_realtek::internal::registers::{
     CONFIG3_LINK_UP, CONFIG3_MAGIC, CONFIG5_LANWAKE, CONFIG5_WAKE_FRAMES, CPCR, CPCR_DAC,
     CPCR_MULTIPLE, CR, ETTHR, INTR_MITIGATE, MULINT,
 };
-use barewire_realtek::{
-    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, eeprom, mii,
+use barewire_realtek::internal::{
+    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, eeprom_address, mii,
 };
 
 use crate::link;
-use crate::older::Older;
 use crate::registers::{
     CONFIG3, CONFIG5, CPCR_DESCRIPTOR_MODE, ETTHR_VALUE, RCR_VALUE, TCR_LOOPBACK, TCR_VALUE,
     TIMER_INT, TPPOLL,
 };
+use crate::revision::{C_PLUS_XID, MAX_MTU, PCI_IDS, XID_MASK, XIDS};
 
 /// The timer counts bus clocks.
 const PCI_MHZ: u32 = 33;
-const MAX_MTU: usize = 4096;
 const MAX_RING: usize = 64;
-/// The bits of an XID that tell the 8139s apart.
-pub(crate) const XID_MASK: u16 = 0x7cc;
 
 /// The RTL8139C+, as a family of one.
 #[derive(Debug)]
@@ -34,8 +31,8 @@ pub struct CPlus;
 impl CPlus {
     pub(crate) fn identify(xid: u16) -> Result<Self, Error> {
         match xid & XID_MASK {
-            0x748 => Ok(Self),
-            kind if Older::XIDS.contains(&kind) => Err(Error::RefusedChip(
+            C_PLUS_XID => Ok(Self),
+            kind if XIDS.contains(&kind) => Err(Error::RefusedChip(
                 "an older RTL8139 with no descriptor mode: use rtl8139cp::older",
             )),
             _ => Err(Error::UnknownChip(xid.into())),
@@ -56,7 +53,7 @@ impl DescriptorFamily for CPlus {
 }
 
 impl Family for CPlus {
-    const PCI_IDS: &'static [PciId] = &[PciId::new(0x10ec, 0x8139), PciId::new(0x0357, 0x000a)];
+    const PCI_IDS: &'static [PciId] = PCI_IDS;
     const TIMER_INT: Register<u32> = TIMER_INT;
     // The lag was seen in QEMU's card, which writes word 0 first.
     const SURE_HABITS: Habits =
@@ -65,12 +62,12 @@ impl Family for CPlus {
     type Rings = DescriptorRings;
 
     fn profile(&self, config: &Config) -> Result<Profile, Error> {
-        config.check(MAX_MTU)?;
+        check_config(config, MAX_MTU)?;
         mii::control(config.link_mode)?;
         let mut offloads = Offloads::default();
         offloads.ipv4_checksum = config.checksum_offload;
         offloads.large_send = (config.checksum_offload && config.large_send != Some(false))
-            .then_some(LargeSendLimits::new(32_000, 24, 2047));
+            .then_some(large_send_limits(32_000, 24, 2047));
         let wide = if config.wide_addresses { CPCR_DAC } else { 0 };
         Ok(Profile {
             name: "RTL8139C+",
@@ -92,15 +89,10 @@ impl Family for CPlus {
 
     /// The EEPROM comes first, because an earlier driver may have changed the registers.
     fn factory_address<P: Platform>(&self, bus: &mut Bus<P>) -> MacAddress {
-        eeprom::station_address(bus).unwrap_or_else(|| bus.station_address())
+        eeprom_address(bus).unwrap_or_else(|| bus.station_address())
     }
 
-    fn configure<P: Platform>(
-        &self,
-        bus: &mut Bus<P>,
-        config: &Config,
-        _: usize,
-    ) -> Result<(), Fault> {
+    fn configure<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Fault> {
         bus.write(ETTHR, ETTHR_VALUE);
         bus.write(INTR_MITIGATE, 0);
         bus.write(MULINT, 0);

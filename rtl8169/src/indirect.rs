@@ -3,10 +3,9 @@
 //! A command with its top bit set is a write, and is done when that bit falls. One without is a
 //! read, and is done when it rises.
 
-use barewire_common::Fault;
-use barewire_common::platform::{DelayNs, Platform, Register};
-use barewire_common::time::Wait;
-use barewire_realtek::Bus;
+use barewire_common::internal::{Fault, Register, Wait};
+use barewire_common::platform::{DelayNs, Platform};
+use barewire_realtek::internal::Bus;
 
 use crate::registers::{ERIAR, ERIDR, MAC_OCP, PHY_OCP, PHYAR};
 use crate::revision::Era;

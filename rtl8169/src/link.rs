@@ -1,8 +1,9 @@
 //! The PHY. The MAC follows its speed and duplex by itself.
 
+use barewire_common::internal::Fault;
 use barewire_common::platform::{DelayNs, Platform};
-use barewire_common::{Config, Duplex, Error, Fault, Link, Speed};
-use barewire_realtek::{Bus, mii};
+use barewire_common::{Config, Duplex, Error, Link, Speed};
+use barewire_realtek::internal::{Bus, mii};
 
 use crate::indirect::{ERI_FILTER, ERI_FILTER_RUN, Phy, modify_extended, write_extended};
 use crate::registers::{

@@ -1,8 +1,8 @@
 //! The two registers that moderate interrupts.
 
 use barewire_common::platform::Platform;
-use barewire_realtek::Bus;
-use barewire_realtek::registers::INTR_MITIGATE;
+use barewire_realtek::internal::Bus;
+use barewire_realtek::internal::registers::INTR_MITIGATE;
 
 use crate::registers::TIMER_INT;
 use crate::revision::Era;

@@ -1,6 +1,28 @@
-//! Telling the chips apart, and what each one is.
+//! Telling the cards and their chips apart, and what each one is.
 
 use barewire_common::Error;
+use barewire_common::platform::PciId;
+
+/// The largest MTU of any chip. Each has its own limit: [`Revision::max_mtu`].
+pub const MAX_MTU: usize = 9194;
+
+pub(crate) const CARD_10_100: PciId = PciId::new(0x10ec, 0x8136);
+
+/// The cards that carry these chips. The id does not tell the [`Revision`].
+pub const PCI_IDS: &[PciId] = &[
+    PciId::new(0x10ec, 0x8168),
+    PciId::new(0x10ec, 0x8169),
+    CARD_10_100,
+    PciId::new(0x10ec, 0x8161),
+    PciId::new(0x10ec, 0x8162),
+    PciId::new(0x10ec, 0x8167),
+    PciId::new(0x10ec, 0x2502),
+    PciId::new(0x10ec, 0x2600),
+    PciId::new(0x1186, 0x4300),
+    PciId::new(0x1186, 0x4302),
+    PciId::new(0x1259, 0xc107),
+    PciId::new(0x16ec, 0x0116),
+];
 
 /// Where a transmit descriptor keeps its offload bits.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,13 @@
 //! How each chip is set, and the family's own steps in starting.
 
-use barewire_common::platform::{PciId, Platform, Register};
-use barewire_common::transmit::{LargeSendLimits, Mark, Offloads};
-use barewire_common::{Config, Error, Fault, Link, MacAddress, Speed};
-use barewire_realtek::registers::{CPCR, CPCR_MULTIPLE, ETTHR, MULINT};
-use barewire_realtek::{Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, mii};
+use barewire_common::internal::{Fault, Mark, Register, check_config, large_send_limits};
+use barewire_common::platform::{PciId, Platform};
+use barewire_common::{Config, Error, Link, MacAddress, Offloads, Speed};
+use barewire_realtek::buffer_size;
+use barewire_realtek::internal::registers::{CPCR, CPCR_MULTIPLE, ETTHR, MULINT};
+use barewire_realtek::internal::{
+    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, mii,
+};
 
 use crate::indirect::write_extended;
 use crate::moderation::write_moderation;
@@ -14,12 +17,11 @@ use crate::registers::{
     MISC, MISC_RX_GATE, PCI_PHY_CONTROL, RMS, SC_TIMING, TCR_AUTO_FIFO, TCR_LOOPBACK, TCR_VALUE,
     TPPOLL,
 };
-use crate::revision::{Era, Generation, Jumbo};
+use crate::revision::{CARD_10_100, Era, Generation, Jumbo, PCI_IDS};
 use crate::{Quirk, Revision, link, stop, wake};
 
 /// The chips take 1024. Each slot costs the driver memory, and 256 already hold 3 ms of traffic.
 const MAX_TX_RING: usize = 256;
-const CARD_10_100: PciId = PciId::new(0x10ec, 0x8136);
 
 /// One chip of the gigabit family.
 #[derive(Debug)]
@@ -59,7 +61,7 @@ impl Gigabit {
         offloads.ipv6_checksum = checksums && second;
         if checksums && config.large_send.unwrap_or(!chip.has(Quirk::DoubtfulLargeSend)) {
             let (bytes, segments) = if second { (64_000, 64) } else { (32_000, 24) };
-            offloads.large_send = Some(LargeSendLimits::new(bytes, segments, 2047));
+            offloads.large_send = Some(large_send_limits(bytes, segments, 2047));
         }
         Ok(offloads)
     }
@@ -135,20 +137,7 @@ impl DescriptorFamily for Gigabit {
 }
 
 impl Family for Gigabit {
-    const PCI_IDS: &'static [PciId] = &[
-        PciId::new(0x10ec, 0x8168),
-        PciId::new(0x10ec, 0x8169),
-        CARD_10_100,
-        PciId::new(0x10ec, 0x8161),
-        PciId::new(0x10ec, 0x8162),
-        PciId::new(0x10ec, 0x8167),
-        PciId::new(0x10ec, 0x2502),
-        PciId::new(0x10ec, 0x2600),
-        PciId::new(0x1186, 0x4300),
-        PciId::new(0x1186, 0x4302),
-        PciId::new(0x1259, 0xc107),
-        PciId::new(0x16ec, 0x0116),
-    ];
+    const PCI_IDS: &'static [PciId] = PCI_IDS;
     const READS_EEPROM: bool = false;
     const TIMER_INT: Register<u32> = crate::registers::TIMER_INT;
     const SURE_HABITS: Habits = Habits::LOSSES_IN_TALLY;
@@ -159,7 +148,7 @@ impl Family for Gigabit {
 
     fn profile(&self, config: &Config) -> Result<Profile, Error> {
         let (chip, traits) = (self.revision, self.revision.traits());
-        config.check(chip.max_mtu())?;
+        check_config(config, chip.max_mtu())?;
         mii::control(config.link_mode)?;
         Ok(Profile {
             name: chip.name(),
@@ -197,12 +186,7 @@ impl Family for Gigabit {
         bus.station_address()
     }
 
-    fn configure<P: Platform>(
-        &self,
-        bus: &mut Bus<P>,
-        config: &Config,
-        buffer_size: usize,
-    ) -> Result<(), Fault> {
+    fn configure<P: Platform>(&self, bus: &mut Bus<P>, config: &Config) -> Result<(), Fault> {
         let (chip, traits) = (self.revision, self.revision.traits());
         let jumbo = config.mtu > 1500;
         bus.write(
@@ -214,7 +198,7 @@ impl Family for Gigabit {
             },
         );
         write_moderation(bus, traits.era, config.moderation_us);
-        bus.write(RMS, buffer_size as u16);
+        bus.write(RMS, buffer_size(config.mtu) as u16);
         match traits.era {
             Era::Pci => self.configure_pci(bus),
             _ => self.configure_express(bus, jumbo),

@@ -2,10 +2,10 @@
 //!
 //! A wait that runs out is not an error here: the reset that follows decides.
 
+use barewire_common::internal::Wait;
 use barewire_common::platform::{DelayNs, Platform};
-use barewire_common::time::Wait;
-use barewire_realtek::Bus;
-use barewire_realtek::registers::{CR, CR_RE, CR_TE, TCR};
+use barewire_realtek::internal::Bus;
+use barewire_realtek::internal::registers::{CR, CR_RE, CR_TE, TCR};
 
 use crate::indirect::modify_on_chip;
 use crate::registers::{

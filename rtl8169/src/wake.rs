@@ -1,10 +1,10 @@
 //! Wake-on-LAN by magic packet.
 
-use barewire_common::platform::pci::Function;
+use barewire_common::Error;
+use barewire_common::internal::{Fault, Function};
 use barewire_common::platform::{PciConfig, Platform};
-use barewire_common::{Error, Fault};
-use barewire_realtek::Bus;
-use barewire_realtek::registers::{
+use barewire_realtek::internal::Bus;
+use barewire_realtek::internal::registers::{
     Accept, CONFIG1, CONFIG1_PM_ENABLE, CONFIG3_LINK_UP, CONFIG3_MAGIC, CONFIG5_LANWAKE,
     CONFIG5_WAKE_FRAMES, CR, CR_RE, RCR,
 };
@@ -12,7 +12,7 @@ use barewire_realtek::registers::{
 use crate::indirect::{ERI_FILTER, ERI_FILTER_MAGIC, modify_extended};
 use crate::registers::{CONFIG2, CONFIG2_PME_SIGNAL, CONFIG3, CONFIG5, MISC, MISC_RX_GATE};
 use crate::revision::Era;
-use crate::{Gigabit, Quirk, Revision, link};
+use crate::{Quirk, Revision, link};
 
 /// These listen only with the receiver on, and so could write to a ring that is no longer theirs.
 pub(crate) const fn needs_receiver(chip: Revision) -> bool {
@@ -34,8 +34,7 @@ pub(crate) fn check(
 }
 
 /// The chip has been stopped, and its bus mastering turned off if we can reach that.
-pub(crate) fn arm<P: Platform>(chip: &Gigabit, bus: &mut Bus<P>) -> Result<(), Error> {
-    let chip = chip.revision;
+pub(crate) fn arm<P: Platform>(chip: Revision, bus: &mut Bus<P>) -> Result<(), Error> {
     link::slow_down(chip, bus)?;
     bus.unlocked(|bus| {
         bus.modify(CONFIG1, 0, CONFIG1_PM_ENABLE);

@@ -1,6 +1,6 @@
 //! How a chip is wired, as types.
 
-use barewire_common::memory::Word;
+use barewire_common::internal::Word;
 
 use crate::Dcr;
 
@@ -56,6 +56,7 @@ macro_rules! layout {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+        #[non_exhaustive]
         pub struct $name;
 
         impl Layout for $name {}

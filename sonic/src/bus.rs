@@ -2,41 +2,12 @@
 
 use core::marker::PhantomData;
 
+use barewire_common::Error;
+use barewire_common::internal::{Fault, Wait};
 use barewire_common::platform::{DelayNs, Registers};
-use barewire_common::time::Wait;
-use barewire_common::{Error, Fault};
 
 use crate::Board;
 use crate::registers::{COUNT, CR, Register};
-
-/// A window whose registers are in the CPU's own byte order, as a SONIC's are.
-///
-/// [`Mmio`](crate::Mmio) alone is little-endian, like PCI, and swaps bytes on a big-endian CPU.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct NativeOrder<R>(pub R);
-
-macro_rules! unswapped {
-    ($($type:ty: $read:ident $write:ident),*) => {$(
-        #[inline]
-        fn $read(&self, offset: usize) -> $type {
-            self.0.$read(offset).to_le()
-        }
-
-        #[inline]
-        fn $write(&self, offset: usize, value: $type) {
-            self.0.$write(offset, <$type>::from_le(value));
-        }
-    )*};
-}
-
-impl<R: Registers> Registers for NativeOrder<R> {
-    fn size(&self) -> usize {
-        self.0.size()
-    }
-
-    unswapped!(u8: read8 write8, u16: read16 write16, u32: read32 write32);
-}
 
 /// A chip's registers on the board `B`.
 pub(crate) struct Bus<R, B>(R, PhantomData<fn() -> B>);

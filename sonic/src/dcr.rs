@@ -5,6 +5,7 @@
 /// A byte lasts 0.8 µs, so a lower threshold bears a slower bus, and asks for it more often.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum RxThreshold {
     /// 4 bytes.
     Bytes4,
@@ -21,6 +22,7 @@ pub enum RxThreshold {
 /// A higher threshold bears a slower bus, and asks for it more often.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum TxThreshold {
     /// 8 bytes.
     Bytes8,
@@ -35,6 +37,7 @@ pub enum TxThreshold {
 /// WC: the clocks added to each DMA cycle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum WaitStates {
     /// None.
     Zero,
@@ -109,7 +112,7 @@ impl Dcr {
         with_tx_threshold(TxThreshold) = 3 << 0;
     }
 
-    /// The thresholds that [`Sonic::new`](crate::Sonic::new) uses on every board: 8 bytes to
+    /// The thresholds that [`Nic::new`](crate::Nic::new) uses on every board: 8 bytes to
     /// receive and 24 to send, which lose the fewest frames on the model's slow buses.
     pub const fn with_default_thresholds(self) -> Self {
         self.with_rx_threshold(RxThreshold::Bytes8).with_tx_threshold(TxThreshold::Bytes24)

@@ -1,6 +1,6 @@
 //! The chip's structures in memory. Each field has 16 bits, in a slot as wide as the bus.
 
-use barewire_common::memory::{Block, Entry, Table};
+use barewire_common::internal::{Block, Entry, Table};
 use barewire_common::platform::Dma;
 use barewire_common::{Counter, Error};
 

@@ -6,13 +6,13 @@
 //! # fn serve(base: *mut u8, prom: [u8; 8], sockets: &mut smoltcp::iface::SocketSet, now: fn() -> smoltcp::time::Instant)
 //! # -> Result<(), sonic::Error> {
 //! use smoltcp::iface::{self, Interface};
-//! use sonic::{Coherent, Config, Driver, Mmio, NativeOrder, Sonic, SpinDelay, Station, Storage};
+//! use sonic::{Coherent, Config, Driver, Mmio, Nic, SpinDelay, Station, Storage};
 //!
 //! static STORAGE: Storage = Storage::new();
 //! // SAFETY: `base` is the chip's registers, a pointer is a bus address, and nothing is cached.
-//! let platform = unsafe { (NativeOrder(Mmio::new(base)), Coherent::identity(), SpinDelay::new(40)) };
+//! let platform = unsafe { (Mmio::new(base), Coherent::identity(), SpinDelay::new(40)) };
 //! let station = Station::macintosh(prom)?;
-//! let mut nic = Sonic::<_, sonic::presets::Quadra>::new(platform, STORAGE.take()?, Config::new(), station)?;
+//! let mut nic = Nic::<_, sonic::presets::Quadra>::new(platform, STORAGE.take()?, Config::new(), station)?;
 //! let mut iface = Interface::new(iface::Config::new(nic.mac_address().into()), &mut nic, now());
 //! loop {
 //!     iface.poll(now(), &mut nic, sockets);
@@ -52,6 +52,7 @@
 //! `large-send` does nothing for it.
 #![no_std]
 #![forbid(unsafe_code)]
+#![deny(clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 mod board;
 mod bus;
@@ -64,6 +65,7 @@ pub mod presets;
 mod receive;
 mod registers;
 mod resources;
+mod revision;
 mod station;
 mod storage;
 mod tally;
@@ -74,19 +76,15 @@ mod transmit;
 struct Readme;
 
 pub use barewire_common as common;
-pub use barewire_common::memory::Region;
-pub use barewire_common::platform::{Coherent, Platform, SpinDelay};
-pub use barewire_common::{Config, Counter, Driver, Error, SetupError};
+pub use barewire_common::prelude::*;
 pub use board::{Be16, Be32, Board, Layout, Le16, Le32};
-pub use bus::NativeOrder;
 pub use dcr::{Dcr, RxThreshold, TxThreshold, WaitStates};
 pub use link::Loopback;
-pub use nic::{InterruptLine, Sonic};
-pub use receive::ReceiveRing;
+pub use nic::Nic;
+pub use revision::MAX_MTU;
 pub use station::Station;
 pub use storage::{Memory, STAGING_BYTES, SmallStorage, Storage};
 pub use tally::Tally;
-pub use transmit::TransmitRing;
 
-/// The chip's registers, up to a stride of 4. Wrap it in [`NativeOrder`].
-pub type Mmio = common::platform::Mmio<{ registers::COUNT * 4 }>;
+/// The chip's registers, up to a stride of 4, in the CPU's byte order.
+pub type Mmio = common::platform::Mmio<{ registers::COUNT * 4 }, true>;

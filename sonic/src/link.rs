@@ -1,6 +1,7 @@
 //! The link, which the chip can neither sense nor change, and loopback.
 
-use barewire_common::{Duplex, Error, Fault, Link, LinkMode, Speed};
+use barewire_common::internal::Fault;
+use barewire_common::{Duplex, Error, Link, LinkMode, Speed};
 
 use crate::registers::RCR_LOOPBACK_SHIFT;
 
@@ -16,6 +17,7 @@ pub(crate) const fn check(mode: LinkMode) -> Result<(), Fault> {
 /// Where sent frames turn round. They still have to pass the filter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum Loopback {
     /// In the MAC, cut off from the cable.
     Mac = 1,

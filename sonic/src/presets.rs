@@ -15,6 +15,7 @@ macro_rules! presets {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+        #[non_exhaustive]
         pub struct $name;
 
         impl Board for $name {

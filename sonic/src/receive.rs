@@ -4,11 +4,10 @@
 //! descriptor. There is one descriptor more than there are buffers, and each goes back before its
 //! buffer, so the chip never reaches the end of the list, where it would hold a frame back.
 
+use barewire_common::Counter;
 use barewire_common::ethernet::{FCS_LEN, MIN_FRAME_LEN};
-use barewire_common::memory::Staging;
+use barewire_common::internal::{Arrival, Fault, RxRing, Slot, Staging};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::receive::{Arrival, RxRing, Slot};
-use barewire_common::{Counter, Fault};
 
 use crate::Board;
 use crate::bus::Bus;

@@ -4,8 +4,7 @@
 //! is written once, and returning a buffer only moves RWP. It lists every buffer twice, so that
 //! RRP meets RWP only when the chip has fetched them all.
 
-use barewire_common::Fault;
-use barewire_common::memory::Pool;
+use barewire_common::internal::{Fault, Pool};
 use barewire_common::platform::{Dma, Registers};
 
 use crate::Board;

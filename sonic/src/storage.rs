@@ -1,13 +1,10 @@
 //! DMA memory for a SONIC: how much, and where it comes from.
 
-use barewire_common::memory::{Part, Region, Reserved};
-use barewire_common::transmit::Mark;
+use barewire_common::internal::{CACHE_LINE, Mark, Part, storage};
 
 use crate::cam;
 use crate::descriptors::{resource, rx, tx};
 
-/// The longest cache line that static buffers are laid out for.
-const CACHE_LINE: usize = 128;
 /// Descriptors are laid out for the wider bus, and receive buffers are aligned to it.
 const SLOT: usize = 4;
 
@@ -43,87 +40,57 @@ struct Buffers<const RX: usize, const ARENA: usize> {
     arena: [u8; ARENA],
 }
 
-/// Static DMA memory for one chip, on any board.
-///
-/// | Size | Meaning | Limits |
-/// |---|---|---|
-/// | `RX` | frames that can wait to be read; there are two buffers more | 2 to 256 |
-/// | `TX` | frames in the transmit list | 2 to 63 |
-/// | `ARENA` | bytes for frames being sent | a multiple of 128, from 1536 to under 2 MiB |
-///
-/// Sizes outside these limits do not compile.
-pub struct Storage<const RX: usize = 32, const TX: usize = 32, const ARENA: usize = { 32 * 1024 }> {
-    descriptors: Reserved<Areas<RX, TX>>,
-    buffers: Reserved<Buffers<RX, ARENA>>,
+storage! {
+    /// Static DMA memory for one chip, on any board: 93 KiB by default.
+    ///
+    /// | Size | Meaning | Limits |
+    /// |---|---|---|
+    /// | `RX` | frames that can wait to be read; there are two buffers more | 2 to 256 |
+    /// | `TX` | frames in the transmit list | 2 to 63 |
+    /// | `ARENA` | bytes for frames being sent | a multiple of 128, from 1536 to under 2 MiB |
+    pub struct Storage<const RX: usize = 32, const TX: usize = 32, const ARENA: usize = { 32 * 1024 }> {
+        descriptors: Areas<RX, TX>,
+        buffers: Buffers<RX, ARENA>,
+    }
+
+    pub struct Memory {
+        sizes: Sizes = sizes::<RX, TX, ARENA>(),
+        /// For received frames, and for sent ones.
+        staging: Option<[&'static mut [u8]; 2]> = None,
+    }
 }
 
 /// Storage that moves TCP in under 16 KiB.
 pub type SmallStorage = Storage<4, 4, 3200>;
 
 impl<const RX: usize, const TX: usize, const ARENA: usize> Storage<RX, TX, ARENA> {
-    /// The bytes of descriptors with which [`place`](Self::place) works at any address.
-    pub const DESCRIPTOR_BYTES: usize = size_of::<Areas<RX, TX>>();
     /// The bytes of descriptors that are enough if they cross no 64 KiB boundary on the bus.
+    /// [`DESCRIPTOR_BYTES`](Self::DESCRIPTOR_BYTES) work at any address.
     pub const LEAST_DESCRIPTOR_BYTES: usize = size_of::<Packed<RX, TX>>() + SLOT;
-    /// The bytes of buffers that [`place`](Self::place) needs.
-    pub const BUFFER_BYTES: usize = size_of::<Buffers<RX, ARENA>>();
-
-    const SIZES: &Sizes = &{
-        assert!(RX >= 2 && RX <= MAX_RX, "RX must be from 2 to 256");
-        assert!(TX >= 2 && TX <= MAX_TX, "TX must be from 2 to 63");
-        assert!(
-            ARENA >= BUFFER && ARENA <= Mark::MAX_ARENAS[0] && ARENA.is_multiple_of(CACHE_LINE),
-            "ARENA must be a multiple of 128, at least 1536, and under 2 MiB"
-        );
-        let buffers = RX + SPARE_BUFFERS;
-        let resource_bytes = 2 * buffers * resource::FIELDS * SLOT;
-        let parts = [
-            // This takes no room. Aligning it moves the others.
-            Part::descriptors(0, SLOT),
-            Part::descriptors(resource_bytes, SLOT),
-            // These share the resources' page, so that ring cannot end where the page does.
-            Part::descriptors(cam::RECORDS * cam::FIELDS * SLOT, SLOT),
-            Part::descriptors((buffers + 1) * rx::FIELDS * SLOT, SLOT),
-            Part::descriptors((TX + 1) * tx::FIELDS * SLOT, SLOT),
-            Part::buffers(buffers, BUFFER, SLOT),
-            Part::buffers(1, ARENA, 8),
-        ];
-        let aligned = Part::descriptors(0, size_of::<Packed<RX, TX>>());
-        Sizes { buffers, tx: TX, roomy: Self::DESCRIPTOR_BYTES, aligned, parts }
-    };
-
-    /// All zeros, so a static of it lies in `.bss` or in the section that it names.
-    pub const fn new() -> Self {
-        let _ = Self::SIZES;
-        Self { descriptors: Reserved::new(), buffers: Reserved::new() }
-    }
-
-    /// Takes the memory, for a driver's constructor.
-    ///
-    /// # Errors
-    /// [`StorageTaken`](barewire_common::Error::StorageTaken) the second time.
-    #[cfg(target_has_atomic = "8")]
-    pub fn take(&'static self) -> Result<Memory, barewire_common::Error> {
-        Ok(Self::place(self.descriptors.take()?, self.buffers.take()?))
-    }
-
-    /// Takes the memory through an exclusive borrow. This serves cores without atomic swaps, and
-    /// sections that start-up code does not zero.
-    pub fn take_exclusive(&'static mut self) -> Memory {
-        Self::place(self.descriptors.take_exclusive(), self.buffers.take_exclusive())
-    }
-
-    /// Memory of these sizes from somewhere else. Descriptors must be uncached or coherent;
-    /// buffers may be cached. Neither region needs aligning.
-    pub const fn place(descriptors: Region, buffers: Region) -> Memory {
-        Memory { regions: [descriptors, buffers], sizes: Self::SIZES, staging: None }
-    }
 }
 
-impl<const RX: usize, const TX: usize, const ARENA: usize> Default for Storage<RX, TX, ARENA> {
-    fn default() -> Self {
-        Self::new()
-    }
+const fn sizes<const RX: usize, const TX: usize, const ARENA: usize>() -> Sizes {
+    assert!(RX >= 2 && RX <= MAX_RX, "RX must be from 2 to 256");
+    assert!(TX >= 2 && TX <= MAX_TX, "TX must be from 2 to 63");
+    assert!(
+        ARENA >= BUFFER && ARENA <= Mark::MAX_ARENAS[0] && ARENA.is_multiple_of(CACHE_LINE),
+        "ARENA must be a multiple of 128, at least 1536, and under 2 MiB"
+    );
+    let buffers = RX + SPARE_BUFFERS;
+    let resource_bytes = 2 * buffers * resource::FIELDS * SLOT;
+    let parts = [
+        // This takes no room. Aligning it moves the others.
+        Part::descriptors(0, SLOT),
+        Part::descriptors(resource_bytes, SLOT),
+        // These share the resources' page, so that ring cannot end where the page does.
+        Part::descriptors(cam::RECORDS * cam::FIELDS * SLOT, SLOT),
+        Part::descriptors((buffers + 1) * rx::FIELDS * SLOT, SLOT),
+        Part::descriptors((TX + 1) * tx::FIELDS * SLOT, SLOT),
+        Part::buffers(buffers, BUFFER, SLOT),
+        Part::buffers(1, ARENA, 8),
+    ];
+    let aligned = Part::descriptors(0, size_of::<Packed<RX, TX>>());
+    Sizes { buffers, tx: TX, roomy: size_of::<Areas<RX, TX>>(), aligned, parts }
 }
 
 pub(crate) const PARTS: usize = 7;
@@ -140,27 +107,12 @@ pub(crate) struct Sizes {
     parts: [Part; PARTS],
 }
 
-/// DMA memory that no driver is using, and the sizes that go with it.
-#[derive(Debug)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Memory {
-    pub(crate) regions: [Region; 2],
-    pub(crate) sizes: &'static Sizes,
-    /// For received frames, and for sent ones.
-    pub(crate) staging: Option<[&'static mut [u8]; 2]>,
-}
-
 impl Memory {
     /// Adds the cached memory that frames are lent from on a platform that sets
     /// [`Dma::COPYING`](barewire_common::platform::Dma::COPYING). The chip never sees it.
     #[must_use]
     pub fn with_staging(self, staging: &'static mut [u8; STAGING_BYTES]) -> Self {
         Self { staging: Some(staging.split_at_mut(BUFFER).into()), ..self }
-    }
-
-    /// The descriptors' region and the buffers', to give back to their allocator.
-    pub fn into_regions(self) -> [Region; 2] {
-        self.regions
     }
 
     pub(crate) fn parts(&self) -> [Part; PARTS] {

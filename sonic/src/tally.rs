@@ -1,6 +1,6 @@
 //! The chip's own counters.
 
-use barewire_common::Fault;
+use barewire_common::internal::Fault;
 use barewire_common::platform::Registers;
 
 use crate::Board;

@@ -7,10 +7,9 @@
 
 use core::sync::atomic::{Ordering, fence};
 
-use barewire_common::memory::Staging;
+use barewire_common::internal::{Mark, Outgoing, Ring, Staging, TxRing};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::transmit::{Mark, Outgoing, TxRing};
-use barewire_common::{Counter, Counters, Instant, Ring};
+use barewire_common::{Counter, Counters, Instant};
 
 use crate::Board;
 use crate::bus::Bus;

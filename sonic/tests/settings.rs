@@ -3,7 +3,7 @@
 use barewire_common::platform::Registers;
 use sonic::presets::Quadra;
 use sonic::{
-    Coherent, Config, Dcr, Error, Mmio, STAGING_BYTES, SmallStorage, Sonic, SpinDelay, Station,
+    Coherent, Config, Dcr, Error, Mmio, Nic, STAGING_BYTES, SmallStorage, SpinDelay, Station,
     Storage,
 };
 
@@ -41,6 +41,6 @@ fn a_window_must_reach_the_end_of_the_last_register() {
         )
     };
     let (platform, memory) = ((window, dma, SpinDelay::new(0)), STORAGE.take().unwrap());
-    let started = Sonic::<_, Quadra>::new(platform, memory, Config::new(), Station::LeftByFirmware);
+    let started = Nic::<_, Quadra>::new(platform, memory, Config::new(), Station::LeftByFirmware);
     assert_eq!(started.unwrap_err().error, Error::WindowTooSmall(256));
 }

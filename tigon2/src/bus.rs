@@ -1,9 +1,8 @@
 //! The card as set-up code sees it.
 
-use barewire_common::platform::pci::Function;
+use barewire_common::internal::{Fault, Function, Wait};
 use barewire_common::platform::{Platform, Registers};
-use barewire_common::time::Wait;
-use barewire_common::{Error, Fault, MacAddress};
+use barewire_common::{Error, MacAddress};
 
 use crate::registers::{
     HOST_CONTROL, SRAM_WINDOW, SRAM_WINDOW_BYTES, STATION_ADDRESS, WINDOW_BASE, Word,

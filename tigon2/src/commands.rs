@@ -1,8 +1,8 @@
 //! The command ring, which lies in the card.
 
+use barewire_common::MacAddress;
+use barewire_common::internal::{Fault, Wait};
 use barewire_common::platform::{Platform, Registers};
-use barewire_common::time::Wait;
-use barewire_common::{Fault, MacAddress};
 
 use crate::bus::{Bus, address_words};
 use crate::link::Port;

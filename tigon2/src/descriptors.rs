@@ -1,6 +1,6 @@
 //! Buffer descriptors. They are runs of the host's own 32-bit words; the card does any swapping.
 
-use barewire_common::memory::{Entry, Table};
+use barewire_common::internal::{Entry, Table};
 use barewire_common::platform::Dma;
 use barewire_common::{Counter, Vlan};
 

@@ -1,7 +1,8 @@
 //! The AT24C32 serial EEPROM, on an I²C bus that we drive through two pins.
 
+use barewire_common::internal::Fault;
 use barewire_common::platform::{DelayNs, Platform};
-use barewire_common::{Error, Fault, MacAddress};
+use barewire_common::{Error, MacAddress};
 use embedded_hal::i2c::{ErrorKind, ErrorType, I2c, NoAcknowledgeSource, Operation};
 
 use crate::bus::Bus;

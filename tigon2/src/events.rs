@@ -1,6 +1,6 @@
 //! The event ring, by which the firmware reports.
 
-use barewire_common::memory::Table;
+use barewire_common::internal::Table;
 use barewire_common::platform::{Dma, Registers};
 
 use crate::information::{Index, RingControl};

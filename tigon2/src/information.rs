@@ -1,7 +1,7 @@
 //! The general information block, which tells the firmware where everything is, and the indices
 //! that the firmware writes back.
 
-use barewire_common::memory::{Block, Table};
+use barewire_common::internal::{Block, Table};
 use barewire_common::platform::Dma;
 
 use crate::bus::bus_words;

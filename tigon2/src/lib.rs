@@ -6,12 +6,12 @@
 //! # fn serve(bar0: *mut u8, tg2_bin: &'static [u8], sockets: &mut smoltcp::iface::SocketSet, now: fn() -> smoltcp::time::Instant)
 //! # -> Result<(), tigon2::Error> {
 //! use smoltcp::iface::{self, Interface};
-//! use tigon2::{Coherent, Config, Driver, Firmware, Mmio, SpinDelay, Storage, Tigon2};
+//! use tigon2::{Coherent, Config, Driver, Firmware, Mmio, Nic, SpinDelay, Storage};
 //!
 //! static STORAGE: Storage = Storage::new();
 //! // SAFETY: `bar0` is the card's memory BAR, and a pointer is also a bus address.
 //! let platform = unsafe { (Mmio::new(bar0), Coherent::identity(), SpinDelay::new(5000)) };
-//! let mut nic = Tigon2::new(platform, STORAGE.take()?, Config::new(), Firmware::parse(tg2_bin)?)?;
+//! let mut nic = Nic::new(platform, STORAGE.take()?, Config::new(), Firmware::parse(tg2_bin)?)?;
 //! let mut iface = Interface::new(iface::Config::new(nic.mac_address().into()), &mut nic, now());
 //! loop {
 //!     iface.poll(now(), &mut nic, sockets);
@@ -60,6 +60,7 @@
 //! `large-send` does nothing for it.
 #![no_std]
 #![forbid(unsafe_code)]
+#![deny(clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 mod bus;
 mod commands;
@@ -73,6 +74,7 @@ mod link;
 mod nic;
 mod receive;
 mod registers;
+mod revision;
 mod setup;
 mod statistics;
 mod storage;
@@ -85,35 +87,17 @@ mod tuning;
 struct Readme;
 
 pub use barewire_common as common;
-pub use barewire_common::memory::Region;
-pub use barewire_common::platform::{Coherent, PciConfig, PciId, Platform, SpinDelay};
-pub use barewire_common::{Config, Counter, Driver, Error, SetupError};
+pub use barewire_common::platform::{PciConfig, PciId};
+pub use barewire_common::prelude::*;
 pub use diagnosis::{Diagnosis, Limit, Remedy};
 pub use eeprom::Eeprom;
 pub use firmware::{Firmware, FirmwareError, Form};
-#[doc(hidden)]
-pub use nic::InterruptLine;
-pub use nic::{Incidents, Tigon2};
-#[doc(hidden)]
-pub use receive::ReceiveRing;
+pub use nic::{Incidents, Nic};
+pub use revision::{MAX_MTU, PCI_IDS};
 pub use setup::Slot;
 pub use statistics::{Statistic, Statistics};
-pub use storage::{JumboStorage, Memory, Storage, buffer_size};
-#[doc(hidden)]
-pub use transmit::TransmitRing;
+pub use storage::{JumboStorage, Memory, SmallStorage, Storage, buffer_size};
 pub use tuning::{Burst, Coalescing, Tuning};
-
-/// The cards that carry the chip. The Tigon 1 shares their ids; it is refused by name.
-pub const PCI_IDS: &[PciId] = &[
-    link::COPPER_CARDS[0],
-    link::COPPER_CARDS[1],
-    link::COPPER_CARDS[2],
-    PciId::new(0x12ae, 0x0001), // Alteon AceNIC, DEC DEGPA-SA
-    PciId::new(0x10b7, 0x0001), // 3Com 3C985B
-    PciId::new(0x1385, 0x620a), // Netgear GA620
-    PciId::new(0x10a9, 0x0009), // SGI
-    PciId::new(0x1011, 0x001a), // Farallon PN9000SX
-];
 
 /// The card's memory BAR.
 pub type Mmio = common::platform::Mmio<{ registers::WINDOW_SIZE }>;

@@ -1,15 +1,13 @@
 //! The link. The firmware runs the PHY or the SerDes, and takes one request for each port.
 
+use barewire_common::internal::Fault;
 use barewire_common::platform::{PciId, Platform};
-use barewire_common::{Duplex, Error, Fault, Link, LinkMode, Speed};
+use barewire_common::{Duplex, Error, Link, LinkMode, Speed};
 
 use crate::Tuning;
 use crate::bus::Bus;
 use crate::registers::{GIGABIT_REQUEST, GIGABIT_STATE, PCI_ID, SLOW_REQUEST, SLOW_STATE};
-
-/// Alteon AceNIC, Netgear GA620T and Farallon PN9100-T. The other cards are fibre.
-pub(crate) const COPPER_CARDS: [PciId; 3] =
-    [PciId::new(0x12ae, 0x0002), PciId::new(0x1385, 0x630a), PciId::new(0x12ae, 0x00fa)];
+use crate::revision::COPPER_CARDS;
 
 // The bits of a request, and of a state.
 const LOOPBACK: u32 = 1 << 14;

@@ -1,9 +1,9 @@
 //! The return ring, on which the buffers of all three supplies come back in the order of arrival.
 
 use barewire_common::ethernet::{HEADER_LEN, TAG_LEN};
+use barewire_common::internal::{Arrival, RxRing, Slot, Transport};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::receive::{Arrival, RxRing, Slot};
-use barewire_common::{Config, Counter, Transport};
+use barewire_common::{Config, Counter};
 
 use crate::Tuning;
 use crate::descriptors::{ReceiveDescriptors, Returned};

@@ -1,6 +1,6 @@
 //! BAR 0. Every access is 32 bits wide.
 
-use barewire_common::platform::Register;
+use barewire_common::internal::Register;
 
 pub(crate) type Word = Register<u32>;
 

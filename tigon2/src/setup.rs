@@ -2,9 +2,9 @@
 
 use core::fmt;
 
+use barewire_common::Error;
+use barewire_common::internal::{Fault, Wait};
 use barewire_common::platform::{DelayNs, Platform, Registers};
-use barewire_common::time::Wait;
-use barewire_common::{Error, Fault};
 
 use crate::bus::Bus;
 use crate::firmware::SRAM_END;

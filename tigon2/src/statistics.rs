@@ -2,9 +2,9 @@
 
 use core::fmt;
 
-use barewire_common::{Counter, Counters, Instant, MacAddress};
+use barewire_common::{Counter, Instant, Link, MacAddress};
 
-use crate::diagnosis::Circumstances;
+use crate::{Slot, Tuning};
 
 /// The rest of the block is padding.
 const WORDS: usize = 181;
@@ -87,6 +87,18 @@ statistics! {
         MacRxMultipleFrameCleanup 130 MacRxTimerCleanup 131 MacRxDmaCleanup 132
         MacTxTotalAttns 148
     }
+}
+
+/// What the driver knew when a snapshot was taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(crate) struct Circumstances {
+    pub(crate) slot: Slot,
+    pub(crate) link: Option<Link>,
+    pub(crate) jumbo: bool,
+    pub(crate) tuning: Tuning,
+    /// See `ReceiveRing::backlog`.
+    pub(crate) backlog: u32,
 }
 
 /// A snapshot of the card's statistics block.
@@ -172,7 +184,7 @@ impl Statistics {
     }
 
     /// Counts the frames that the card has lost since `earlier`, which no ring shows.
-    pub(crate) fn count_losses(&self, earlier: &Self, counters: &mut Counters) {
+    pub(crate) fn count_losses(&self, earlier: &Self, mut count: impl FnMut(Counter, u64)) {
         use Statistic::*;
         const CAUSES: [(Counter, &[Statistic]); 6] = [
             (Counter::RxCrcError, &[FCSErrors]),
@@ -192,9 +204,9 @@ impl Statistics {
             (Counter::TxCarrierLost, &[CarrierSenseErrors]),
         ];
         for (counter, statistics) in CAUSES {
-            counters.add(counter, self.sum_since(earlier, statistics));
+            count(counter, self.sum_since(earlier, statistics));
         }
-        counters.add(Counter::RxMissed, self.missed_since(earlier));
+        count(Counter::RxMissed, self.missed_since(earlier));
     }
 }
 

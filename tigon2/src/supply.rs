@@ -4,7 +4,7 @@
 //! buffer is posted with a ticket that names its ring and counts up, so a returned descriptor that
 //! is stale or damaged cannot pass for a buffer that the card still owns.
 
-use barewire_common::memory::Pool;
+use barewire_common::internal::Pool;
 use barewire_common::platform::{Dma, Registers};
 
 use crate::descriptors::{JUMBO_RING, MINI_RING, ReceiveDescriptors, Returned, set_address};

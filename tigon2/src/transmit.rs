@@ -1,8 +1,8 @@
 //! The send ring, in host memory. Every frame takes one descriptor.
 
+use barewire_common::Counters;
+use barewire_common::internal::{Mark, Outgoing, Ring, TxRing, Work};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::transmit::{Mark, Outgoing, TxRing, Work};
-use barewire_common::{Counters, Ring};
 
 use crate::descriptors::{END, REPORT_NOW, SendDescriptors, TAGGED, TRANSPORT_SUM, set_address};
 use crate::information::{

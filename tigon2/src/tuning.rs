@@ -1,6 +1,7 @@
 //! The settings that only this chip has.
 
-use barewire_common::{Config, Error, Fault};
+use barewire_common::internal::Fault;
+use barewire_common::{Config, Error};
 
 /// The longest PCI burst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use core::fmt;
 
-use barewire_common::Instant;
-use barewire_common::interrupt::{Handle, Line};
+use barewire_common::interrupt::Handle;
+use barewire_common::{Driver, Instant};
 
 /// A machine's clock, console and sleep.
 pub trait Board {
@@ -23,7 +23,7 @@ pub trait Board {
     /// Sleeps until the card interrupts or `deadline` comes. Returning early is harmless.
     ///
     /// `card` is for the handler of the card's line.
-    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>);
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Driver>);
 
     /// A number that differs from boot to boot, for TCP's sequence numbers and DHCP's ids.
     fn seed(&mut self) -> u64;

@@ -6,8 +6,8 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use core::task::Waker;
 
 use barewire_apps::Board;
-use barewire_common::Instant;
-use barewire_common::interrupt::{Handle, Line};
+use barewire_common::interrupt::Handle;
+use barewire_common::{Driver, Instant};
 use barewire_runtime::fail;
 use critical_section::Mutex;
 use embassy_executor::{Spawner, raw, task};
@@ -70,7 +70,7 @@ async fn borrowed(task: Borrowed<'static>) {
 /// Runs `tasks` and those that `spawn` adds, and sleeps whenever none has work.
 pub(crate) fn run(
     board: &mut impl Board,
-    card: &Handle<impl Line>,
+    card: &Handle<impl Driver>,
     tasks: [Borrowed<'_>; BORROWED_TASKS],
     spawn: impl FnOnce(Spawner),
 ) -> ! {

@@ -79,7 +79,7 @@ pub fn keep_interface<D: Driver + Device>() {
         D::set_loopback,
         D::counters,
         D::interrupt_handle,
-        Handle::<D::Line>::on_level,
+        Handle::<D>::on_level,
         D::arm_interrupts,
         D::disarm_interrupts,
         D::stop,

@@ -1,6 +1,7 @@
 //! Turning off an IOMMU that firmware has left on, since it would refuse the card's DMA.
 
-use barewire_common::platform::{DelayNs, Register, Registers};
+use barewire_common::internal::Register;
+use barewire_common::platform::{DelayNs, Registers};
 
 use crate::acpi::{Memory, Tables, field};
 

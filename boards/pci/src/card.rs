@@ -2,7 +2,7 @@
 
 use core::{fmt, iter};
 
-use barewire_common::platform::pci::Function;
+use barewire_common::internal::Function;
 use barewire_common::platform::{DelayNs, PciConfig, PciId};
 use pci_types::capability::{MsiCapability, MultipleMessageSupport, PciCapability};
 use pci_types::{

@@ -1,7 +1,7 @@
 //! The table of drivers: chooses a card that has one, and runs the app on it.
 
 use barewire_apps::{App, Mode, Settings};
-use barewire_common::platform::pci::Function;
+use barewire_common::internal::Function;
 use barewire_common::platform::{Mmio, PciId};
 use barewire_common::{Driver, Error, SetupError};
 use barewire_runtime::{fail, print};
@@ -57,10 +57,10 @@ fn rtl8139<M: Machine>(
     platform: Platform<M>,
     attempt: &mut Attempt<'_>,
 ) -> Started<impl Driver + use<M>> {
-    use rtl8139cp::{Rtl8139, Storage, buffer_size};
+    use rtl8139cp::{Storage, buffer_size};
 
     static STORAGE: Storage<64, 64, { 96 * 1024 }, { buffer_size(4096) }> = Storage::new();
-    let new = |memory| Rtl8139::new(platform, memory, attempt.settings.driver);
+    let new = |memory| rtl8139cp::Nic::new(platform, memory, attempt.settings.driver);
     Ok((with_memory(&mut attempt.rtl8139, || STORAGE.take(), new)?, false))
 }
 
@@ -69,10 +69,10 @@ fn older_rtl8139<M: Machine>(
     platform: Platform<M, 128>,
     attempt: &mut Attempt<'_>,
 ) -> Started<impl Driver + use<M>> {
-    use rtl8139cp::older::{Rtl8139, Storage};
+    use rtl8139cp::older::Storage;
 
     static STORAGE: Storage = Storage::new();
-    let new = |memory| Rtl8139::new(platform, memory, attempt.settings.driver);
+    let new = |memory| rtl8139cp::older::Nic::new(platform, memory, attempt.settings.driver);
     Ok((with_memory(&mut attempt.older_rtl8139, || STORAGE.take(), new)?, false))
 }
 
@@ -80,7 +80,7 @@ fn rtl8169<M: Machine>(
     platform: Platform<M>,
     attempt: &mut Attempt<'_>,
 ) -> Started<impl Driver + use<M>> {
-    use rtl8169::{Revision, Rtl8169, Storage, buffer_size};
+    use rtl8169::{Revision, Storage, buffer_size};
 
     static STANDARD: Storage = Storage::new();
     static JUMBO: Storage<256, 256, { 1024 * 1024 }, { buffer_size(9194) }> = Storage::new();
@@ -89,8 +89,8 @@ fn rtl8169<M: Machine>(
     let like = like.map(|known| known.ok_or(Refusal::LikeNothing)).transpose()?;
     let take = || if config.mtu <= 1500 { STANDARD.take() } else { JUMBO.take() };
     let new = |memory| match like {
-        Some(&like) => Rtl8169::new_treating_unknown_as(platform, memory, config, like),
-        None => Rtl8169::new(platform, memory, config),
+        Some(&like) => rtl8169::Nic::new_treating_unknown_as(platform, memory, config, like),
+        None => rtl8169::Nic::new(platform, memory, config),
     };
     let driver = with_memory(&mut attempt.rtl8169, take, new).map_err(|error| match error {
         Error::UnknownChip(_) => Refusal::UnknownRealtek(error),
@@ -104,11 +104,11 @@ fn tigon2<M: Machine>(
     platform: Platform<M, 4096>,
     attempt: &mut Attempt<'_>,
 ) -> Started<impl Driver + use<M>> {
-    use tigon2::{Firmware, Storage, Tigon2};
+    use tigon2::{Firmware, Storage};
 
     static STORAGE: Storage<256, 512, { 1024 * 1024 }, 128> = Storage::new();
     let firmware = Firmware::require(firmware::built_in()).map_err(Refusal::Firmware)?;
-    let new = |memory| Tigon2::new(platform, memory, attempt.settings.driver, firmware);
+    let new = |memory| tigon2::Nic::new(platform, memory, attempt.settings.driver, firmware);
     let driver = with_memory(&mut attempt.tigon2, || STORAGE.take(), new);
     if driver.is_err() && firmware.is_placeholder() {
         print(format_args!("warning: {}", Firmware::PLACEHOLDER_WARNING));

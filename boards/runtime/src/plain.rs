@@ -3,8 +3,8 @@
 use core::fmt;
 
 use barewire_apps::Board;
-use barewire_common::Instant;
-use barewire_common::interrupt::{Handle, Line};
+use barewire_common::interrupt::Handle;
+use barewire_common::{Driver, Instant};
 
 use crate::{print, serve_card};
 
@@ -45,7 +45,7 @@ impl<C: AlarmClock> Board for Plain<C> {
         print(line);
     }
 
-    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Driver>) {
         // The vector only masks interrupts and comes back here, so this is the handler.
         if self.0.sleep_until(deadline, !card.signal().is_stuck()) {
             serve_card(card);

@@ -2,19 +2,19 @@
 
 use smoltcp::phy;
 
-use crate::receive::{RxFrame, RxQueue, RxRing};
-use crate::transmit::{Transmitter, TxRing};
+use crate::receive::{RxFrame, RxQueue};
+use crate::{Driver, Transmitter};
 
 /// A received frame whose checks have passed. Dropped unused, it is offered again.
-pub struct RxToken<'a, R>(RxFrame<'a, R>);
+pub struct RxToken<'a, D: Driver>(RxFrame<'a, D>);
 
-impl<'a, R> RxToken<'a, R> {
-    pub(super) const fn new(queue: &'a mut RxQueue<R>) -> Self {
+impl<'a, D: Driver> RxToken<'a, D> {
+    pub(super) const fn new(queue: &'a mut RxQueue<D::RxRing>) -> Self {
         Self(RxFrame { queue })
     }
 }
 
-impl<R: RxRing> phy::RxToken for RxToken<'_, R> {
+impl<D: Driver> phy::RxToken for RxToken<'_, D> {
     fn consume<T, F: FnOnce(&[u8]) -> T>(self, read: F) -> T {
         self.0.consume(|frame| read(frame))
     }
@@ -24,19 +24,19 @@ impl<R: RxRing> phy::RxToken for RxToken<'_, R> {
 ///
 /// A longer request is never sent, is counted as [`TxRefused`](crate::Counter::TxRefused), and
 /// may be lent fewer bytes than it asked for.
-pub struct TxToken<'a, T: TxRing> {
-    transmitter: Transmitter<'a, T>,
+pub struct TxToken<'a, D: Driver> {
+    transmitter: Transmitter<'a, D>,
     large_limit: usize,
     segment_size: Option<u16>,
 }
 
-impl<'a, T: TxRing> TxToken<'a, T> {
-    pub(super) const fn new(transmitter: Transmitter<'a, T>, large_limit: usize) -> Self {
+impl<'a, D: Driver> TxToken<'a, D> {
+    pub(super) const fn new(transmitter: Transmitter<'a, D>, large_limit: usize) -> Self {
         Self { transmitter, large_limit, segment_size: None }
     }
 }
 
-impl<T: TxRing> phy::TxToken for TxToken<'_, T> {
+impl<D: Driver> phy::TxToken for TxToken<'_, D> {
     fn consume<R, F: FnOnce(&mut [u8]) -> R>(mut self, len: usize, fill: F) -> R {
         let result = fill(self.transmitter.lend(len));
         self.transmitter.send_lent(len, self.segment_size, self.large_limit);

@@ -18,11 +18,11 @@ pub struct Device<'a, D>(pub(super) &'a Adapter<D>);
 
 impl<D: Driver> embassy_net_driver::Driver for Device<'_, D> {
     type RxToken<'a>
-        = RxToken<'a, D::RxRing>
+        = RxToken<'a, D>
     where
         Self: 'a;
     type TxToken<'a>
-        = TxToken<'a, D::TxRing>
+        = TxToken<'a, D>
     where
         Self: 'a;
 

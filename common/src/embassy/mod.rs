@@ -5,7 +5,7 @@
 //!
 //! ```no_run
 //! # use barewire_common::{Driver, interrupt::Handle};
-//! # async fn serve<D: Driver>(mut nic: D, install: fn(Handle<D::Line>), seed: u64) {
+//! # async fn serve<D: Driver>(mut nic: D, install: fn(Handle<D>), seed: u64) {
 //! use barewire_common::embassy::Adapter;
 //! use barewire_common::interrupt::{Mode, Pacer, Signal};
 //!

@@ -3,15 +3,16 @@
 use core::cell::{Cell, RefMut};
 
 use super::shared::Doorbell;
-use crate::receive::{RxFrame, RxQueue, RxRing};
-use crate::transmit::{Transmitter, TxQueue, TxRing};
+use crate::Driver;
+use crate::receive::{RxFrame, RxQueue};
+use crate::transmit::{Transmitter, TxQueue};
 
 /// A received frame whose checks have passed. Dropped unused, it is offered again.
-pub struct RxToken<'a, R>(pub(super) RefMut<'a, RxQueue<R>>);
+pub struct RxToken<'a, D: Driver>(pub(super) RefMut<'a, RxQueue<D::RxRing>>);
 
-impl<R: RxRing> embassy_net_driver::RxToken for RxToken<'_, R> {
+impl<D: Driver> embassy_net_driver::RxToken for RxToken<'_, D> {
     fn consume<T, F: FnOnce(&mut [u8]) -> T>(mut self, read: F) -> T {
-        RxFrame { queue: &mut self.0 }.consume(read)
+        RxFrame::<D> { queue: &mut self.0 }.consume(read)
     }
 }
 
@@ -19,14 +20,14 @@ impl<R: RxRing> embassy_net_driver::RxToken for RxToken<'_, R> {
 ///
 /// A longer request is never sent, is counted as [`TxRefused`](crate::Counter::TxRefused), and
 /// may be lent fewer bytes than it asked for.
-pub struct TxToken<'a, T: TxRing> {
-    pub(super) queue: RefMut<'a, TxQueue<T>>,
+pub struct TxToken<'a, D: Driver> {
+    pub(super) queue: RefMut<'a, TxQueue<D::TxRing>>,
     pub(super) doorbell: &'a Cell<Doorbell>,
 }
 
-impl<T: TxRing> embassy_net_driver::TxToken for TxToken<'_, T> {
+impl<D: Driver> embassy_net_driver::TxToken for TxToken<'_, D> {
     fn consume<R, F: FnOnce(&mut [u8]) -> R>(mut self, len: usize, fill: F) -> R {
-        let mut transmitter = Transmitter { queue: &mut self.queue, batched: false };
+        let mut transmitter = Transmitter::<D> { queue: &mut self.queue, batched: false };
         let result = fill(transmitter.lend(len));
         match self.doorbell.get() {
             Doorbell::Always => {}

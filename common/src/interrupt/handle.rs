@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::Signal;
+use crate::Driver;
 
 /// The part of a chip that an interrupt handler touches. It holds only the register window.
 pub trait Line {
@@ -13,17 +14,17 @@ pub trait Line {
     fn mask(&self);
 }
 
-/// What an interrupt handler holds while the main loop owns the driver.
+/// What an interrupt handler holds while the main loop owns the driver `D`.
 ///
 /// It touches a register only while its driver is armed, so it may outlive the driver. Only one
 /// handler at a time may use it, and nothing that interrupts that handler may call the driver.
-pub struct Handle<L> {
-    line: L,
+pub struct Handle<D: Driver> {
+    line: D::Line,
     signal: &'static Signal,
     ticket: u32,
 }
 
-impl<L: Line> Handle<L> {
+impl<D: Driver> Handle<D> {
     /// For a level-triggered line, which may be shared: was it this card? If so, the card is
     /// silenced and the signal raised.
     ///
@@ -61,14 +62,14 @@ impl<L: Line> Handle<L> {
     }
 }
 
-impl<L> fmt::Debug for Handle<L> {
+impl<D: Driver> fmt::Debug for Handle<D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Handle").field(&self.signal.counts()).finish()
     }
 }
 
 #[cfg(feature = "defmt")]
-impl<L> defmt::Format for Handle<L> {
+impl<D: Driver> defmt::Format for Handle<D> {
     fn format(&self, f: defmt::Formatter<'_>) {
         defmt::write!(f, "Handle({})", self.signal);
     }
@@ -84,7 +85,7 @@ pub struct Gate {
 
 impl Gate {
     /// Makes a handle, and any earlier one useless. The gate is closed.
-    pub fn handle<L>(&mut self, line: L, signal: &'static Signal) -> Handle<L> {
+    pub fn handle<D: Driver>(&mut self, line: D::Line, signal: &'static Signal) -> Handle<D> {
         // Odd, and so never the closed latch's.
         let ticket = signal.tickets.raise() << 1 | 1;
         *self = Self { signal: Some(signal), ticket };

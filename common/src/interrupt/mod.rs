@@ -9,7 +9,7 @@
 //! # fn serve<D: barewire_common::Driver>(
 //! #     nic: &mut D, iface: &mut smoltcp::iface::Interface, sockets: &mut smoltcp::iface::SocketSet,
 //! #     now: fn() -> barewire_common::Instant,
-//! #     install: fn(barewire_common::interrupt::Handle<D::Line>),
+//! #     install: fn(barewire_common::interrupt::Handle<D>),
 //! #     halt_unless: fn(&dyn Fn() -> bool, barewire_common::Instant),
 //! # ) {
 //! use barewire_common::adapter::poll_within_budget;
@@ -31,7 +31,7 @@
 //!
 //! Only loads, stores and fences are used, so this works on cores without compare-and-swap.
 
-mod handle;
+pub(crate) mod handle;
 mod latch;
 mod pacer;
 mod signal;
@@ -41,6 +41,6 @@ mod waker;
 use core::hint::spin_loop;
 use core::sync::atomic::{AtomicBool, AtomicU32, Ordering, fence};
 
-pub use handle::{Gate, Handle, Line};
+pub use handle::Handle;
 pub use pacer::{Mode, Pacer};
 pub use signal::{Counts, Signal};

@@ -30,7 +30,7 @@ impl<M: Dma> Arena<M> {
         Self { block: Block::empty(dma), size: 0, head: 0, room: 0 }
     }
 
-    /// The block, for a [`Grant`](super::Grant) to map or release. The arena has no room from
+    /// The block, for a [`Grant`](super::grant::Grant) to map or release. The arena has no room from
     /// then until its queue is started again.
     pub const fn block(&mut self) -> &mut Block<M> {
         (self.size, self.head, self.room) = (0, 0, 0);
@@ -114,7 +114,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::memory::{Grant, Part, Region};
+    use crate::memory::Region;
+    use crate::memory::grant::{Grant, Part};
     use crate::platform::Coherent;
 
     const SIZE: usize = 4096;

@@ -4,7 +4,7 @@ use core::ptr::NonNull;
 
 /// Mapped, initialised DMA memory with one owner: a run of equal items.
 ///
-/// It is empty until its [`Grant`](super::Grant) is mapped, and again once that is released.
+/// It is empty until its [`Grant`](super::grant::Grant) is mapped, and again once that is released.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Block<M> {
@@ -23,7 +23,7 @@ pub struct Block<M> {
 unsafe impl<M: Send> Send for Block<M> {}
 
 impl<M> Block<M> {
-    /// A block of no bytes, for a [`Grant`](super::Grant) to fill in.
+    /// A block of no bytes, for a [`Grant`](super::grant::Grant) to fill in.
     pub const fn empty(dma: M) -> Self {
         let start = NonNull::<u32>::dangling().cast();
         Self { dma, start, bus_address: 0, len: 0, stride: 0, owner: 0 }

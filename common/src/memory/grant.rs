@@ -6,6 +6,9 @@ use super::{Block, Region};
 use crate::Error;
 use crate::platform::{Direction, Dma, Mapping};
 
+/// The longest cache line that static buffers are laid out for.
+pub const CACHE_LINE: usize = 128;
+
 const DESCRIPTORS: usize = 0;
 const BUFFERS: usize = 1;
 
@@ -22,13 +25,13 @@ pub struct Part {
 
 impl Part {
     /// `len` bytes that both the CPU and the chip write, at a bus address that is a multiple of
-    /// `align`. For a [`Table`](super::Table).
+    /// `align`. For a [`Table`](super::table::Table).
     pub const fn descriptors(len: usize, align: usize) -> Self {
         Self { region: DESCRIPTORS, ..Self::buffers(1, len, align) }
     }
 
     /// `count` buffers of at least `size` bytes, each aligned to `align` on the bus and each with
-    /// cache lines of its own. For a [`Pool`](super::Pool), or with a count of one for an
+    /// cache lines of its own. For a [`Pool`](super::pool::Pool), or with a count of one for an
     /// [`Arena`](super::Arena).
     pub const fn buffers(count: usize, size: usize, align: usize) -> Self {
         Self { region: BUFFERS, count, size, mask: align.next_power_of_two() - 1 }

@@ -60,7 +60,7 @@ impl<M: Dma> Pool<M> {
         unsafe { self.0.dma.sync_for_device(memory, Direction::FromDevice) }
     }
 
-    /// The block, for a [`Grant`](super::Grant) to map or release.
+    /// The block, for a [`Grant`](super::grant::Grant) to map or release.
     pub const fn block(&mut self) -> &mut Block<M> {
         &mut self.0
     }

@@ -3,7 +3,7 @@
 use core::ptr::NonNull;
 
 use super::Block;
-use crate::platform::{Dma, RW};
+use crate::platform::{Dma, Field};
 
 /// Bytes that the CPU and the chip both write, side by side. Like descriptors, they must be
 /// uncached or coherent, and so need no upkeep.
@@ -27,7 +27,7 @@ impl<M: Dma> Stream<M> {
         &self.0.dma
     }
 
-    /// The block, for a [`Grant`](super::Grant) to map or release.
+    /// The block, for a [`Grant`](super::grant::Grant) to map or release.
     pub const fn block(&mut self) -> &mut Block<M> {
         &mut self.0
     }
@@ -59,7 +59,7 @@ impl<M: Dma> Stream<M> {
         unsafe { self.0.start.copy_to(to.cast(), to.len()) }
     }
 
-    fn word(&self, offset: usize) -> Option<&RW<u32>> {
+    fn word(&self, offset: usize) -> Option<&Field<u32>> {
         let index = offset / size_of::<u32>();
         // SAFETY: the word is inside the block, which is initialised and 4-aligned. It is a
         // volatile cell, so the chip may change it under this reference.

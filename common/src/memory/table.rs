@@ -3,19 +3,19 @@
 use core::marker::PhantomData;
 
 use super::Block;
-use crate::platform::{Dma, RW};
+use crate::platform::{Dma, Field};
 
 /// `u16` or `u32`: the width of a descriptor's fields.
-pub trait Word: sealed::Field {}
+pub trait Word: sealed::Access {}
 
 mod sealed {
-    use crate::platform::{Dma, RW};
+    use crate::platform::{Dma, Field};
 
-    pub trait Field: Copy {
-        fn load(dma: &impl Dma, field: &RW<Self>) -> Self;
+    pub trait Access: Copy {
+        fn load(dma: &impl Dma, field: &Field<Self>) -> Self;
         /// # Safety
         /// As for [`Dma::store32`].
-        unsafe fn store(self, dma: &impl Dma, field: &RW<Self>);
+        unsafe fn store(self, dma: &impl Dma, field: &Field<Self>);
     }
 }
 
@@ -23,12 +23,12 @@ macro_rules! word {
     ($type:ty, $load:ident, $store:ident) => {
         impl Word for $type {}
 
-        impl sealed::Field for $type {
-            fn load(dma: &impl Dma, field: &RW<Self>) -> Self {
+        impl sealed::Access for $type {
+            fn load(dma: &impl Dma, field: &Field<Self>) -> Self {
                 dma.$load(field)
             }
 
-            unsafe fn store(self, dma: &impl Dma, field: &RW<Self>) {
+            unsafe fn store(self, dma: &impl Dma, field: &Field<Self>) {
                 // SAFETY: the caller's promise is passed on.
                 unsafe { dma.$store(field, self) }
             }
@@ -76,7 +76,7 @@ impl<M: Dma, W: Word, const FIELDS: usize> Table<M, W, FIELDS> {
         &self.block.dma
     }
 
-    /// The block, for a [`Grant`](super::Grant) to map or release.
+    /// The block, for a [`Grant`](super::grant::Grant) to map or release.
     pub const fn block(&mut self) -> &mut Block<M> {
         &mut self.block
     }
@@ -85,7 +85,7 @@ impl<M: Dma, W: Word, const FIELDS: usize> Table<M, W, FIELDS> {
 /// One descriptor. Values are as they lie in memory: byte order is the driver's to convert.
 pub struct Entry<'a, M, W: Word, const FIELDS: usize> {
     dma: &'a M,
-    fields: &'a [RW<W>; FIELDS],
+    fields: &'a [Field<W>; FIELDS],
 }
 
 impl<M: Dma, W: Word, const FIELDS: usize> Entry<'_, M, W, FIELDS> {

@@ -13,6 +13,7 @@ use core::ptr::NonNull;
 /// What to do with a cache line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[expect(clippy::exhaustive_enums, reason = "a platform has to know every case")]
 pub enum Upkeep {
     /// Write it back if it is dirty.
     Clean,

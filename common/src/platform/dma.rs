@@ -3,7 +3,7 @@
 use core::fmt;
 use core::ptr::NonNull;
 
-use volatile_register::RW;
+use super::Field;
 
 /// Bus addresses, barriers and cache upkeep for one card.
 ///
@@ -80,7 +80,7 @@ pub unsafe trait Dma: Clone {
 
     /// Loads a 32-bit descriptor field as it lies in memory.
     #[inline]
-    fn load32(&self, field: &RW<u32>) -> u32 {
+    fn load32(&self, field: &Field<u32>) -> u32 {
         field.read()
     }
 
@@ -89,14 +89,14 @@ pub unsafe trait Dma: Clone {
     /// # Safety
     /// `field` lies in memory that the caller has mapped.
     #[inline]
-    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &Field<u32>, value: u32) {
         // SAFETY: mapped memory is plain memory, so the store has no side effect.
         unsafe { field.write(value) }
     }
 
     /// Loads a 16-bit descriptor field as it lies in memory.
     #[inline]
-    fn load16(&self, field: &RW<u16>) -> u16 {
+    fn load16(&self, field: &Field<u16>) -> u16 {
         field.read()
     }
 
@@ -105,7 +105,7 @@ pub unsafe trait Dma: Clone {
     /// # Safety
     /// `field` lies in memory that the caller has mapped.
     #[inline]
-    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &Field<u16>, value: u16) {
         // SAFETY: mapped memory is plain memory, so the store has no side effect.
         unsafe { field.write(value) }
     }
@@ -114,6 +114,7 @@ pub unsafe trait Dma: Clone {
 /// Which way a buffer's contents travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[expect(clippy::exhaustive_enums, reason = "a platform has to know every case")]
 pub enum Direction {
     /// The CPU writes and the card reads.
     ToDevice,

@@ -2,24 +2,28 @@
 
 use super::Registers;
 
-/// `SIZE` bytes of little-endian, memory-mapped registers, such as a PCI memory BAR. Each chip's
-/// crate names this with its own size.
+/// `SIZE` bytes of memory-mapped registers. Each chip's crate names this with its own parameters.
+///
+/// They are little-endian, as on PCI, unless `CPU_ORDER` says that they have the CPU's byte order.
 ///
 /// An access that is misaligned or outside the window never reaches the bus: it reads as all
 /// ones and writes nothing, like an absent card. The size is a constant so that this costs nothing.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Mmio<const SIZE: usize> {
+pub struct Mmio<const SIZE: usize, const CPU_ORDER: bool = false> {
     base: *mut u8,
 }
 
 // SAFETY: the window is device memory, which belongs to no thread, and it is only ever accessed
 // by volatile reads and writes.
-unsafe impl<const SIZE: usize> Send for Mmio<SIZE> {}
+unsafe impl<const SIZE: usize, const CPU_ORDER: bool> Send for Mmio<SIZE, CPU_ORDER> {}
 // SAFETY: as for `Send`.
-unsafe impl<const SIZE: usize> Sync for Mmio<SIZE> {}
+unsafe impl<const SIZE: usize, const CPU_ORDER: bool> Sync for Mmio<SIZE, CPU_ORDER> {}
 
-impl<const SIZE: usize> Mmio<SIZE> {
+impl<const SIZE: usize, const CPU_ORDER: bool> Mmio<SIZE, CPU_ORDER> {
+    /// How many bytes have to be mapped.
+    pub const BYTES: usize = SIZE;
+
     /// The window at `base`.
     ///
     /// # Safety
@@ -49,7 +53,8 @@ macro_rules! access {
         fn $read(&self, offset: usize) -> $type {
             self.locate::<$type>(offset).map_or(<$type>::MAX, |register| {
                 // SAFETY: `locate` found it aligned and inside the window that `new` was promised.
-                <$type>::from_le(unsafe { register.read_volatile() })
+                let value = unsafe { register.read_volatile() };
+                if CPU_ORDER { value } else { <$type>::from_le(value) }
             })
         }
 
@@ -57,13 +62,13 @@ macro_rules! access {
         fn $write(&self, offset: usize, value: $type) {
             if let Some(register) = self.locate::<$type>(offset) {
                 // SAFETY: `locate` found it aligned and inside the window that `new` was promised.
-                unsafe { register.write_volatile(value.to_le()) }
+                unsafe { register.write_volatile(if CPU_ORDER { value } else { value.to_le() }) }
             }
         }
     };
 }
 
-impl<const SIZE: usize> Registers for Mmio<SIZE> {
+impl<const SIZE: usize, const CPU_ORDER: bool> Registers for Mmio<SIZE, CPU_ORDER> {
     fn size(&self) -> usize {
         SIZE
     }

@@ -5,7 +5,7 @@ use super::verify::verify;
 use super::{Arrival, Checksums, Receiver, RxRing, Slot};
 use crate::ethernet::{HEADER_LEN, TAG_LEN, TYPE_OFFSET};
 use crate::packet::Packet;
-use crate::{Config, Counter, Counters, Transport, Vlan};
+use crate::{Config, Counter, Counters, Driver, Transport, Vlan};
 
 /// How far the oldest slot has been examined. A token that is dropped unused leaves its frame
 /// here for the next one, and no step may be done to it twice.
@@ -76,7 +76,7 @@ impl<R: RxRing> RxQueue<R> {
     }
 
     /// The view that users get.
-    pub const fn receiver(&mut self) -> Receiver<'_, R> {
+    pub const fn receiver<D: Driver<RxRing = R>>(&mut self) -> Receiver<'_, D> {
         Receiver { queue: self }
     }
 

@@ -1,19 +1,19 @@
 //! Raw reception, as users see it.
 
-use super::{RxQueue, RxRing};
-use crate::Vlan;
+use super::RxQueue;
+use crate::{Driver, Vlan};
 
 /// A driver's receive half. It needs no transmit room.
-pub struct Receiver<'a, R> {
-    pub(crate) queue: &'a mut RxQueue<R>,
+pub struct Receiver<'a, D: Driver> {
+    pub(crate) queue: &'a mut RxQueue<D::RxRing>,
 }
 
-impl<R: RxRing> Receiver<'_, R> {
+impl<D: Driver> Receiver<'_, D> {
     /// The oldest good frame, if one has arrived.
     ///
     /// Frames that are damaged, too long or of another VLAN are dropped and counted on the way;
     /// one call looks at one ring's worth at most. Nothing above Ethernet is examined.
-    pub fn receive(&mut self) -> Option<RxFrame<'_, R>> {
+    pub fn receive(&mut self) -> Option<RxFrame<'_, D>> {
         self.queue.blocked = false;
         self.queue.advance(false).then_some(RxFrame { queue: self.queue })
     }
@@ -29,11 +29,11 @@ impl<R: RxRing> Receiver<'_, R> {
 ///
 /// Dropped unused, it stays in the ring and is offered again.
 #[must_use = "the frame stays in the ring until it is consumed"]
-pub struct RxFrame<'a, R> {
-    pub(crate) queue: &'a mut RxQueue<R>,
+pub struct RxFrame<'a, D: Driver> {
+    pub(crate) queue: &'a mut RxQueue<D::RxRing>,
 }
 
-impl<R: RxRing> RxFrame<'_, R> {
+impl<D: Driver> RxFrame<'_, D> {
     /// The tag that the frame came with. It is no longer among the frame's bytes.
     pub fn vlan(&self) -> Option<Vlan> {
         self.queue.held.vlan

@@ -10,16 +10,20 @@ mod lane;
 #[cfg(feature = "large-send")]
 mod large_send;
 mod mark;
+mod offloads;
 mod priority;
 mod queue;
 #[cfg(any(feature = "smoltcp", feature = "embassy"))]
 mod stack;
 mod transmitter;
 mod watchdog;
+#[cfg(any(feature = "smoltcp", feature = "embassy"))]
+mod windows;
 
 #[cfg(any(feature = "smoltcp", feature = "embassy"))]
 pub(crate) use lane::{Need, Route};
 pub use mark::Mark;
+pub use offloads::{LargeSendLimits, Offloads, large_send_limits};
 pub use priority::Priority;
 pub use queue::TxQueue;
 pub use transmitter::{Transmitter, TxFrame};
@@ -68,6 +72,7 @@ pub trait TxRing {
 /// Bytes that the chip is to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub struct Piece {
     /// Where they start.
     pub bus_address: u64,
@@ -106,37 +111,4 @@ pub enum Work {
     Ipv6Checksum(Transport),
     /// Cut such an IPv4 TCP packet into segments with this many bytes of payload.
     LargeSend(u16),
-}
-
-/// What a chip can do to the frames that it sends. The default is nothing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct Offloads {
-    /// It does [`Work::Ipv4Checksum`].
-    pub ipv4_checksum: bool,
-    /// It does [`Work::Ipv6Checksum`].
-    pub ipv6_checksum: bool,
-    /// It does [`Work::LargeSend`] within these limits. That takes `ipv4_checksum` too.
-    pub large_send: Option<LargeSendLimits>,
-}
-
-/// What one [`Work::LargeSend`] may ask of a chip. More is split in software.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub struct LargeSendLimits {
-    /// The bytes of the whole frame.
-    pub bytes: u16,
-    /// The segments that it becomes.
-    pub segments: u16,
-    /// The payload of one segment.
-    pub mss: u16,
-}
-
-impl LargeSendLimits {
-    /// The three limits.
-    pub const fn new(bytes: u16, segments: u16, mss: u16) -> Self {
-        Self { bytes, segments, mss }
-    }
 }

@@ -22,7 +22,7 @@ pub enum Priority {
 
 impl Priority {
     /// Whether the rule picks `frame`, which is to leave with the tag `vlan`.
-    pub fn picks(self, frame: &[u8], vlan: Option<Vlan>) -> bool {
+    pub(super) fn picks(self, frame: &[u8], vlan: Option<Vlan>) -> bool {
         match self {
             Self::Never => false,
             Self::VlanAtLeast(floor) => vlan.is_some_and(|tag| tag.priority() >= floor),

@@ -3,8 +3,9 @@
 use super::lane::{Lane, Need, Route};
 use super::{Mark, Offloads, Outgoing, Priority, Transmitter, TxRing, Work};
 use crate::ethernet::{HEADER_LEN, MIN_FRAME_LEN};
+use crate::limits::new_limits;
 use crate::memory::Arena;
-use crate::{Config, Counter, Counters, Vlan};
+use crate::{Config, Counter, Counters, Driver, Vlan};
 
 /// A chip's transmit rings and their memory, with the work and counters that all chips share.
 // In this order, the small fields are within reach of short instructions.
@@ -20,7 +21,7 @@ pub struct TxQueue<T: TxRing> {
     pub(super) lanes: [Lane<T>; 2],
     pub(crate) counters: Counters,
     #[cfg(any(feature = "smoltcp", feature = "embassy"))]
-    pub(crate) windows: crate::adapter::Windows,
+    pub(crate) windows: super::windows::Windows,
 }
 
 impl<T: TxRing> TxQueue<T> {
@@ -39,7 +40,7 @@ impl<T: TxRing> TxQueue<T> {
             #[cfg(feature = "large-send")]
             large_send: super::large_send::Plan::NONE,
             #[cfg(any(feature = "smoltcp", feature = "embassy"))]
-            windows: crate::adapter::Windows::new(),
+            windows: super::windows::Windows::new(),
         }
     }
 
@@ -50,7 +51,7 @@ impl<T: TxRing> TxQueue<T> {
     }
 
     /// The view that users get.
-    pub const fn transmitter(&mut self) -> Transmitter<'_, T> {
+    pub const fn transmitter<D: Driver<TxRing = T>>(&mut self) -> Transmitter<'_, D> {
         Transmitter { queue: self, batched: false }
     }
 
@@ -85,7 +86,7 @@ impl<T: TxRing> TxQueue<T> {
         self.running = true;
         self.lane(Route::Normal).arena.reset(Mark::MAX_ARENAS[0]);
         self.lane(Route::Urgent).arena.reset(Mark::MAX_ARENAS[1]);
-        let limits = crate::Limits::new(self.max_frame - HEADER_LEN, rx_frames, None);
+        let limits = new_limits(self.max_frame - HEADER_LEN, rx_frames, None);
         #[cfg(feature = "large-send")]
         self.plan_large_sends(limits.mss());
         #[cfg(any(feature = "smoltcp", feature = "embassy"))]
@@ -119,6 +120,12 @@ impl<T: TxRing> TxQueue<T> {
     /// Whether any frame may still be in a ring. This looks at no descriptor.
     pub fn is_busy(&self) -> bool {
         self.lanes[0].ring.in_flight() | self.lanes[1].ring.in_flight() != 0
+    }
+
+    /// Whether the chip is done with every frame so far.
+    pub fn is_idle(&mut self) -> bool {
+        self.reclaim();
+        !self.is_busy()
     }
 
     /// Whether somebody is waiting for room that was refused.

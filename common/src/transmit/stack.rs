@@ -4,7 +4,7 @@ use super::lane::Route;
 use super::{Transmitter, TxQueue, TxRing, Work, checksums};
 use crate::ethernet::HEADER_LEN;
 use crate::packet::Packet;
-use crate::{Counter, Transport};
+use crate::{Counter, Driver, Transport};
 
 /// smoltcp leaves the unused word of an ICMP error as it finds it. That word ends by here,
 /// and so does a short frame's padding.
@@ -54,7 +54,7 @@ impl<T: TxRing> TxQueue<T> {
     }
 }
 
-impl<T: TxRing> Transmitter<'_, T> {
+impl<D: Driver> Transmitter<'_, D> {
     /// Lends the stack the room that was reserved. If `len` is more, it gets what there is.
     pub(crate) fn lend(&mut self, len: usize) -> &mut [u8] {
         let lane = self.queue.lane(Route::Normal);

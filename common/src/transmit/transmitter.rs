@@ -4,17 +4,17 @@ use super::lane::{Need, Route};
 use super::{Priority, TxQueue, TxRing, Work, checksums};
 use crate::ethernet::{HEADER_LEN, MIN_FRAME_LEN, TAG_LEN};
 use crate::packet::Packet;
-use crate::{Counter, SendError, Vlan};
+use crate::{Counter, Driver, SendError, Vlan};
 
 /// A driver's transmit half.
-pub struct Transmitter<'a, T: TxRing> {
-    pub(crate) queue: &'a mut TxQueue<T>,
+pub struct Transmitter<'a, D: Driver> {
+    pub(crate) queue: &'a mut TxQueue<D::TxRing>,
     /// A [`Batch`](crate::Batch) will ring the doorbell. It is not the queue's state, so that a
     /// forgotten guard cannot leave the driver silent.
     pub(crate) batched: bool,
 }
 
-impl<T: TxRing> Transmitter<'_, T> {
+impl<D: Driver> Transmitter<'_, D> {
     /// Finds room for a frame of `len` bytes, from its destination address to just before its FCS.
     ///
     /// A frame that carries its own VLAN tag may be four bytes longer than the MTU allows.
@@ -22,7 +22,7 @@ impl<T: TxRing> Transmitter<'_, T> {
     /// # Errors
     /// [`SendError::Full`] until the chip has sent something; otherwise the frame can never go.
     #[cfg_attr(for_speed, inline(always))]
-    pub fn reserve(&mut self, len: usize) -> Result<TxFrame<'_, T>, SendError> {
+    pub fn reserve(&mut self, len: usize) -> Result<TxFrame<'_, D>, SendError> {
         self.reserve_on(Route::Normal, len)
     }
 
@@ -31,7 +31,7 @@ impl<T: TxRing> Transmitter<'_, T> {
     ///
     /// # Errors
     /// Also [`SendError::NoPriorityRing`].
-    pub fn reserve_priority(&mut self, len: usize) -> Result<TxFrame<'_, T>, SendError> {
+    pub fn reserve_priority(&mut self, len: usize) -> Result<TxFrame<'_, D>, SendError> {
         self.check_priority_ring()?;
         self.reserve_on(Route::Urgent, len)
     }
@@ -51,10 +51,14 @@ impl<T: TxRing> Transmitter<'_, T> {
         self.queue.offloads
     }
 
+    /// Whether the chip inserts VLAN tags. If not, software does.
+    pub const fn offloads_tags(&self) -> bool {
+        D::TxRing::HEADROOM == 0
+    }
+
     /// Whether the chip is done with every frame so far.
     pub fn is_idle(&mut self) -> bool {
-        self.queue.reclaim();
-        !self.queue.is_busy()
+        self.queue.is_idle()
     }
 
     fn check_priority_ring(&self) -> Result<(), SendError> {
@@ -65,7 +69,7 @@ impl<T: TxRing> Transmitter<'_, T> {
     }
 
     #[cfg_attr(for_speed, inline(always))]
-    fn reserve_on(&mut self, route: Route, len: usize) -> Result<TxFrame<'_, T>, SendError> {
+    fn reserve_on(&mut self, route: Route, len: usize) -> Result<TxFrame<'_, D>, SendError> {
         let queue = &mut *self.queue;
         if len < HEADER_LEN || exceeds(len, queue.max_frame + TAG_LEN) {
             queue.counters.add(Counter::TxRefused, 1);
@@ -86,8 +90,8 @@ const fn exceeds(len: usize, limit: usize) -> bool {
 
 /// Room for one frame, in the memory that the chip reads. Dropped unused, it costs nothing.
 #[must_use = "nothing is sent until `send` is called"]
-pub struct TxFrame<'a, T: TxRing> {
-    queue: &'a mut TxQueue<T>,
+pub struct TxFrame<'a, D: Driver> {
+    queue: &'a mut TxQueue<D::TxRing>,
     batched: bool,
     route: Route,
     len: usize,
@@ -95,7 +99,7 @@ pub struct TxFrame<'a, T: TxRing> {
     checksums: bool,
 }
 
-impl<T: TxRing> TxFrame<'_, T> {
+impl<D: Driver> TxFrame<'_, D> {
     /// Has the chip insert this tag, or none, in place of the interface's.
     pub fn with_vlan(self, vlan: Option<Vlan>) -> Self {
         Self { vlan, ..self }

@@ -5,14 +5,16 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::{ptr, slice};
 
-use barewire_common::interrupt::{Gate, Handle, Line, Signal};
-use barewire_common::memory::{Grant, Part, Region};
+use barewire_common::internal::{
+    Arrival, DriverParts, Gate, Grant, Line, Mark, Outgoing, Part, RxQueue, RxRing, Slot,
+    Transport, TxQueue, TxRing, impl_device, new_limits,
+};
+use barewire_common::interrupt::{Handle, Signal};
+use barewire_common::memory::Region;
 use barewire_common::platform::Coherent;
-use barewire_common::receive::{Arrival, RxQueue, RxRing, Slot};
-use barewire_common::transmit::{LargeSendLimits, Mark, Offloads, Outgoing, TxQueue, TxRing};
 use barewire_common::{
-    Config, Counter, Counters, Driver, Duplex, Error, Filter, Halves, Inspection, Instant, Limits,
-    Link, LinkMode, MacAddress, SendError, Speed, State, Transport, Vlan,
+    Config, Counter, Counters, Driver, Duplex, Error, Filter, Halves, Inspection, Instant,
+    LargeSendLimits, Limits, Link, LinkMode, MacAddress, Offloads, SendError, Speed, State, Vlan,
 };
 use smoltcp::phy::{Device, PacketMeta, RxToken, TxToken};
 
@@ -147,7 +149,7 @@ impl<const HEADROOM: usize> Card<HEADROOM> {
 
     /// Sends a raw frame, and returns its bus address.
     pub(crate) fn send(&mut self, lane: usize, len: usize) -> Result<u64, SendError> {
-        let mut half = self.tx.transmitter();
+        let mut half = self.transmitter();
         let room = if lane == URGENT { half.reserve_priority(len) } else { half.reserve(len) };
         room?.send(|frame| frame.fill(1));
         Ok(self.ring(lane).pushed.last().unwrap().0.head.bus_address)
@@ -206,11 +208,13 @@ macro_rules! refused {
     )*};
 }
 
-impl Driver for Card {
+impl<const HEADROOM: usize> DriverParts for Card<HEADROOM> {
     type RxRing = Inbox;
-    type TxRing = Outbox<0>;
+    type TxRing = Outbox<HEADROOM>;
     type Line = Pin;
+}
 
+impl<const HEADROOM: usize> Driver for Card<HEADROOM> {
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
     }
@@ -220,7 +224,7 @@ impl Driver for Card {
     }
 
     fn limits(&self) -> Limits {
-        Limits::new(1500, RX_FRAMES, self.tx.max_large_send())
+        new_limits(1500, RX_FRAMES, self.tx.max_large_send())
     }
 
     fn state(&self) -> State {
@@ -253,7 +257,7 @@ impl Driver for Card {
         self.rx.counters().plus(self.tx.counters())
     }
 
-    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Pin> {
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self> {
         self.gate.handle(Pin, signal)
     }
 
@@ -280,7 +284,7 @@ impl Driver for Card {
     }
 }
 
-barewire_common::impl_device!([] Card);
+impl_device!([] Card);
 
 pub(crate) fn signal() -> &'static Signal {
     Box::leak(Box::default())

@@ -11,7 +11,7 @@ use barewire_common::interrupt::{Handle, Mode, Pacer};
 use barewire_common::{Driver, MacAddress};
 use embassy_net_driver::Driver as _;
 
-use crate::card::{self, Card, NORMAL, signal};
+use crate::card::{Card, NORMAL, signal};
 
 thread_local!(static NOW: Cell<u64> = const { Cell::new(0) });
 
@@ -46,7 +46,7 @@ impl Flag {
 struct Asleep {
     device: Device<'static, Card>,
     control: Control<'static, Card>,
-    handle: Handle<card::Pin>,
+    handle: Handle<Card>,
     runner: Pin<Box<dyn Future<Output = ()>>>,
     woken: Arc<Flag>,
 }

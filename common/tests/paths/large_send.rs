@@ -1,7 +1,7 @@
 //! How long a write may be, what its token reserves, and how it is cut.
 
-use barewire_common::transmit::LargeSendLimits;
-use barewire_common::{Counter, Driver, Priority};
+use barewire_common::internal::large_send_limits;
+use barewire_common::{Counter, Driver, LargeSendLimits, Priority};
 use etherparse::{Ipv4Header, TcpHeader};
 
 use crate::card::{Card, NORMAL, URGENT};
@@ -9,7 +9,7 @@ use crate::frames::{TRANSPORT, edited, tcp};
 
 const HEADERS: usize = 54;
 /// The 8139C+'s. A chunk of the smallest segments carries 24 times 36 bytes.
-const LIMITS: LargeSendLimits = LargeSendLimits::new(32_000, 24, 2047);
+const LIMITS: LargeSendLimits = large_send_limits(32_000, 24, 2047);
 const ROOMY: usize = 96 << 10;
 
 fn card(arena: usize, limits: LargeSendLimits) -> Card {
@@ -40,8 +40,8 @@ fn a_write_is_whole_segments_that_fit_half_the_ring_and_a_third_of_the_arena() {
     // A third of 14,664 bytes holds two segments, their headers, and 17 slots of 112 for more.
     for (arena, limits, segments) in [
         (ROOMY, LIMITS, Some(10)),
-        (ROOMY, LargeSendLimits::new(32_000, 64, 1460), Some(17)),
-        (ROOMY, LargeSendLimits::new(8000, 64, 1460), Some(5)),
+        (ROOMY, large_send_limits(32_000, 64, 1460), Some(17)),
+        (ROOMY, large_send_limits(8000, 64, 1460), Some(5)),
         (14_664, LIMITS, Some(2)),
         (14_656, LIMITS, None),
     ] {
@@ -55,7 +55,7 @@ fn a_token_needs_the_pieces_and_the_bytes_of_the_worst_write() {
     let granted = |mut card: Card| (0..).take_while(|_| card.stack_send(&[1; 1000], None)).count();
     // 17 chunks take 33 of the 64 pieces.
     assert_eq!(granted(card(ROOMY, LIMITS)), 32);
-    assert_eq!(granted(card(ROOMY, LargeSendLimits::new(32_000, 64, 1460))), 32);
+    assert_eq!(granted(card(ROOMY, large_send_limits(32_000, 64, 1460))), 32);
     assert_eq!(granted(card(14_664, LIMITS)), 10);
 }
 

@@ -1,6 +1,7 @@
 //! Which frames are lent, and what their checksums are worth.
 
-use barewire_common::{Checksums, Counter, Driver, Transport};
+use barewire_common::internal::Transport;
+use barewire_common::{Checksums, Counter, Driver};
 use etherparse::{IpFragOffset, TcpHeader};
 
 use crate::card::{Card, NORMAL};

@@ -1,7 +1,7 @@
 //! Room in the rings and the arenas, and what is left to the chip.
 
-use barewire_common::transmit::{LargeSendLimits, Mark, Work};
-use barewire_common::{Driver, SendError, Transport};
+use barewire_common::internal::{Mark, Transport, Work, large_send_limits};
+use barewire_common::{Driver, SendError};
 use smoltcp::phy::Device;
 
 use crate::card::{Card, NORMAL, URGENT};
@@ -18,7 +18,7 @@ fn a_batch_has_its_drivers_capabilities() {
 fn the_chip_sums_only_packets_without_options_or_trailer() {
     let plain = udp(ipv4(), &[5; 40]);
     let with_options = edited(&plain, |header| header.options = [1; 4].into());
-    let mut card = Card::<0>::sized([8, 0], [8192, 0], Some(LargeSendLimits::new(1, 1, 1)));
+    let mut card = Card::<0>::sized([8, 0], [8192, 0], Some(large_send_limits(1, 1, 1)));
     for frame in [&plain, &with_options, &[&plain[..], &[7]].concat()] {
         let mut half = card.transmitter();
         half.reserve(frame.len()).unwrap().with_checksums().send(|it| it.copy_from_slice(frame));

@@ -1,7 +1,7 @@
 //! When frames that do not leave are rung for again, and when they count as stuck.
 
 use barewire_common::Instant;
-use barewire_common::transmit::Watchdog;
+use barewire_common::internal::Watchdog;
 
 use crate::card::{Card, NORMAL, URGENT};
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use barewire_common::Config;
+use barewire_common::internal::fit_moderation;
 use barewire_common::interrupt::Mode;
 
 use super::handler::{Loop, Wiring};
@@ -19,7 +20,7 @@ const EXTRA: u32 = 8;
 fn moderated(chip: &Chip, mode: Mode, micros: u16) -> (Loop, Duration) {
     let mut config = Config::new().with_moderation_us(micros);
     let mut cpu = Loop::new(chip.setup().coherent().config(config).rig(), mode, Wiring::Level);
-    config.fit_moderation(cpu.rig.nic.limits().rx_short_frames, chip.claims.speed);
+    fit_moderation(&mut config, cpu.rig.nic.limits().rx_short_frames, chip.claims.speed);
     cpu.run_for(A_LULL);
     let longest = chip.claims.exceptions.longest_moderation_us.unwrap_or(u16::MAX);
     (cpu, Duration::from_micros(config.moderation_us.min(longest).into()))

@@ -4,8 +4,7 @@ use barewire_common::{Config, Duplex, Error, Speed};
 use barewire_models::realtek::{
     Assumptions, Builder, Errata, Faults, Realtek, Revision, TransmitError,
 };
-use rtl8139cp::{Rtl8139, buffer_size, older};
-use rtl8169::Rtl8169;
+use rtl8139cp::{buffer_size, older};
 
 use crate::{Allocator, Claims, Fault, Platform, Reach, Refusal, Size, Subject};
 
@@ -129,7 +128,7 @@ fn inject(card: &mut Realtek, fault: Fault) {
 }
 
 impl Subject for CPlus {
-    type Driver = Rtl8139<Platform>;
+    type Driver = rtl8139cp::Nic<Platform>;
     realtek_card!();
 
     fn claims(&self) -> Claims {
@@ -148,12 +147,12 @@ impl Subject for CPlus {
         size: Size,
         config: Config,
     ) -> Result<Self::Driver, Refusal> {
-        Ok(Rtl8139::new(platform, cplus_memory(memory, size), config)?)
+        Ok(rtl8139cp::Nic::new(platform, cplus_memory(memory, size), config)?)
     }
 }
 
 impl Subject for Older {
-    type Driver = older::Rtl8139<Platform>;
+    type Driver = older::Nic<Platform>;
     realtek_card!();
 
     fn claims(&self) -> Claims {
@@ -179,12 +178,12 @@ impl Subject for Older {
         size: Size,
         config: Config,
     ) -> Result<Self::Driver, Refusal> {
-        Ok(older::Rtl8139::new(platform, older_memory(memory, size), config)?)
+        Ok(older::Nic::new(platform, older_memory(memory, size), config)?)
     }
 }
 
 impl Subject for Gigabit {
-    type Driver = Rtl8169<Platform>;
+    type Driver = rtl8169::Nic<Platform>;
     realtek_card!();
 
     fn claims(&self) -> Claims {
@@ -218,6 +217,6 @@ impl Subject for Gigabit {
         size: Size,
         config: Config,
     ) -> Result<Self::Driver, Refusal> {
-        Ok(Rtl8169::new(platform, gigabit_memory(memory, size), config)?)
+        Ok(rtl8169::Nic::new(platform, gigabit_memory(memory, size), config)?)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::ptr::NonNull;
 
-use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
+use barewire_common::platform::{Direction, Dma, Field, MapError, Mapping};
 use barewire_common::{Config, Duplex, Error, Speed};
 use barewire_models::host::{HostDelay, HostPci, HostRegisters};
 use barewire_models::tigon2::{Builder, Faults, Medium, Tigon2 as Model};
-use tigon2::{Firmware, JumboStorage, Storage, Tigon2, Tuning};
+use tigon2::{Firmware, JumboStorage, Nic, Storage, Tuning};
 
 use crate::{
     Allocator, Bench, Chip, Claims, Fault, ForgetfulDma, Platform, Reach, Refusal, Rig, Size,
@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The driver as [`Tigon`] starts it.
-pub type Driver = Tigon2<(HostRegisters, Cpu, HostDelay, HostPci)>;
+pub type Driver = Nic<(HostRegisters, Cpu, HostDelay, HostPci)>;
 
 /// The driver on a card.
 #[derive(Clone)]
@@ -129,11 +129,11 @@ unsafe impl Dma for Cpu {
         unsafe { self.0.sync_for_cpu(memory, direction) }
     }
 
-    fn load32(&self, field: &RW<u32>) -> u32 {
+    fn load32(&self, field: &Field<u32>) -> u32 {
         self.reorder(self.0.load32(field))
     }
 
-    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &Field<u32>, value: u32) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.0.store32(field, self.reorder(value)) }
     }
@@ -185,7 +185,7 @@ impl Subject for Tigon {
         };
         let platform = (registers, Cpu(dma, self.big_endian), delay, pci);
         let firmware = Firmware::parse(self.firmware).unwrap();
-        Ok(Tigon2::tuned(platform, memory, config, firmware, self.tuning)?)
+        Ok(Nic::tuned(platform, memory, config, firmware, self.tuning)?)
     }
 
     fn release(driver: Driver) -> Result<(), Error> {

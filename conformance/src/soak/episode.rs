@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::time::Duration;
 
+use barewire_common::internal::new_limits;
 use barewire_common::interrupt::Signal;
 use barewire_common::{Limits, Priority, State};
 use barewire_models::host::Access;
@@ -122,7 +123,7 @@ impl Episode {
         let hook = watch.clone();
         bench.before_each_access(move |access| hook.see(access));
         let lab = Lab {
-            limits: Limits::new(plan.config.mtu, 0, None),
+            limits: new_limits(plan.config.mtu, 0, None),
             plan,
             rng,
             calls,

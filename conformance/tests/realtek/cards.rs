@@ -4,8 +4,7 @@ use barewire_conformance::chips::realtek::{CPlus, Gigabit, Older};
 use barewire_conformance::{Bench, Chip, Platform, Rig, Setup, Size};
 use barewire_models::Width;
 use barewire_models::realtek::{Builder, Realtek, Revision};
-use rtl8139cp::Rtl8139;
-use rtl8169::{Error, Rtl8169, Tally};
+use rtl8169::{Error, Tally};
 
 pub(crate) const MAR: usize = 0x08;
 pub(crate) const TCR: usize = 0x40;
@@ -51,13 +50,13 @@ pub(crate) fn peek(bench: &Bench, offset: usize, width: Width) -> u32 {
     card(bench, |card| card.peek(offset, width))
 }
 
-pub(crate) fn rtl8169(rig: &mut Rig) -> &mut Rtl8169<Platform> {
+pub(crate) fn rtl8169(rig: &mut Rig) -> &mut rtl8169::Nic<Platform> {
     rig.driver()
 }
 
 pub(crate) fn tally(rig: &mut Rig) -> Result<Tally, Error> {
     match card(rig, |card| card.revision()) {
-        Revision::Rtl8139CPlus => rig.driver::<Rtl8139<Platform>>().tally(),
+        Revision::Rtl8139CPlus => rig.driver::<rtl8139cp::Nic<Platform>>().tally(),
         _ => rtl8169(rig).tally(),
     }
 }

@@ -159,6 +159,6 @@ fn an_inspection_finds_sound_registers_and_says_what_each_chip_has() {
         assert_eq!((found.id, found.bad_register, found.eeprom, found.filters_groups), expected);
     }
     let mut rig = small(&chip(Rtl8139CPlus)).rig();
-    let found = rig.driver::<rtl8139cp::Rtl8139<Platform>>().inspection().unwrap();
+    let found = rig.driver::<rtl8139cp::Nic<Platform>>().inspection().unwrap();
     assert_eq!(found.eeprom, Some(Ok(MacAddress(OURS))));
 }

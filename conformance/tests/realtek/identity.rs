@@ -12,8 +12,7 @@ use barewire_models::host::{HostPci, Options};
 use barewire_models::pci::FirmwareState;
 use barewire_models::realtek::Revision::*;
 use barewire_models::realtek::{Eeprom, Errata, Realtek, Revision};
-use rtl8139cp::Rtl8139;
-use rtl8169::{Revision as Known, Rtl8169};
+use rtl8169::Revision as Known;
 
 use crate::cards::{card, chip, chip_of, every_chip, rtl8169};
 
@@ -107,7 +106,7 @@ fn the_pci_id_tells_a_10_100_chip_from_the_gigabit_one_with_its_xid() {
         let (registers, dma, delay, pci) = bench.platform();
         let memory = gigabit_memory(&bench.memory, Size::Smallest);
         let platform = (registers, dma, delay, FastEthernetCard(pci));
-        let mut nic = Rtl8169::new(platform, memory, Config::new()).unwrap();
+        let mut nic = rtl8169::Nic::new(platform, memory, Config::new()).unwrap();
         assert_eq!((nic.revision(), expected.max_mtu()), (expected, 1500));
         assert_moves_a_frame(&bench, &mut nic);
     }
@@ -130,7 +129,7 @@ fn chips_that_must_be_left_alone_are_refused_by_name() {
         let error = refused_untouched(&bench);
         assert!(matches!(error, Error::RefusedChip(text) if text.contains(name)), "{error}");
         let memory = gigabit_memory(&bench.memory, Size::Smallest);
-        let insisted = Rtl8169::new_treating_unknown_as(
+        let insisted = rtl8169::Nic::new_treating_unknown_as(
             bench.platform(),
             memory,
             Config::new(),
@@ -157,7 +156,7 @@ fn an_unknown_chip_is_refused_unless_the_user_names_its_like() {
         }
         let memory = gigabit_memory(&bench.memory, Size::Smallest);
         let mut nic =
-            Rtl8169::new_treating_unknown_as(bench.platform(), memory, Config::new(), assumed)
+            rtl8169::Nic::new_treating_unknown_as(bench.platform(), memory, Config::new(), assumed)
                 .unwrap();
         assert_eq!(nic.revision(), expected);
         assert_moves_a_frame(&bench, &mut nic);
@@ -182,11 +181,11 @@ fn the_drivers_work_without_configuration_space() {
             let memory = cplus_memory(&bench.memory, Size::Smallest);
             assert_moves_a_frame(
                 &bench,
-                &mut Rtl8139::new(platform, memory, Config::new()).unwrap(),
+                &mut rtl8139cp::Nic::new(platform, memory, Config::new()).unwrap(),
             );
         } else {
             let memory = gigabit_memory(&bench.memory, Size::Smallest);
-            let mut nic = Rtl8169::new(platform, memory, Config::new()).unwrap();
+            let mut nic = rtl8169::Nic::new(platform, memory, Config::new()).unwrap();
             assert_moves_a_frame(&bench, &mut nic);
             let needs_its_receiver = matches!(revision, Rtl8168BEarly | Rtl8168B);
             assert_eq!(nic.wake_on_lan().is_err(), needs_its_receiver, "{revision}");

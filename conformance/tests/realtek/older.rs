@@ -311,7 +311,7 @@ fn short_frames_set_the_moderation_and_the_send_window() {
     let limits = rig.nic.limits();
     assert_eq!((limits.rx_frames, limits.rx_short_frames), (20, 32768 / 68));
     assert_eq!(peek(&rig, TIMER_INT, Width::Dword), 200 * 33);
-    let nic = rig.driver::<older::Rtl8139<barewire_conformance::Platform>>();
+    let nic = rig.driver::<older::Nic<barewire_conformance::Platform>>();
     assert_eq!(barewire_common::Driver::send_window(nic), 451 * 1460 * 3 / 2);
 }
 

@@ -12,7 +12,7 @@ use barewire_models::internals::Model;
 use barewire_models::realtek::Revision::*;
 use barewire_models::realtek::{Assumptions, Errata, Realtek};
 use barewire_models::{Abilities, Width};
-use rtl8169::{Driver, Quirk, Rtl8169};
+use rtl8169::{Driver, Nic, Quirk};
 
 use crate::cards::{
     CPCR, MAR, RCR, TCR, card, chip, chip_of, every_chip, later_chips, peek, rtl8169,
@@ -269,7 +269,7 @@ fn the_8169sc_works_through_its_io_bar() {
     let bench = chip(Rtl8169Sc).setup().bench();
     let (_, dma, delay, pci) = bench.platform();
     let memory = gigabit_memory(&bench.memory, Size::Smallest);
-    let nic = Rtl8169::new((bench.bar(0).unwrap(), dma, delay, pci), memory, Config::new());
+    let nic = Nic::new((bench.bar(0).unwrap(), dma, delay, pci), memory, Config::new());
     let mut nic = nic.unwrap();
     bench.wait_for_link();
     bench.deliver(inbound(0, 100));

@@ -1,7 +1,7 @@
 //! Register values that the models only store, against those of the data sheets and other drivers.
 
+use barewire_common::internal::large_send_limits;
 use barewire_common::platform::PciConfig;
-use barewire_common::transmit::LargeSendLimits;
 use barewire_common::{Config, Driver};
 use barewire_conformance::chips::realtek::Older;
 use barewire_conformance::packets::{End, Ip, Protocol, packet};
@@ -149,7 +149,7 @@ fn moderation_is_set_in_each_chips_units_and_within_half_its_ring() {
 fn offloads_follow_the_generation_the_settings_and_the_mtu() {
     let asked = Config::new().with_large_send(true);
     let [first, second] =
-        [(32_000, 24), (64_000, 64)].map(|it| Some(LargeSendLimits::new(it.0, it.1, 2047)));
+        [(32_000, 24), (64_000, 64)].map(|it| Some(large_send_limits(it.0, it.1, 2047)));
     for (revision, config, expected) in [
         (Rtl8169S, Config::new(), (true, false, None)),
         (Rtl8169S, asked.with_mtu(1501), (true, false, first)),

@@ -11,7 +11,7 @@ use barewire_conformance::{Fault, Platform, Rig, Size};
 use barewire_models::host::{Access, Options};
 use barewire_models::realtek::Realtek;
 use barewire_models::{Width, pause_frame};
-use rtl8169::Rtl8169;
+use rtl8169::Nic;
 use tigon2::Coalescing;
 
 const HOUSEKEEPING: Duration = Duration::from_millis(300);
@@ -89,7 +89,7 @@ fn a_dropped_card_keeps_its_memory_mapped_only_while_its_receiver_is_on() {
         [("rtl8168b", true, true), ("rtl8168b", false, false), ("rtl8168h", true, false)]
     {
         let mut rig = named(card).rig();
-        rig.driver::<Rtl8169<Platform>>().wake_on_lan().unwrap();
+        rig.driver::<Nic<Platform>>().wake_on_lan().unwrap();
         if !listens {
             rig.nic.restart().unwrap();
             rig.nic.stop().unwrap();

@@ -7,7 +7,7 @@ use barewire_conformance::{Bench, Chip, Size};
 use barewire_models::host::Options;
 use barewire_models::sonic::Garbage;
 use sonic::presets::{NecPc98, Quadra};
-use sonic::{SmallStorage, Sonic, Station};
+use sonic::{Nic, SmallStorage, Station};
 
 /// Memory starts this far below a 64 KiB boundary of the bus.
 fn below_a_boundary(bytes: usize) -> Bench {
@@ -44,7 +44,7 @@ fn memory_that_is_misaligned_on_the_bus_is_refused() {
     let (mut platform, memory) =
         (platform::of::<false>(bench.platform()), memory(&bench.memory, Size::Smallest));
     platform.1.skewed = true;
-    let started = Sonic::<_, Quadra>::new(platform, memory, Config::new(), Station::LeftByFirmware);
+    let started = Nic::<_, Quadra>::new(platform, memory, Config::new(), Station::LeftByFirmware);
     let failure = started.unwrap_err();
     assert_eq!((failure.error, failure.memory.is_some()), (Error::Misaligned, true));
 }

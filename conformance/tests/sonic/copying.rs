@@ -5,7 +5,7 @@ use barewire_conformance::chips::sonic::{Driver, On, memory, platform};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Chip, Size, cases};
 use sonic::presets::Quadra;
-use sonic::{STAGING_BYTES, Sonic, Station};
+use sonic::{Nic, STAGING_BYTES, Station};
 
 pub(crate) fn copying() -> Chip {
     Chip::new(On::<Quadra, true>::new())
@@ -47,7 +47,7 @@ fn copied_frames_are_lent_outside_dma_memory_with_their_ip_headers_aligned() {
 fn copying_needs_staging_memory_and_gives_it_back() {
     let bench = copying().setup().bench();
     let start = |memory| -> Result<Driver<Quadra, true>, _> {
-        Sonic::new(platform::of(bench.platform()), memory, Config::new(), Station::LeftByFirmware)
+        Nic::new(platform::of(bench.platform()), memory, Config::new(), Station::LeftByFirmware)
     };
     let failure = start(memory(&bench.memory, Size::Smallest)).unwrap_err();
     assert_eq!(failure.error, Error::Unsupported("copying without staging memory"));

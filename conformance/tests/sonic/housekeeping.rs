@@ -9,7 +9,6 @@ use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Fault, Rig, Size};
 use barewire_models::host::Access;
 use barewire_models::sonic::{Damage, Garbage, Mishap};
-use sonic::NativeOrder;
 
 /// Where the Quadra has them.
 const CR: usize = 2;
@@ -178,5 +177,4 @@ fn a_driver_shows_its_chip_and_finds_its_registers_sound() {
     assert_eq!(format!("{:?}", driver(&mut rig)), "DP83932C 02:11:22:33:44:56 Running");
     let found = driver(&mut rig).inspection().unwrap();
     assert_eq!((found.id, found.bad_register, found.senses_link), (6, None, false));
-    assert_eq!(NativeOrder(rig.registers()).size(), 256);
 }

@@ -178,7 +178,7 @@ fn storage_has_the_documented_sizes() {
         [59, 83, 696, 1272, 792]
     );
     assert!(size_of::<Storage>() < 697 * 1024);
-    let driver = size_of::<tigon2::Tigon2<(tigon2::Mmio, tigon2::Coherent, tigon2::SpinDelay)>>();
+    let driver = size_of::<tigon2::Nic<(tigon2::Mmio, tigon2::Coherent, tigon2::SpinDelay)>>();
     assert!(driver < 9 * 1024, "the driver itself takes {driver} bytes");
 }
 

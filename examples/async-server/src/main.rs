@@ -15,21 +15,20 @@ use embassy_net::{Ipv4Cidr, Stack, StackResources, StaticConfigV4};
 use machine::{Clock, PciDevice, interrupts, println};
 use rtl8139cp::common::embassy::Adapter;
 use rtl8139cp::common::interrupt::{Handle, Mode, Pacer, Signal};
-use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, PCI_IDS, Rtl8139, Storage};
+use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, PCI_IDS, Storage};
 
 /// The guest's address on QEMU's user network.
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 15);
 const ECHO_PORT: u16 = 7;
 const CLIENTS: usize = 4;
 
-type Nic = Rtl8139<(Mmio, Coherent, Clock, PciDevice)>;
+type Nic = rtl8139cp::Nic<(Mmio, Coherent, Clock, PciDevice)>;
 /// Kept out of the futures, which are moved about on the stack.
 type SocketBuffers = [[u8; 8192]; 2];
 
 static STORAGE: Storage = Storage::new();
 static SIGNAL: Signal = Signal::new();
-static HANDLE: Mutex<RefCell<Option<Handle<<Nic as Driver>::Line>>>> =
-    Mutex::new(RefCell::new(None));
+static HANDLE: Mutex<RefCell<Option<Handle<Nic>>>> = Mutex::new(RefCell::new(None));
 
 machine::entry!(main);
 

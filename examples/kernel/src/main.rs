@@ -5,7 +5,7 @@
 use core::convert::Infallible;
 
 use machine::{Clock, PHYSICAL_BASE, PciDevice, allocate_dma, println};
-use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, PCI_IDS, Rtl8139};
+use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, Nic, PCI_IDS};
 use smoltcp::iface::{self, Interface};
 use smoltcp::wire::{IpCidr, Ipv4Address};
 
@@ -25,7 +25,7 @@ fn main() -> Result<Infallible, Error> {
     let dma = unsafe { Coherent::at_offset(PHYSICAL_BASE, 0) };
     let memory =
         Sizes::place(allocate_dma(Sizes::DESCRIPTOR_BYTES), allocate_dma(Sizes::BUFFER_BYTES));
-    let mut nic = Rtl8139::new((registers, dma, Clock, pci), memory, Config::new())?;
+    let mut nic = Nic::new((registers, dma, Clock, pci), memory, Config::new())?;
     let config = iface::Config::new(nic.mac_address().into());
     let mut iface = Interface::new(config, &mut nic, Clock::now().into());
 

@@ -10,7 +10,7 @@ use core::net::Ipv4Addr;
 
 use machine::{Clock, PciDevice, println};
 use rtl8139cp::common::{Instant, SendError};
-use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, PCI_IDS, Rtl8139, Storage};
+use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, Nic, PCI_IDS, Storage};
 
 use arp::{Arp, Station};
 
@@ -28,7 +28,7 @@ fn main() -> Result<Infallible, Error> {
     // SAFETY: the BAR is mapped uncached and is this driver's alone, and a static's address is
     // also its bus address.
     let platform = unsafe { (Mmio::new(pci.memory_bar()), Coherent::identity(), Clock, pci) };
-    let mut nic = Rtl8139::new(platform, STORAGE.take()?, Config::new())?;
+    let mut nic = Nic::new(platform, STORAGE.take()?, Config::new())?;
     let us = Station { mac: nic.mac_address(), ip: ADDRESS };
     while nic.link()?.is_none() {}
     println!("ready {ADDRESS}");

@@ -10,8 +10,6 @@ use barewire_common::adapter::poll_within_budget;
 use barewire_common::platform::{Coherent, Mmio, PciId, Platform};
 use barewire_common::{Config, Driver, Error};
 use machine::{Clock, PciDevice, println};
-use rtl8139cp::Rtl8139;
-use rtl8169::Rtl8169;
 use smoltcp::iface::{self, Interface, SocketSet};
 use smoltcp::wire::{IpCidr, Ipv4Address};
 
@@ -28,8 +26,8 @@ fn main() -> Result<Infallible, Error> {
     // SAFETY: each card goes to the driver whose ids it has, once.
     let (fast, gigabit) =
         unsafe { (platform::<256>(rtl8139cp::PCI_IDS), platform::<256>(rtl8169::PCI_IDS)) };
-    let fast = Rtl8139::new(fast, FAST_STORAGE.take()?, Config::new())?;
-    let gigabit = Rtl8169::new(gigabit, GIGABIT_STORAGE.take()?, Config::new())?;
+    let fast = rtl8139cp::Nic::new(fast, FAST_STORAGE.take()?, Config::new())?;
+    let gigabit = rtl8169::Nic::new(gigabit, GIGABIT_STORAGE.take()?, Config::new())?;
 
     let [fast_memory, gigabit_memory] = &mut [echo::Memory::EMPTY; 2];
     let mut fast = Server::new(fast, ADDRESSES[0], fast_memory.sockets())?;

@@ -5,11 +5,11 @@
 mod receive;
 mod transmit;
 
-use barewire_common::checksum::Sum;
+use barewire_common::internal::Sum;
 use barewire_common::{Config, Vlan};
 use barewire_fuzz::realtek::{BOUND, Descriptors, Family};
 use barewire_fuzz::{Input, Machine, Port, frames, reference, settings, storages, target};
-use rtl8169::{Memory, Rtl8169, Storage, buffer_size};
+use rtl8169::{Memory, Nic, Storage, buffer_size};
 
 const STEPS_PER_INPUT: usize = 24;
 const JUMBO_MTU: usize = 7146;
@@ -18,7 +18,7 @@ storages!(Memory: Storage<2, 64, 65536, { buffer_size(JUMBO_MTU) }, 0>);
 
 struct Bench<'a> {
     machine: &'a Machine<Descriptors>,
-    nic: Rtl8169<Port<'a, Descriptors>>,
+    nic: Nic<Port<'a, Descriptors>>,
     config: Config,
     /// The chip is an 8168H, with IPv6 checksums and other descriptor bits than the 8169's.
     second_generation: bool,
@@ -33,7 +33,7 @@ fn run(input: &mut Input) {
     let machine = Machine::new(Descriptors::new(Family::Gigabit, xid, 0x8169, tame), tame);
     let mut bench = Bench {
         machine: &machine,
-        nic: Rtl8169::new(machine.port(), memory(&machine, tame), config).unwrap(),
+        nic: Nic::new(machine.port(), memory(&machine, tame), config).unwrap(),
         config,
         second_generation: xid != 0,
         reassembly: receive::Reassembly::default(),

@@ -5,7 +5,7 @@
 mod chip;
 
 use barewire_fuzz::{Input, Machine, exercise, settings, storages, target};
-use rtl8139cp::older::{LEAST_SPILL, Memory, Rtl8139, Storage};
+use rtl8139cp::older::{LEAST_SPILL, Memory, Nic, Storage};
 
 /// The 8139D, the first 8139, the 8139B and the 8139C+.
 const XIDS: [u16; 4] = [0x744, 0x400, 0x780, 0x748];
@@ -23,8 +23,8 @@ fn run(input: &mut Input) {
     let xid = input.maybe(Input::any).unwrap_or_else(|| input.pick(&XIDS));
     let machine = Machine::new(chip::Older::new(xid, input), input);
     let started =
-        Rtl8139::new(machine.port::<false>(), memory(&machine, input), settings::config(input));
-    exercise(&machine, input, started, |_, _| {}, Rtl8139::release);
+        Nic::new(machine.port::<false>(), memory(&machine, input), settings::config(input));
+    exercise(&machine, input, started, |_, _| {}, Nic::release);
 }
 
 target!(run);

@@ -11,8 +11,7 @@ use barewire_fuzz::{Input, Machine, Port, exercise, frames, settings, show, stor
 use chip::{Fake, Wiring};
 use sonic::presets::{CommSlot16, Jazz, Quadra};
 use sonic::{
-    Board, Dcr, Le16, Loopback, Memory, NativeOrder, STAGING_BYTES, SmallStorage, Sonic, Station,
-    Storage,
+    Board, Dcr, Le16, Loopback, Memory, Nic, STAGING_BYTES, SmallStorage, Station, Storage,
 };
 
 storages!(Memory: SmallStorage, Storage<2, 2, 1536>, Storage<7, 9, 8192>, Storage<32, 63>);
@@ -50,9 +49,9 @@ fn run_on<B: Board, const COPYING: bool>(slot: u64, big_endian: bool, input: &mu
         Err(error) => return show(error),
     };
     let port = machine.port::<COPYING>();
-    let platform = (NativeOrder(port.clone()), port.clone(), port);
-    let started = Sonic::<_, B>::new(platform, memory, settings::config(input), station);
-    exercise(&machine, input, started, special, Sonic::release);
+    let platform = (port.clone(), port.clone(), port);
+    let started = Nic::<_, B>::new(platform, memory, settings::config(input), station);
+    exercise(&machine, input, started, special, Nic::release);
 }
 
 fn station(input: &mut Input) -> Result<Station, sonic::Error> {
@@ -67,12 +66,9 @@ fn station(input: &mut Input) -> Result<Station, sonic::Error> {
 }
 
 type Wired<'a, const COPYING: bool> =
-    (NativeOrder<Port<'a, Fake, COPYING>>, Port<'a, Fake, COPYING>, Port<'a, Fake, COPYING>);
+    (Port<'a, Fake, COPYING>, Port<'a, Fake, COPYING>, Port<'a, Fake, COPYING>);
 
-fn special<B: Board, const COPYING: bool>(
-    nic: &mut Sonic<Wired<'_, COPYING>, B>,
-    input: &mut Input,
-) {
+fn special<B: Board, const COPYING: bool>(nic: &mut Nic<Wired<'_, COPYING>, B>, input: &mut Input) {
     let points = [None, Some(Loopback::Mac), Some(Loopback::Endec), Some(Loopback::Transceiver)];
     match input.below(6) {
         0 => _ = black_box(nic.tally()),

@@ -10,7 +10,7 @@ use std::hint::black_box;
 use barewire_fuzz::{Input, Machine, Port, exercise, settings, show, storages, target};
 use chip::Fake;
 use embedded_hal::i2c::{I2c, Operation};
-use tigon2::{Burst, Coalescing, Diagnosis, Firmware, Memory, Storage, Tigon2, Tuning};
+use tigon2::{Burst, Coalescing, Diagnosis, Firmware, Memory, Nic, Storage, Tuning};
 
 storages! {
     Memory:
@@ -32,10 +32,10 @@ fn run(input: &mut Input) {
     let Some(firmware) = files::parse(file) else { return };
     let (port, memory, config) = (machine.port(), memory(&machine, input), settings::config(input));
     let started = match input.any::<bool>() {
-        true => Tigon2::tuned(port, memory, config, firmware, tuning(input)),
-        false => Tigon2::new(port, memory, config, firmware),
+        true => Nic::tuned(port, memory, config, firmware, tuning(input)),
+        false => Nic::new(port, memory, config, firmware),
     };
-    exercise(&machine, input, started, special, Tigon2::release);
+    exercise(&machine, input, started, special, Nic::release);
 }
 
 fn coalescing(input: &mut Input) -> Option<Coalescing> {
@@ -67,7 +67,7 @@ fn tuning(input: &mut Input) -> Tuning {
     tuning
 }
 
-fn special(nic: &mut Tigon2<Port<'_, Fake>>, input: &mut Input) {
+fn special(nic: &mut Nic<Port<'_, Fake>>, input: &mut Input) {
     match input.below(5) {
         0 | 1 => {
             let before = nic.statistics().clone();

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use barewire_common::platform::{
-    DelayNs, Direction, Dma, MapError, Mapping, PciConfig, RW, Registers,
+    DelayNs, Direction, Dma, Field, MapError, Mapping, PciConfig, Registers,
 };
 
 use super::grant::addresses;
@@ -146,14 +146,14 @@ impl HostDma {
     }
 
     /// Where a field is mapped, on a machine that hides or reorders stores.
-    fn watched<T: Copy>(&self, world: &World, field: &RW<T>) -> Option<Span> {
+    fn watched<T: Copy>(&self, world: &World, field: &Field<T>) -> Option<Span> {
         let (start, memory) =
             (std::ptr::from_ref(field).addr(), &world.machines[self.0.index].memory);
         (world.options.buffers_stores || memory.views.reorders())
             .then(|| memory.holding(start..start + size_of::<T>()))?
     }
 
-    fn load<T: Copy + Into<u32>>(&self, field: &RW<T>) -> u32 {
+    fn load<T: Copy + Into<u32>>(&self, field: &Field<T>) -> u32 {
         let mut world = self.0.begin(Access::DescriptorLoad);
         if let Some(span) = self.watched(&world, field) {
             let machine = &mut world.machines[self.0.index];
@@ -165,7 +165,7 @@ impl HostDma {
         field.read().into()
     }
 
-    fn store<T: Copy + Into<u32>>(&self, field: &RW<T>, width: Width, value: T) {
+    fn store<T: Copy + Into<u32>>(&self, field: &Field<T>, width: Width, value: T) {
         let world = &mut *self.0.begin(Access::DescriptorStore);
         // SAFETY: a descriptor field is plain memory.
         let store = || unsafe { field.write(value) };
@@ -264,19 +264,19 @@ unsafe impl Dma for HostDma {
         self.sync(access, memory, |views, span| views.sync_for_cpu(span, direction));
     }
 
-    fn load32(&self, field: &RW<u32>) -> u32 {
+    fn load32(&self, field: &Field<u32>) -> u32 {
         self.load(field)
     }
 
-    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &Field<u32>, value: u32) {
         self.store(field, Width::Dword, value);
     }
 
-    fn load16(&self, field: &RW<u16>) -> u16 {
+    fn load16(&self, field: &Field<u16>) -> u16 {
         self.load(field) as u16
     }
 
-    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &Field<u16>, value: u16) {
         self.store(field, Width::Word, value);
     }
 }

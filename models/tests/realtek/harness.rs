@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
+use barewire_common::platform::{Direction, Dma, Field, MapError, Mapping};
 use barewire_models::host::{Access, HostDma};
 
 use crate::script::*;
@@ -53,8 +53,8 @@ impl Rig {
         Self { card, dma, rings, buffer }
     }
 
-    fn field(&self, offset: usize) -> &RW<u32> {
-        // SAFETY: the page is leaked and aligned, and `RW` allows shared mutation.
+    fn field(&self, offset: usize) -> &Field<u32> {
+        // SAFETY: the page is leaked and aligned, and `Field` allows shared mutation.
         unsafe { self.rings.byte_add(offset).cast().as_ref() }
     }
 

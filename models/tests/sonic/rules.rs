@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 use std::time::Duration;
 
-use barewire_common::platform::{Dma, RW, Registers};
+use barewire_common::platform::{Dma, Field, Registers};
 use barewire_models::Rule::{self, *};
 use barewire_models::host::Options;
 use barewire_models::sonic::{ByteOrder, Revision, Sonic};
@@ -153,7 +153,9 @@ fn clearing_eol_needs_a_barrier_before_it() {
             let at = (memory.addr().get() % 4096) as u16;
             let store = |field: usize, value: u16| {
                 // SAFETY: as above; the field is within the slots, and a register cell is a `u16`.
-                unsafe { dma.store16(memory.cast::<RW<u16>>().add(field).as_ref(), value.to_le()) };
+                unsafe {
+                    dma.store16(memory.cast::<Field<u16>>().add(field).as_ref(), value.to_le())
+                };
             };
             store(3, 1);
             store(link, (at + 32) | 1);

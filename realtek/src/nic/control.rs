@@ -1,11 +1,10 @@
 //! Starting and stopping the chip, and writing its settings.
 
+use barewire_common::Counter;
+use barewire_common::internal::{Fault, RxRing, Wait};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::receive::RxRing;
-use barewire_common::time::Wait;
-use barewire_common::{Counter, Fault};
 
-use super::{Nic, Status};
+use super::{Core, Status};
 use crate::registers::{
     Accept, CPCR, CPCR_RX_CHECKSUM, CPCR_RX_VLAN, CR, CR_RE, CR_RST, CR_TE, Events, IMR, ISR, MAR,
     RCR, TCR,
@@ -27,7 +26,7 @@ pub(super) fn reset<P: Platform>(bus: &mut Bus<P>, chip: &impl Family) -> Result
     bus.wait_for(&RESET, CR, CR_RST.into(), 0).map(drop)
 }
 
-impl<P: Platform, F: Family> Nic<P, F> {
+impl<P: Platform, F: Family> Core<P, F> {
     /// Starts a chip that has just been reset.
     pub(super) fn start(&mut self) -> Result<(), Fault> {
         let result = self.try_start();
@@ -62,7 +61,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             }
             bus.write_station_address(self.address);
             self.chip.address_changed(bus, self.address)?;
-            self.chip.configure(bus, &self.config, rx.buffer_size())?;
+            self.chip.configure(bus, &self.config)?;
             F::Rings::write_addresses(bus, rx, [normal, urgent]);
             Ok::<(), Fault>(())
         })?;
@@ -129,7 +128,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             self.tx.reclaim();
         }
         let result = reset(&mut self.bus, &self.chip);
-        self.leave_running(result.map_or_else(Status::Failed, |()| Status::Stopped));
+        self.leave_running(Status::after_reset(result));
         if let Some(pci) = &mut self.bus.pci {
             pci.disable_dma();
         }

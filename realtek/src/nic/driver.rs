@@ -1,23 +1,25 @@
 //! The common interface. Settings made while the chip is stopped take effect when it starts.
 
+use barewire_common::internal::{DriverParts, Fault, RxRing, new_limits};
 use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
-use barewire_common::receive::RxRing;
 use barewire_common::{
-    Counters, Driver, Error, Fault, Filter, Halves, Inspection, Instant, Limits, Link, LinkMode,
+    Counters, Driver, Error, Filter, Halves, Inspection, Instant, Limits, Link, LinkMode,
     MacAddress, State, Vlan,
 };
 
-use super::{InterruptLine, Nic, Rx, Tx};
+use super::{Core, InterruptLine, Rx, Tx};
 use crate::{Family, Intake, mii};
 
-impl<P: Platform, F: Family> Driver for Nic<P, F> {
+impl<P: Platform, F: Family> DriverParts for Core<P, F> {
     type RxRing = Rx<P, F>;
     type TxRing = Tx<P, F>;
     type Line = InterruptLine<P::Registers>;
+}
 
+impl<P: Platform, F: Family> Driver for Core<P, F> {
     fn split(&mut self) -> Halves<'_, Self> {
-        (self.rx.receiver(), self.tx.transmitter())
+        self.split_as()
     }
 
     fn chip(&self) -> &'static str {
@@ -26,7 +28,7 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
 
     fn limits(&self) -> Limits {
         let ring = self.rx.ring();
-        let mut limits = Limits::new(self.config.mtu, ring.capacity(), self.tx.max_large_send());
+        let mut limits = new_limits(self.config.mtu, ring.capacity(), self.tx.max_large_send());
         limits.rx_short_frames = ring.shortest_frames();
         limits
     }
@@ -103,9 +105,8 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
         self.tx.counters().plus(self.rx.counters())
     }
 
-    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line> {
-        self.disarm();
-        self.gate.handle(InterruptLine(self.bus.registers.clone()), signal)
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self> {
+        self.interrupt_handle_as(signal)
     }
 
     fn arm_interrupts(&mut self) -> bool {
@@ -132,7 +133,24 @@ impl<P: Platform, F: Family> Driver for Nic<P, F> {
     }
 }
 
-impl<P: Platform, F: Family> Nic<P, F> {
+impl<P: Platform, F: Family> Core<P, F> {
+    /// [`Driver::split`], for the type that wraps this.
+    pub const fn split_as<D>(&mut self) -> Halves<'_, D>
+    where
+        D: Driver<RxRing = Rx<P, F>, TxRing = Tx<P, F>>,
+    {
+        (self.rx.receiver(), self.tx.transmitter())
+    }
+
+    /// [`Driver::interrupt_handle`], for the type that wraps this.
+    pub fn interrupt_handle_as<D>(&mut self, signal: &'static Signal) -> Handle<D>
+    where
+        D: Driver<Line = InterruptLine<P::Registers>>,
+    {
+        self.disarm();
+        self.gate.handle(InterruptLine(self.bus.registers.clone()), signal)
+    }
+
     /// Writes to a card that has gone seem to succeed, so look. The setting is kept all the same.
     #[inline(never)]
     fn outcome(&self, result: Result<(), Fault>) -> Result<(), Error> {

@@ -1,17 +1,18 @@
 //! What a self-test asks of a stopped chip.
 
+use barewire_common::internal::inspect_registers;
 use barewire_common::platform::Platform;
 use barewire_common::{Error, Inspection};
 
-use super::Nic;
+use super::Core;
 use crate::registers::MAR;
 use crate::{Family, Habits, eeprom};
 
-impl<P: Platform, F: Family> Nic<P, F> {
+impl<P: Platform, F: Family> Core<P, F> {
     /// The hash is the one pair of registers that keeps every bit on every chip.
     pub(super) fn inspect_stopped(&mut self) -> Result<Inspection, Error> {
         let bus = &self.bus;
-        let mut inspection = Inspection::of_registers(
+        let mut inspection = inspect_registers(
             bus.xid()?.into(),
             ["MAR0", "MAR4"],
             u32::BITS,

@@ -3,10 +3,10 @@
 //! Interrupts are moderated by the chip's timer. One for a frame starts it, and until it runs out
 //! frames raise no other. So a lone frame is not delayed, in either direction.
 
-use barewire_common::interrupt::Line;
+use barewire_common::internal::Line;
 use barewire_common::platform::{Dma, Platform, Registers};
 
-use super::Nic;
+use super::Core;
 use crate::registers::{Events, IMR, ISR, TCTR};
 use crate::{Family, Habits, Rings};
 
@@ -29,7 +29,7 @@ impl<R: Registers> Line for InterruptLine<R> {
     }
 }
 
-impl<P: Platform, F: Family> Nic<P, F> {
+impl<P: Platform, F: Family> Core<P, F> {
     /// The older 8139's four transmit slots would run dry while the timer runs.
     const MODERATED: Events = if F::Rings::DESCRIPTORS { RECEIVED.union(SENT) } else { RECEIVED };
 
@@ -53,7 +53,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
             return true;
         }
         self.take_events();
-        if self.is_tick_due() {
+        if self.ticker.is_hurried() {
             return false;
         }
         let starved = self.tx.is_starved();
@@ -103,7 +103,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     fn take_events(&mut self) -> Events {
         let events = self.acknowledge();
         if events.is_none() || self.events.intersects(self.urgent_events()) {
-            self.make_tick_due();
+            self.ticker.hurry();
         }
         events.unwrap_or(Events::empty())
     }

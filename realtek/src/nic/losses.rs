@@ -2,10 +2,11 @@
 //!
 //! All of it is by differences, since reading and then clearing would lose the frames in between.
 
+use barewire_common::Counter;
+use barewire_common::internal::Fault;
 use barewire_common::platform::Platform;
-use barewire_common::{Counter, Fault};
 
-use super::Nic;
+use super::Core;
 use crate::registers::{CR, CR_RE, MPC};
 use crate::{Family, Habits, Intake, Tally};
 
@@ -29,7 +30,7 @@ pub(super) struct Losses {
     aborted: u16,
 }
 
-impl<P: Platform, F: Family> Nic<P, F> {
+impl<P: Platform, F: Family> Core<P, F> {
     /// Whether a reset clears the tally depends on the chip, so start from what it is.
     pub(super) fn start_counting_losses(&mut self) -> Result<(), Fault> {
         if self.habits().contains(Habits::LOSSES_IN_TALLY) {

@@ -7,19 +7,19 @@ mod interrupts;
 mod losses;
 mod service;
 
-use barewire_common::interrupt::Gate;
-use barewire_common::memory::{Block, Grant};
+use barewire_common::internal::{
+    Block, Function, Gate, Grant, RxQueue, Status, Ticker, TxQueue, Watchdog, fit_moderation,
+    setup_error,
+};
+use barewire_common::memory::Region;
 use barewire_common::platform::Platform;
-use barewire_common::platform::pci::Function;
-use barewire_common::receive::RxQueue;
-use barewire_common::transmit::{TxQueue, Watchdog};
-use barewire_common::{Config, Driver, Error, Filter, Link, MacAddress, SetupError, Status};
+use barewire_common::{Config, Driver, Error, Filter, Link, MacAddress, SetupError};
 
-pub use interrupts::InterruptLine;
+use interrupts::InterruptLine;
 
 use crate::registers::Events;
 use crate::tally::TallyBlock;
-use crate::{Bus, Family, Habits, Intake, Memory, Profile, Rings, Sizes, Tally, buffer_size};
+use crate::{Bus, Family, Habits, Intake, Profile, Rings, Sizes, Tally, buffer_size};
 
 type Rx<P, F> = <<F as Family>::Rings as Rings<F>>::Rx<P>;
 type Tx<P, F> = <<F as Family>::Rings as Rings<F>>::Tx<P>;
@@ -27,7 +27,7 @@ type Tx<P, F> = <<F as Family>::Rings as Rings<F>>::Tx<P>;
 /// A running Realtek chip of the family `F`.
 // In this order, the small fields are within reach of short instructions.
 #[repr(C)]
-pub struct Nic<P: Platform, F: Family> {
+pub struct Core<P: Platform, F: Family> {
     bus: Bus<P>,
     chip: F,
     address: MacAddress,
@@ -45,7 +45,9 @@ pub struct Nic<P: Platform, F: Family> {
     /// The timer is running, and frames are not to interrupt.
     holding_off: bool,
     gate: Gate,
-    schedule: service::Schedule,
+    ticker: Ticker,
+    /// Ticks since one read the registers.
+    ticks_unread: u8,
     losses: losses::Losses,
     profile: Profile,
     config: Config,
@@ -58,24 +60,26 @@ pub struct Nic<P: Platform, F: Family> {
     tx: TxQueue<Tx<P, F>>,
 }
 
-impl<P: Platform, F: Family> Nic<P, F> {
-    /// Identifies the chip, from its XID, starts it, and lets `wrap` give it the family's own type.
+impl<P: Platform, F: Family> Core<P, F> {
+    /// Identifies the chip, from its XID, and starts it. `wrap` and `memory` make the family's own
+    /// types, in place, which saves copying them.
     ///
     /// # Errors
     /// The cause, with the memory if it is safe to use again.
-    pub fn bring_up<T>(
+    pub fn bring_up<T, M>(
         platform: P,
-        memory: Memory<F>,
+        regions: [Region; 2],
+        sizes: &'static Sizes,
         config: Config,
         identify: impl FnOnce(&mut Bus<P>, u16) -> Result<F, Error>,
         wrap: impl FnOnce(Self) -> T,
-    ) -> Result<T, SetupError<Memory<F>>> {
+        memory: impl FnOnce([Region; 2], &'static Sizes) -> M,
+    ) -> Result<T, SetupError<M>> {
         let (registers, dma, delay, pci) = platform.into_parts();
         let mut bus = Bus::<P> { registers, delay, pci: pci.map(Function::new) };
-        let sizes = memory.sizes;
         let (chip, profile) = match Self::probe(&mut bus, &config, sizes, identify) {
             Ok(found) => found,
-            Err(error) => return Err(SetupError::new(error, Some(memory))),
+            Err(error) => return Err(setup_error(error, Some(memory(regions, sizes)))),
         };
 
         let (rx, normal, urgent) = F::Rings::make(&bus.registers, &dma, sizes, &profile, &config);
@@ -95,7 +99,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
             armed: Events::empty(),
             holding_off: false,
             gate: Gate::default(),
-            schedule: service::Schedule::default(),
+            ticker: Ticker::default(),
+            ticks_unread: 0,
             losses: losses::Losses::default(),
             watchdog: Watchdog::default(),
             tally: TallyBlock::new(dma.clone()),
@@ -104,9 +109,9 @@ impl<P: Platform, F: Family> Nic<P, F> {
             rx: RxQueue::new(rx, &config),
             tx: TxQueue::new(normal, urgent, &dma, profile.offloads, &config),
         };
-        match nic.map_and_start(Grant::new(dma, memory.regions)) {
+        match nic.map_and_start(Grant::new(dma, regions)) {
             Ok(()) => Ok(wrap(nic)),
-            Err(error) => Err(SetupError::new(error, nic.give_back())),
+            Err(error) => Err(setup_error(error, nic.give_back().map(|it| memory(it, sizes)))),
         }
     }
 
@@ -114,7 +119,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
         if !self.chip.has_timer() {
             self.config.moderation_us = 0;
         }
-        self.config.fit_moderation(self.rx.ring().shortest_frames(), F::SPEED);
+        fit_moderation(&mut self.config, self.rx.ring().shortest_frames(), F::SPEED);
         let reach = if self.profile.wide_addresses { u64::MAX } else { u32::MAX.into() };
         let blocks = Self::blocks(&mut self.tally, &mut self.rx, &mut self.tx);
         self.grant.insert(grant).map(reach, &self.sizes.parts, { blocks }.as_mut())?;
@@ -132,8 +137,8 @@ impl<P: Platform, F: Family> Nic<P, F> {
     #[inline(never)]
     fn blocks<'a>(
         tally: &'a mut TallyBlock<P::Dma>,
-        rx: &'a mut RxQueue<<Self as Driver>::RxRing>,
-        tx: &'a mut TxQueue<<Self as Driver>::TxRing>,
+        rx: &'a mut RxQueue<Rx<P, F>>,
+        tx: &'a mut TxQueue<Tx<P, F>>,
     ) -> impl AsMut<[&'a mut Block<P::Dma>]> {
         F::Rings::blocks(tally.block(), rx.ring_mut(), tx)
     }
@@ -143,7 +148,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 
     const fn is_running(&self) -> bool {
-        matches!(self.state, Status::Running)
+        self.state.is_running()
     }
 
     fn is_listening(&self) -> bool {
@@ -184,22 +189,25 @@ impl<P: Platform, F: Family> Nic<P, F> {
     ///
     /// # Errors
     /// If the chip cannot be seen to stop. The memory is then never given back.
-    pub fn release(mut self) -> Result<Memory<F>, Error> {
+    pub fn release<M>(
+        mut self,
+        memory: impl FnOnce([Region; 2], &'static Sizes) -> M,
+    ) -> Result<M, Error> {
         if self.is_listening() {
             self.halt()?;
         }
-        self.give_back().ok_or(match self.state {
+        self.give_back().map(|it| memory(it, self.sizes)).ok_or(match self.state {
             Status::Failed(&cause) => cause,
             _ => Error::Stopped,
         })
     }
 
     /// Has one try only, so that dropping the driver afterwards does nothing more.
-    fn give_back(&mut self) -> Option<Memory<F>> {
+    fn give_back(&mut self) -> Option<[Region; 2]> {
         let grant = self.grant.take()?;
         self.finish_and_halt().ok()?;
         let mut blocks = Self::blocks(&mut self.tally, &mut self.rx, &mut self.tx);
-        Some(Memory::new(grant.release(blocks.as_mut())?, self.sizes))
+        grant.release(blocks.as_mut())
     }
 
     /// Asks the chip for its own counters.
@@ -238,7 +246,7 @@ impl<P: Platform, F: Family> Nic<P, F> {
     }
 }
 
-impl<P: Platform, F: Family> Drop for Nic<P, F> {
+impl<P: Platform, F: Family> Drop for Core<P, F> {
     fn drop(&mut self) {
         // If the chip listens on or will not stop, its memory stays mapped and nobody else gets it.
         if !self.is_listening() {

@@ -1,33 +1,20 @@
 //! Housekeeping: the link and the chip's status.
 
+use barewire_common::internal::Fault;
 use barewire_common::platform::Platform;
-use barewire_common::{Counter, Error, Fault, Instant};
+use barewire_common::{Counter, Error, Instant};
 
-use super::{Nic, Status};
+use super::{Core, Status};
 use crate::registers::{CR, CR_RE, Events, ISR};
 use crate::{Family, Habits, Intake, Rings};
 
-/// How often housekeeping runs.
-const TICK_US: u64 = 100_000;
 /// While frames flow the card is plainly there, so only one tick in this many reads registers.
 const BUSY_TICKS: u8 = 10;
 
-/// When housekeeping is due, and what it saw last time.
-#[derive(Default)]
-pub(super) struct Schedule {
-    /// `None` when a tick is due at once.
-    last_tick: Option<Instant>,
-    ticks_unread: u8,
-    received: u64,
-}
-
-impl<P: Platform, F: Family> Nic<P, F> {
+impl<P: Platform, F: Family> Core<P, F> {
     #[inline(never)]
     pub(super) fn do_due_work(&mut self, now: Instant) -> Instant {
-        let next_tick = match self.schedule.last_tick {
-            Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
-            _ => self.tick(now),
-        };
+        let next_tick = self.ticker.upcoming(now).unwrap_or_else(|| self.tick(now));
         match self.habits().contains(Habits::REPEAT_DOORBELL) {
             true => {
                 self.watchdog.chase(&mut self.tx, now).map_or(next_tick, |at| at.min(next_tick))
@@ -45,13 +32,11 @@ impl<P: Platform, F: Family> Nic<P, F> {
         {
             self.leave_running(Status::Failed(error));
         }
-        self.schedule.last_tick = Some(now);
-        now.plus_micros(TICK_US)
+        self.ticker.ticked(now)
     }
 
     fn inspect(&mut self, now: Instant) -> Result<(), Fault> {
-        let received = self.rx.counters()[Counter::RxFrames];
-        let receiving = core::mem::replace(&mut self.schedule.received, received) != received;
+        let receiving = self.ticker.saw_frames(self.rx.counters());
         let sending =
             self.watchdog.observe(&mut self.tx, now, self.link.is_some() || self.loopback);
         let stuck = self.watchdog.has_expired(now);
@@ -60,14 +45,14 @@ impl<P: Platform, F: Family> Nic<P, F> {
         let habits = self.habits();
         let suspect = habits.contains(Habits::RESTART_ON_OVERFLOW)
             && *self.rx.ring_mut().may_have_overflowed();
-        let routine = !self.is_tick_due() && !stuck && !suspect && !self.has_aborted();
+        let routine = !self.ticker.is_hurried() && !stuck && !suspect && !self.has_aborted();
         // The older 8139's receiver can stall without a sign in memory.
         let flowing = receiving || (sending && F::Rings::DESCRIPTORS);
-        self.schedule.ticks_unread += 1;
-        if routine && flowing && self.schedule.ticks_unread < BUSY_TICKS {
+        self.ticks_unread += 1;
+        if routine && flowing && self.ticks_unread < BUSY_TICKS {
             return Ok(());
         }
-        self.schedule.ticks_unread = 0;
+        self.ticks_unread = 0;
 
         self.acknowledge().ok_or(&Error::Gone)?;
         let events = core::mem::replace(&mut self.events, Events::empty());
@@ -119,15 +104,6 @@ impl<P: Platform, F: Family> Nic<P, F> {
         self.events |= events;
         self.holding_off &= !events.contains(Events::TIMER);
         Some(events)
-    }
-
-    pub(super) const fn is_tick_due(&self) -> bool {
-        self.schedule.last_tick.is_none()
-    }
-
-    /// Makes the next call of `service` look at the chip.
-    pub(super) const fn make_tick_due(&mut self) {
-        self.schedule.last_tick = None;
     }
 
     /// Reads the link, and does what a change calls for, or `restarted` does.

@@ -1,6 +1,6 @@
 //! The RTL8139 A to D and the RTL8100, which have no descriptors. An 8139C+ can work this way too.
 //!
-//! The interface is that of the [crate's own driver](crate::Rtl8139), less the tally. Both kinds of
+//! The interface is that of the [crate's own driver](crate::Nic), less the tally. Both kinds of
 //! card have the same PCI id, so choose by [`has_descriptors`](crate::has_descriptors):
 //!
 //! ```no_run
@@ -11,10 +11,10 @@
 //!
 //! if rtl8139cp::has_descriptors(id, revision) {
 //!     static STORAGE: rtl8139cp::Storage = rtl8139cp::Storage::new();
-//!     serve(rtl8139cp::Rtl8139::new(platform, STORAGE.take()?, Config::new())?);
+//!     serve(rtl8139cp::Nic::new(platform, STORAGE.take()?, Config::new())?);
 //! } else {
 //!     static STORAGE: older::Storage = older::Storage::new();
-//!     serve(older::Rtl8139::new(platform, STORAGE.take()?, Config::new())?);
+//!     serve(older::Nic::new(platform, STORAGE.take()?, Config::new())?);
 //! }
 //! # Ok(()) }
 //! ```
@@ -26,6 +26,7 @@
 //! ```
 
 mod header;
+mod nic;
 mod receive;
 mod registers;
 mod rings;
@@ -33,33 +34,12 @@ mod setup;
 mod storage;
 mod transmit;
 
-use barewire_common::platform::{PciId, Platform};
-use barewire_common::{Config, SetupError};
-use barewire_realtek::{Family, Nic};
-#[doc(hidden)]
-pub use setup::Older;
-pub use storage::{LEAST_SPILL, Storage};
+pub use barewire_common::platform::{PciConfig, PciId};
+pub use barewire_common::prelude::*;
+pub use nic::Nic;
+pub use storage::{LEAST_SPILL, MAX_MTU, Memory, SmallStorage, Storage};
 
-/// The cards that carry one of these chips, or an 8139C+.
-pub const PCI_IDS: &[PciId] = Older::PCI_IDS;
+pub use crate::revision::OLDER_PCI_IDS as PCI_IDS;
 
-/// DMA memory taken from a [`Storage`].
-pub type Memory = barewire_realtek::Memory<Older>;
-
-/// The driver. Most of its methods are those of [`Driver`](crate::Driver).
-pub struct Rtl8139<P: Platform>(Nic<P, Older>);
-
-impl<P: Platform> Rtl8139<P> {
-    /// Resets the chip and starts it. The link comes up a few seconds later.
-    ///
-    /// The register window may be as short as 128 bytes, for the cards that have no more.
-    ///
-    /// # Errors
-    /// No card, another chip, an MTU above 1770, memory that is cached where the ring is to go or
-    /// lies above 4 GiB, or a timeout that names the step. The memory comes back with the error.
-    pub fn new(platform: P, memory: Memory, config: Config) -> Result<Self, SetupError<Memory>> {
-        Nic::bring_up(platform, memory, config, |_, xid| Older::identify(xid), Self)
-    }
-}
-
-barewire_realtek::wrap_nic!(Rtl8139, Older, without_tally);
+/// The card's memory BAR. For a card that has only 128 bytes, take `common::platform::Mmio<128>`.
+pub type Mmio = crate::Mmio;

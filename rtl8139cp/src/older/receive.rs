@@ -6,11 +6,10 @@
 
 use barewire_common::Counter;
 use barewire_common::ethernet::{FCS_LEN, HEADER_LEN, MIN_FRAME_LEN, TAG_LEN};
-use barewire_common::memory::Stream;
+use barewire_common::internal::{Arrival, RxRing, Slot, Stream};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::receive::{Arrival, RxRing, Slot};
-use barewire_realtek::Intake;
-use barewire_realtek::registers::{Accept, CR, CR_RE, CR_RST, CR_TE, Events, ISR, RCR};
+use barewire_realtek::internal::Intake;
+use barewire_realtek::internal::registers::{Accept, CR, CR_RE, CR_RST, CR_TE, Events, ISR, RCR};
 
 use super::header::Header;
 use super::registers::{CAPR, CAPR_LAG, CBR, RBSTART, RCR_SIZE_SHIFT, RCR_WRAP};
@@ -250,16 +249,8 @@ impl<P: Platform> Intake for ByteRing<P> {
         self.rcr = None;
     }
 
-    fn buffer_size(&self) -> usize {
-        LONGEST_FRAME
-    }
-
     fn shortest_frames(&self) -> usize {
         self.size / Header(((MIN_FRAME_LEN + FCS_LEN) as u32) << 16).stride()
-    }
-
-    fn is_empty(&self) -> bool {
-        self.stored == 0 && !self.header(0).is_credible()
     }
 
     fn may_have_overflowed(&mut self) -> &mut bool {

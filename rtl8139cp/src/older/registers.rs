@@ -1,6 +1,6 @@
 //! The registers of the mode without descriptors.
 
-use barewire_common::platform::Register;
+use barewire_common::internal::Register;
 
 /// Transmit status of each slot. Writing one sends its frame.
 pub(super) const TSD: [Register<u32>; 4] =

@@ -1,13 +1,10 @@
 //! The ring and the slots, as the shared set-up code sees them.
 
 use barewire_common::Config;
-use barewire_common::memory::Block;
+use barewire_common::internal::{Block, RxQueue, TxQueue};
 use barewire_common::platform::Platform;
-use barewire_common::receive::RxQueue;
-use barewire_common::transmit::TxQueue;
-use barewire_realtek::{Bus, Intake, Profile, Rings, Sizes};
+use barewire_realtek::internal::{Bus, Intake, Profile, Rings, Sizes};
 
-use super::Older;
 use super::receive::ByteRing;
 use super::storage;
 use super::transmit::{SLOTS, Slots};
@@ -15,9 +12,10 @@ use super::transmit::{SLOTS, Slots};
 /// One ring of bytes and four slots.
 #[derive(Debug)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
 pub enum RingAndSlots {}
 
-impl Rings<Older> for RingAndSlots {
+impl<F> Rings<F> for RingAndSlots {
     const DESCRIPTORS: bool = false;
     type Rx<P: Platform> = ByteRing<P>;
     type Tx<P: Platform> = Slots<P>;

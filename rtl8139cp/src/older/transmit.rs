@@ -1,9 +1,9 @@
 //! The four transmit slots, which are registers.
 
 use barewire_common::ethernet::TAG_LEN;
+use barewire_common::internal::{Mark, Outgoing, Ring, TxRing};
 use barewire_common::platform::{Dma, Platform};
-use barewire_common::transmit::{Mark, Outgoing, TxRing};
-use barewire_common::{Counter, Counters, Ring};
+use barewire_common::{Counter, Counters};
 
 use super::registers::{
     SUMMARY_ABORTED, SUMMARY_FETCHED, SUMMARY_SENT, SUMMARY_UNDERRUN, TSAD, TSD, TSD_CARRIER_LOST,

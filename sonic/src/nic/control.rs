@@ -2,12 +2,11 @@
 
 use core::mem::replace;
 
+use barewire_common::internal::{Fault, RxRing, Wait};
 use barewire_common::platform::{DelayNs, Dma, Platform, Registers};
-use barewire_common::receive::RxRing;
-use barewire_common::time::Wait;
-use barewire_common::{Counter, Error, Fault};
+use barewire_common::{Counter, Error};
 
-use super::{Sonic, Status};
+use super::{Nic, Status};
 use crate::bus::Bus;
 use crate::registers::{
     CE, CR, CR_HTX, CR_LCAM, CR_RRRA, CR_RST, CR_RXDIS, CR_RXEN, CR_STP, CR_TXP, DCR, DCR2, Events,
@@ -48,7 +47,7 @@ pub(super) fn reset(
     bus.wait_for(delay, &STOP, BUSY | CR_RST, CR_RST).map(|()| was_retrying)
 }
 
-impl<P: Platform, B: Board> Sonic<P, B> {
+impl<P: Platform, B: Board> Nic<P, B> {
     /// Starts a chip that is in reset.
     pub(super) fn start(&mut self) -> Result<(), Fault> {
         // If the platform panics half-way, a command may be running.
@@ -148,7 +147,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             let _ = self.tallies.update(&self.bus);
         }
         let result = result.map(drop);
-        self.leave_running(result.map_or_else(Status::Failed, |()| Status::Stopped));
+        self.leave_running(Status::after_reset(result));
         result
     }
 

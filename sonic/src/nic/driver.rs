@@ -1,38 +1,36 @@
 //! The common interface. Settings made while the chip is stopped take effect when it starts.
 
+use barewire_common::internal::{DriverParts, RxRing, complete_driver, new_limits};
 use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
-use barewire_common::receive::RxRing;
 use barewire_common::{
     Counter, Counters, Driver, Error, Filter, Halves, Inspection, Instant, Limits, Link, LinkMode,
     MacAddress, State, Vlan,
 };
 
-use super::{InterruptLine, Sonic};
+use super::{InterruptLine, Nic};
+use crate::receive::ReceiveRing;
 use crate::registers::Events;
-use crate::{Board, Loopback, ReceiveRing, TransmitRing, link};
+use crate::transmit::TransmitRing;
+use crate::{Board, Loopback, link, revision};
 
-impl<P: Platform, B: Board> Driver for Sonic<P, B> {
+impl<P: Platform, B: Board> DriverParts for Nic<P, B> {
     type RxRing = ReceiveRing<P, B>;
     type TxRing = TransmitRing<P, B>;
     type Line = InterruptLine<P::Registers, B>;
+}
 
+impl<P: Platform, B: Board> Driver for Nic<P, B> {
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
     }
 
     fn chip(&self) -> &'static str {
-        match self.revision {
-            _ if B::SONIC_16 => "DP83916",
-            4 => "DP83932B",
-            6 => "DP83932C",
-            5 | 0x100 | 0x101 => "DP83934",
-            _ => "DP8393x",
-        }
+        revision::name::<B>(self.revision)
     }
 
     fn limits(&self) -> Limits {
-        Limits::new(self.mtu, self.rx.ring().capacity(), None)
+        new_limits(self.mtu, self.rx.ring().capacity(), None)
     }
 
     fn state(&self) -> State {
@@ -88,14 +86,13 @@ impl<P: Platform, B: Board> Driver for Sonic<P, B> {
             self.tx.reclaim();
             self.rx.ring_mut().suspect(Events::empty());
         }
-        let mut counters = self.tx.counters().clone();
-        counters.merge(self.rx.counters());
+        let mut counters = self.tx.counters().plus(self.rx.counters());
         counters.add(Counter::RxMissed, self.tallies.total.missed);
         counters.add(Counter::RxOversize, self.rx.ring().oversize);
         counters
     }
 
-    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line> {
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self> {
         self.disarm();
         self.gate.handle(InterruptLine(self.bus.clone()), signal)
     }
@@ -121,3 +118,5 @@ impl<P: Platform, B: Board> Driver for Sonic<P, B> {
         Ok(self.reset_and_start()?)
     }
 }
+
+complete_driver!([P: Platform, B: Board] Nic<P, B>);

@@ -3,10 +3,10 @@
 //! Interrupts are moderated by the chip's timer, unless the user has it. One for a frame starts it,
 //! and until it runs out frames raise no other. So a lone frame is not delayed, in either direction.
 
-use barewire_common::interrupt::Line;
+use barewire_common::internal::Line;
 use barewire_common::platform::{Dma, Platform, Registers};
 
-use super::Sonic;
+use super::Nic;
 use crate::Board;
 use crate::bus::Bus;
 use crate::registers::{Events, IMR, ISR};
@@ -35,7 +35,7 @@ impl<R: Registers, B: Board> Line for InterruptLine<R, B> {
     }
 }
 
-impl<P: Platform, B: Board> Sonic<P, B> {
+impl<P: Platform, B: Board> Nic<P, B> {
     /// Clears the status, unmasks, and only then looks at the lists. An event before the look is
     /// seen by it; an event after it raises the line from low, which also serves edge delivery.
     pub(super) fn arm(&mut self) -> bool {

@@ -7,31 +7,27 @@ mod interrupts;
 mod service;
 mod timer;
 
-use barewire_common::interrupt::Gate;
-use barewire_common::memory::{Block, Grant, Part, Staging};
-use barewire_common::platform::{Dma, Platform};
-use barewire_common::receive::{RxQueue, RxRing};
-use barewire_common::transmit::{Offloads, TxQueue, Watchdog};
-use barewire_common::{
-    Config, Driver, Error, Fault, Filter, MacAddress, SetupError, Speed, Status,
+use barewire_common::internal::{
+    Block, Fault, Gate, Grant, Part, RxQueue, RxRing, Staging, Status, TxQueue, Watchdog,
+    check_config, fit_moderation, setup_error,
 };
+use barewire_common::platform::{Dma, Platform};
+use barewire_common::{Config, Error, Filter, MacAddress, Offloads, SetupError, Speed};
 
-pub use interrupts::InterruptLine;
+use interrupts::InterruptLine;
 
 use crate::bus::Bus;
+use crate::receive::ReceiveRing;
 use crate::registers::{Events, SR};
 use crate::storage::{PARTS, Sizes};
 use crate::tally::Tallies;
-use crate::{
-    Board, Dcr, Loopback, Memory, ReceiveRing, Station, Tally, TransmitRing, board, cam, link,
-};
+use crate::transmit::TransmitRing;
+use crate::{Board, Dcr, Loopback, MAX_MTU, Memory, Station, Tally, board, cam, link};
 
-const MAX_MTU: usize = 1500;
-
-/// The driver, for a chip on the board `B`. Most of its methods are those of [`Driver`].
+/// The driver, for a chip on the board `B`. Most of its methods are those of [`Driver`](crate::Driver).
 // In this order, the small fields are within reach of short instructions.
 #[repr(C)]
-pub struct Sonic<P: Platform, B: Board> {
+pub struct Nic<P: Platform, B: Board> {
     bus: Bus<P::Registers, B>,
     delay: P::Delay,
     address: MacAddress,
@@ -65,7 +61,7 @@ pub struct Sonic<P: Platform, B: Board> {
     tx: TxQueue<TransmitRing<P, B>>,
 }
 
-impl<P: Platform, B: Board> Sonic<P, B> {
+impl<P: Platform, B: Board> Nic<P, B> {
     /// Resets the chip and starts it, with the board's bus settings and the
     /// [default thresholds](Dcr::with_default_thresholds).
     ///
@@ -98,7 +94,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         let station = config.mac_address.map_or(station, Station::Address);
         let address = match Self::probe(&bus, &mut delay, &memory, &config, station) {
             Ok(address) => address,
-            Err(error) => return Err(SetupError::new(error, Some(memory))),
+            Err(error) => return Err(setup_error(error, Some(memory))),
         };
 
         let (parts, sizes) = (memory.parts(), memory.sizes);
@@ -108,7 +104,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             [rx.staging, tx.staging] = staging.map(Staging::new);
         }
         let rx_frames = rx.capacity();
-        config.fit_moderation(rx_frames, Speed::Mbps10);
+        fit_moderation(&mut config, rx_frames, Speed::Mbps10);
         let mut nic = Self {
             rx: RxQueue::new(rx, &config),
             tx: TxQueue::new(tx, no_priority, &dma, Offloads::default(), &config),
@@ -138,7 +134,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         };
         match nic.map_and_start(Grant::new(dma, memory.regions), &parts) {
             Ok(()) => Ok(nic),
-            Err(error) => Err(SetupError::new(error, nic.give_back().ok())),
+            Err(error) => Err(setup_error(error, nic.give_back().ok())),
         }
     }
 
@@ -152,7 +148,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         station: Station,
     ) -> Result<MacAddress, Error> {
         bus.check_window()?;
-        config.check(MAX_MTU)?;
+        check_config(config, MAX_MTU)?;
         link::check(config.link_mode)?;
         if P::Dma::COPYING && memory.staging.is_none() {
             return Err(Error::Unsupported("copying without staging memory"));
@@ -203,7 +199,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
     }
 
     const fn is_running(&self) -> bool {
-        matches!(self.state, Status::Running)
+        self.state.is_running()
     }
 
     const fn check_running(&self) -> Result<(), Fault> {
@@ -229,7 +225,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         Ok(Memory { regions, sizes: self.sizes, staging })
     }
 
-    /// Asks the chip for its own counters. [`Driver::counters`] has the driver's.
+    /// Asks the chip for its own counters. [`counters`](crate::Driver::counters) has the driver's.
     ///
     /// # Errors
     /// [`Error::Stopped`] or [`Error::Gone`].
@@ -239,11 +235,11 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         Ok(self.tallies.total)
     }
 
-    /// Chooses where sent frames turn round, or ends loopback. [`Driver::set_loopback`] chooses
+    /// Chooses where sent frames turn round, or ends loopback. [`set_loopback`](crate::Driver::set_loopback) chooses
     /// [`Loopback::Mac`].
     ///
     /// # Errors
-    /// As for [`Driver::set_filter`].
+    /// As for [`set_filter`](crate::Driver::set_filter).
     pub fn set_loopback_point(&mut self, point: Option<Loopback>) -> Result<(), Error> {
         self.loopback = point;
         Ok(self.update_filter()?)
@@ -254,31 +250,16 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         self.dcr
     }
 
-    /// Changes the bus settings from the next [`restart`](Driver::restart) on, since the chip
+    /// Changes the bus settings from the next [`restart`](crate::Driver::restart) on, since the chip
     /// takes them only in reset.
     pub const fn set_dcr(&mut self, dcr: Dcr) {
         self.dcr = dcr;
     }
 }
 
-impl<P: Platform, B: Board> Drop for Sonic<P, B> {
+impl<P: Platform, B: Board> Drop for Nic<P, B> {
     fn drop(&mut self) {
         // If the chip will not stop, its memory stays mapped and nobody else ever gets it.
         let _ = self.give_back();
     }
 }
-
-impl<P: Platform, B: Board> core::fmt::Debug for Sonic<P, B> {
-    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-        write!(f, "{} {} {:?}", self.chip(), self.address, self.state())
-    }
-}
-
-#[cfg(feature = "defmt")]
-impl<P: Platform, B: Board> defmt::Format for Sonic<P, B> {
-    fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "{} {} {}", self.chip(), self.address, self.state());
-    }
-}
-
-barewire_common::impl_device!([P: Platform, B: Board] Sonic<P, B>);

@@ -1,17 +1,14 @@
 //! Housekeeping: aborts, the chip's status, and its tallies.
 
-use core::mem::replace;
-
+use barewire_common::internal::{Fault, Ticker};
 use barewire_common::platform::Platform;
-use barewire_common::{Counter, Fault, Instant};
+use barewire_common::{Counter, Instant};
 
-use super::{Sonic, Status};
+use super::{Nic, Status};
 use crate::Board;
 use crate::registers::{CR, CR_RST, CR_RXEN, CR_STP, Events, ISR};
 use crate::resources::was_reset;
 
-/// How often housekeeping runs.
-const TICK_US: u64 = 100_000;
 /// One tick in this many reads the tallies, which take 4.4 s to wrap at line rate. While frames
 /// arrive the chip is plainly well, so the others then read no register at all.
 const SLOW_TICKS: u8 = 10;
@@ -35,11 +32,9 @@ pub(super) struct Schedule {
     /// For so long after that, nothing is due.
     quiet_us: u64,
     next_tick: Instant,
-    /// `None` when a tick is due at once.
-    last_tick: Option<Instant>,
+    ticker: Ticker,
     glance_us: u64,
     ticks: u8,
-    received: u64,
 }
 
 impl Schedule {
@@ -48,7 +43,7 @@ impl Schedule {
     }
 }
 
-impl<P: Platform, B: Board> Sonic<P, B> {
+impl<P: Platform, B: Board> Nic<P, B> {
     #[inline]
     pub(super) fn do_due_work(&mut self, now: Instant) -> Instant {
         let mut due = Instant::NEVER;
@@ -68,9 +63,8 @@ impl<P: Platform, B: Board> Sonic<P, B> {
 
     #[cold]
     fn look(&mut self, now: Instant) {
-        let received = self.rx.counters()[Counter::RxFrames];
-        let silent = replace(&mut self.schedule.received, received) == received;
-        let recent = self.schedule.last_tick.filter(|&last| now.micros_since(last) < TICK_US);
+        let silent = !self.schedule.ticker.saw_frames(self.rx.counters());
+        let recent = self.schedule.ticker.recent(now);
         let outcome = match recent {
             _ if !self.is_running() => Ok(()),
             None => self.inspect(now, silent),
@@ -81,9 +75,9 @@ impl<P: Platform, B: Board> Sonic<P, B> {
             self.leave_running(Status::Failed(error));
         }
         let (schedule, tick) = (&mut self.schedule, recent.unwrap_or(now));
-        (schedule.last_tick, schedule.next_tick) = (Some(tick), tick.plus_micros(TICK_US));
+        schedule.next_tick = schedule.ticker.ticked(tick);
         schedule.last_look = now;
-        schedule.quiet_us = schedule.glance_us.min(TICK_US - now.micros_since(tick));
+        schedule.quiet_us = schedule.glance_us.min(Ticker::PERIOD_US - now.micros_since(tick));
     }
 
     fn inspect(&mut self, now: Instant, silent: bool) -> Result<(), Fault> {
@@ -93,7 +87,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
         self.schedule.ticks = (self.schedule.ticks + 1) % SLOW_TICKS;
         if self.schedule.ticks == 0 {
             self.tallies.update(&self.bus)?;
-        } else if !silent && !stuck && self.schedule.last_tick.is_some() {
+        } else if !silent && !stuck && !self.schedule.ticker.is_hurried() {
             return Ok(());
         }
 
@@ -137,6 +131,7 @@ impl<P: Platform, B: Board> Sonic<P, B> {
 
     /// Makes the next call of `service` look at the chip.
     pub(super) const fn make_tick_due(&mut self) {
-        (self.schedule.last_tick, self.schedule.quiet_us) = (None, 0);
+        self.schedule.ticker.hurry();
+        self.schedule.quiet_us = 0;
     }
 }

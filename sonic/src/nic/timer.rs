@@ -5,14 +5,14 @@ use core::time::Duration;
 use barewire_common::Error;
 use barewire_common::platform::Platform;
 
-use super::Sonic;
+use super::Nic;
 use crate::Board;
 use crate::registers::{CR, CR_ST, CR_STP, Events, ISR, WT0, WT1};
 use crate::resources::was_reset;
 
 const TICK_NS: u64 = 200;
 
-impl<P: Platform, B: Board> Sonic<P, B> {
+impl<P: Platform, B: Board> Nic<P, B> {
     /// Starts the timer, which counts in steps of 200 ns. When `span` has passed it wakes a
     /// sleeper, and [`arm_interrupts`](crate::Driver::arm_interrupts) refuses sleep until
     /// [`timer_expired`](Self::timer_expired) has said so. A restart cancels it. Until then,

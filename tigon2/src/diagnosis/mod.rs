@@ -9,9 +9,8 @@
 
 use core::fmt;
 
-use barewire_common::Link;
-
-use crate::{Burst, Slot, Statistic, Statistics, Tuning};
+use crate::statistics::Circumstances;
+use crate::{Burst, Statistic, Statistics, Tuning};
 
 /// Preamble and gap, which the card's count of octets leaves out.
 const FRAMING_BYTES: u64 = 20;
@@ -21,18 +20,6 @@ const FULL_PERCENT: u64 = 95;
 const RETRIES_PER_FRAME: u64 = 4;
 /// A card that holds this many frames uncopied at both snapshots is behind with sending.
 const SEND_BACKLOG: u64 = 4;
-
-/// What the driver knew when a snapshot was taken.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub(crate) struct Circumstances {
-    pub(crate) slot: Slot,
-    pub(crate) link: Option<Link>,
-    pub(crate) jumbo: bool,
-    pub(crate) tuning: Tuning,
-    /// See `ReceiveRing::backlog`.
-    pub(crate) backlog: u32,
-}
 
 /// What held traffic back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +90,7 @@ remedies! {
 /// What limited the card between two snapshots, and what to change.
 ///
 /// ```no_run
-/// # fn report(nic: &mut tigon2::Tigon2<impl tigon2::Platform>) -> Result<(), tigon2::Error> {
+/// # fn report(nic: &mut tigon2::Nic<impl tigon2::Platform>) -> Result<(), tigon2::Error> {
 /// let before = nic.refresh_statistics()?.clone();
 /// // Run the traffic.
 /// println!("{}", tigon2::Diagnosis::between(&before, nic.refresh_statistics()?));

@@ -1,11 +1,11 @@
 //! Starting and stopping the chip, and writing its settings.
 
 use barewire_common::ethernet::{HEADER_LEN, TAG_LEN};
+use barewire_common::internal::{Fault, Wait};
 use barewire_common::platform::{DelayNs, Dma, Platform};
-use barewire_common::time::Wait;
-use barewire_common::{Counter, Error, Fault, Filter};
+use barewire_common::{Counter, Error, Filter};
 
-use super::{Status, Tigon2};
+use super::{Nic, Status};
 use crate::bus::bus_words;
 use crate::commands::{Command, Commands};
 use crate::registers::{
@@ -24,7 +24,7 @@ const LAST_FRAMES: Wait = Wait::new("the last frames to leave", 100, 30_000);
 const CARD_SEND_BITS: u32 = 8 * 300 * 1024;
 const MAX_DRAIN_US: u32 = 30_000;
 
-impl<P: Platform> Tigon2<P> {
+impl<P: Platform> Nic<P> {
     /// Starts a chip that has just been reset.
     pub(super) fn start(&mut self) -> Result<(), Fault> {
         // If the platform panics half-way, the firmware may be running.
@@ -114,12 +114,21 @@ impl<P: Platform> Tigon2<P> {
         self.information.fill(self.events.rewind(), send, rx.fill(), indices);
     }
 
+    pub(super) fn finish_and_halt(&mut self) -> Result<(), Fault> {
+        match self.state {
+            Status::Stopped => return Ok(()),
+            Status::Running => self.let_frames_leave(),
+            Status::Failed(_) => {}
+        }
+        self.halt()
+    }
+
     /// Gives queued frames a moment to leave.
-    pub(super) fn let_frames_leave(&mut self) {
+    fn let_frames_leave(&mut self) {
         self.tx.stop();
         self.tx.ring_again();
         let tx = &mut self.tx;
-        let _ = LAST_FRAMES.until(&mut self.bus.delay, || tx.transmitter().is_idle());
+        let _ = LAST_FRAMES.until(&mut self.bus.delay, || tx.is_idle());
         // The card reports a frame once it has a copy, and does not say when that has left.
         if let Some(link) = self.link
             && self.tx.counters()[Counter::TxFrames] != 0
@@ -144,7 +153,7 @@ impl<P: Platform> Tigon2<P> {
             let _ = self.await_statistics();
         }
         let result = setup::reset(&mut self.bus);
-        self.leave_running(result.map_or_else(Status::Failed, |()| Status::Stopped));
+        self.leave_running(Status::after_reset(result));
         if let Some(pci) = &mut self.bus.pci {
             pci.disable_dma();
         }
@@ -166,7 +175,7 @@ impl<P: Platform> Tigon2<P> {
     pub(super) fn reset_and_start(&mut self) -> Result<(), Fault> {
         self.halt()?;
         self.start()?;
-        self.counters.add(Counter::Restarts, 1);
+        self.tx.count(Counter::Restarts, 1);
         Ok(())
     }
 

@@ -1,23 +1,26 @@
 //! The common interface. Settings made while the chip is stopped take effect when it starts.
 
-use core::fmt;
-
+use barewire_common::internal::{DriverParts, complete_driver, new_limits};
 use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
 use barewire_common::{
     Advice, Counters, Driver, Error, Filter, Halves, Inspection, Instant, Limits, Link, LinkMode,
-    MacAddress, State, Vlan, impl_device,
+    MacAddress, State, Vlan,
 };
 
-use super::{InterruptLine, Status, Tigon2};
+use super::{InterruptLine, Nic};
+use crate::Firmware;
 use crate::commands::Command;
-use crate::{Firmware, ReceiveRing, TransmitRing};
+use crate::receive::ReceiveRing;
+use crate::transmit::TransmitRing;
 
-impl<P: Platform> Driver for Tigon2<P> {
+impl<P: Platform> DriverParts for Nic<P> {
     type RxRing = ReceiveRing<P>;
     type TxRing = TransmitRing<P>;
     type Line = InterruptLine<P::Registers>;
+}
 
+impl<P: Platform> Driver for Nic<P> {
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
     }
@@ -27,7 +30,7 @@ impl<P: Platform> Driver for Tigon2<P> {
     }
 
     fn limits(&self) -> Limits {
-        Limits::new(self.config.mtu, self.rx.ring().full_frames(), None)
+        new_limits(self.config.mtu, self.rx.ring().full_frames(), None)
     }
 
     fn state(&self) -> State {
@@ -89,10 +92,7 @@ impl<P: Platform> Driver for Tigon2<P> {
     fn counters(&mut self) -> Counters {
         // Without new statistics, the last ones stand.
         let _ = self.refresh_statistics();
-        let mut counters = self.counters.clone();
-        counters.merge(self.rx.counters());
-        counters.merge(self.tx.counters());
-        counters
+        self.tx.counters().plus(self.rx.counters())
     }
 
     fn advice(&self) -> Option<Advice> {
@@ -101,7 +101,7 @@ impl<P: Platform> Driver for Tigon2<P> {
         Some(advice)
     }
 
-    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self::Line> {
+    fn interrupt_handle(&mut self, signal: &'static Signal) -> Handle<Self> {
         self.disarm();
         self.gate.handle(InterruptLine(self.bus.registers.clone()), signal)
     }
@@ -115,12 +115,7 @@ impl<P: Platform> Driver for Tigon2<P> {
     }
 
     fn stop(&mut self) -> Result<(), Error> {
-        match self.state {
-            Status::Stopped => return Ok(()),
-            Status::Running => self.let_frames_leave(),
-            Status::Failed(_) => {}
-        }
-        Ok(self.halt()?)
+        Ok(self.finish_and_halt()?)
     }
 
     fn inspection(&mut self) -> Result<Inspection, Error> {
@@ -133,17 +128,4 @@ impl<P: Platform> Driver for Tigon2<P> {
     }
 }
 
-impl_device!([P: Platform] Tigon2<P>);
-
-impl<P: Platform> fmt::Debug for Tigon2<P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {:?}", self.chip(), self.address, self.state())
-    }
-}
-
-#[cfg(feature = "defmt")]
-impl<P: Platform> defmt::Format for Tigon2<P> {
-    fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "{} {} {}", self.chip(), self.address, self.state());
-    }
-}
+complete_driver!([P: Platform] Nic<P>);

@@ -1,9 +1,9 @@
 //! Sleeping until the card has something to say.
 
-use barewire_common::interrupt::Line;
+use barewire_common::internal::Line;
 use barewire_common::platform::{Dma, Platform, Registers};
 
-use super::Tigon2;
+use super::Nic;
 use crate::registers::{HOST_CONTROL, HOST_INTERRUPTING, IN_HANDLER};
 
 /// What an interrupt handler needs of a Tigon 2.
@@ -22,7 +22,7 @@ impl<R: Registers> Line for InterruptLine<R> {
     }
 }
 
-impl<P: Platform> Tigon2<P> {
+impl<P: Platform> Nic<P> {
     /// Lets the card interrupt, and only then looks at the indices: the firmware never replays an
     /// interrupt that it has suppressed.
     pub(super) fn arm(&mut self) -> bool {
@@ -37,7 +37,7 @@ impl<P: Platform> Tigon2<P> {
         self.bus.write(IN_HANDLER, 0);
         // A posted write could otherwise land after the look, and wipe out a newer interrupt.
         if self.bus.status().is_err() {
-            self.make_tick_due();
+            self.ticker.hurry();
             return false;
         }
         self.information.0.dma().read_barrier();
@@ -51,7 +51,7 @@ impl<P: Platform> Tigon2<P> {
         let raised = self.bus.status().is_ok_and(|status| status & HOST_INTERRUPTING != 0);
         self.bus.write(IN_HANDLER, 1);
         if self.bus.status().is_err() {
-            self.make_tick_due();
+            self.ticker.hurry();
         }
         self.gate.close();
         // The handler's write has already dropped the line.

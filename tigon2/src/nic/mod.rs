@@ -8,18 +8,15 @@ mod moderation;
 mod monitor;
 mod service;
 
-use barewire_common::interrupt::Gate;
-use barewire_common::memory::{Block, Grant, Table};
-use barewire_common::platform::pci::Function;
-use barewire_common::platform::{Platform, Registers};
-use barewire_common::receive::RxQueue;
-use barewire_common::transmit::{Offloads, TxQueue, Watchdog};
-use barewire_common::{
-    Config, Counters, Driver, Error, Filter, Link, MacAddress, SetupError, Status,
+use barewire_common::internal::{
+    Block, Function, Gate, Grant, RxQueue, Status, Table, Ticker, TxQueue, Watchdog, check_config,
+    setup_error,
 };
+use barewire_common::platform::{Platform, Registers};
+use barewire_common::{Config, Driver, Error, Filter, Link, MacAddress, Offloads, SetupError};
 pub use service::Incidents;
 
-pub use interrupts::InterruptLine;
+use interrupts::InterruptLine;
 
 use crate::bus::Bus;
 use crate::commands::Commands;
@@ -27,15 +24,16 @@ use crate::descriptors::SEND_BYTES;
 use crate::events::Events;
 use crate::information::Information;
 use crate::link::Medium;
+use crate::receive::ReceiveRing;
 use crate::registers::WINDOW_SIZE;
-use crate::storage::{MAX_MTU, PARTS, STANDARD_MTU, Sizes};
+use crate::storage::{PARTS, STANDARD_MTU, Sizes};
+use crate::transmit::TransmitRing;
 use crate::{
-    Coalescing, Eeprom, Firmware, Memory, PCI_IDS, ReceiveRing, Slot, TransmitRing, Tuning,
-    buffer_size, setup,
+    Coalescing, Eeprom, Firmware, MAX_MTU, Memory, PCI_IDS, Slot, Tuning, buffer_size, setup,
 };
 
 /// The driver. Most of its methods are those of [`Driver`].
-pub struct Tigon2<P: Platform> {
+pub struct Nic<P: Platform> {
     rx: RxQueue<ReceiveRing<P>>,
     tx: TxQueue<TransmitRing<P>>,
     events: Events<P::Dma>,
@@ -57,16 +55,16 @@ pub struct Tigon2<P: Platform> {
     armed: bool,
     gate: Gate,
     moderation: moderation::Moderation,
+    ticker: Ticker,
     schedule: service::Schedule,
     monitor: monitor::Monitor,
     watchdog: Watchdog,
-    counters: Counters,
     incidents: Incidents,
     grant: Option<Grant<P::Dma>>,
     sizes: &'static Sizes,
 }
 
-impl<P: Platform> Tigon2<P> {
+impl<P: Platform> Nic<P> {
     /// Resets the chip, loads the firmware and starts it. The link comes up later.
     ///
     /// # Errors
@@ -97,7 +95,7 @@ impl<P: Platform> Tigon2<P> {
         let sizes = memory.sizes;
         let (tuning, medium, address) = match Self::probe(&mut bus, &config, tuning, sizes) {
             Ok(found) => found,
-            Err(error) => return Err(SetupError::new(error, Some(memory))),
+            Err(error) => return Err(setup_error(error, Some(memory))),
         };
 
         let rx = ReceiveRing::new(bus.registers.clone(), &dma, sizes, &config, &tuning);
@@ -125,17 +123,17 @@ impl<P: Platform> Tigon2<P> {
             armed: false,
             gate: Gate::default(),
             moderation: moderation::Moderation::default(),
+            ticker: Ticker::default(),
             schedule: service::Schedule::default(),
             monitor: monitor::Monitor::new(),
             watchdog: Watchdog::default(),
-            counters: Counters::new(),
             incidents: Incidents::default(),
             grant: None,
             sizes,
         };
         match nic.map_and_start(Grant::new(dma, memory.regions)) {
             Ok(()) => Ok(nic),
-            Err(error) => Err(SetupError::new(error, nic.give_back().ok())),
+            Err(error) => Err(setup_error(error, nic.give_back().ok())),
         }
     }
 
@@ -150,7 +148,7 @@ impl<P: Platform> Tigon2<P> {
         if bus.registers.size() < WINDOW_SIZE {
             return Err(Error::WindowTooSmall(WINDOW_SIZE));
         }
-        config.check(MAX_MTU)?;
+        check_config(config, MAX_MTU)?;
         let tuning = tuning.under(config)?;
         let needed = buffer_size(config.mtu);
         if needed > sizes.longest {
@@ -217,7 +215,7 @@ impl<P: Platform> Tigon2<P> {
     }
 
     const fn is_running(&self) -> bool {
-        matches!(self.state, Status::Running)
+        self.state.is_running()
     }
 
     /// Stops the chip and gives its memory back, for another driver or the allocator.
@@ -233,7 +231,7 @@ impl<P: Platform> Tigon2<P> {
         let grant = self.grant.take().ok_or(Error::Stopped)?;
         self.stop()?;
         let regions = grant.release(&mut self.blocks()).ok_or(Error::Stopped)?;
-        Ok(Memory { regions, sizes: self.sizes })
+        Ok(Memory::new(regions, self.sizes))
     }
 
     /// The firmware that is loaded.
@@ -279,7 +277,7 @@ impl<P: Platform> Tigon2<P> {
     }
 }
 
-impl<P: Platform> Drop for Tigon2<P> {
+impl<P: Platform> Drop for Nic<P> {
     fn drop(&mut self) {
         // If the chip will not stop, its memory stays mapped and nobody else ever gets it.
         let _ = self.give_back();

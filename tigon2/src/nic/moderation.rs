@@ -4,11 +4,11 @@
 //! polls. Each direction is therefore coalesced only while its frames come close together. The load
 //! is judged from the driver's own counts, and a direction is set at most twice in two periods.
 
+use barewire_common::internal::{TxRing, fit_moderation};
 use barewire_common::platform::Platform;
-use barewire_common::transmit::TxRing;
 use barewire_common::{Config, Counter, Instant, Speed};
 
-use super::Tigon2;
+use super::Nic;
 use crate::Coalescing;
 use crate::registers::{
     RECEIVE_MAX_COALESCED, RECEIVE_TICKS, SEND_MAX_COALESCED, SEND_TICKS, Word,
@@ -49,7 +49,7 @@ struct Gauge {
 
 impl Gauge {
     fn new(mut config: Config, ring_frames: usize, threshold: u64) -> Self {
-        config.fit_moderation(ring_frames, Speed::Mbps1000);
+        fit_moderation(&mut config, ring_frames, Speed::Mbps1000);
         let period_us = u32::from(config.moderation_us).next_multiple_of(STEP_US);
         Self { period_us, threshold, batch: (ring_frames * 3 / 4) as u16, ..Self::default() }
     }
@@ -63,8 +63,7 @@ impl Gauge {
         if !is_over && !has_risen {
             return false;
         }
-        let is_heavy = moved > 2 * self.threshold
-            && moved.saturating_mul(period_us) > elapsed_us.saturating_mul(self.threshold);
+        let is_heavy = moved.saturating_mul(period_us) > elapsed_us.saturating_mul(self.threshold);
         let load = match (is_heavy, core::mem::take(&mut self.slept)) {
             (false, _) => Load::Light,
             (true, false) => Load::Polled,
@@ -94,7 +93,7 @@ impl Moderation {
     }
 }
 
-impl<P: Platform> Tigon2<P> {
+impl<P: Platform> Nic<P> {
     /// For a card that is about to start.
     pub(super) fn start_moderation(&mut self) {
         let (rx_frames, [(tx, _), _]) = (self.rx.ring().standard_frames(), self.tx.lanes());

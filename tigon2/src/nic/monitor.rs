@@ -1,12 +1,12 @@
 //! Following the statistics that the card writes.
 
+use barewire_common::internal::{Fault, Wait, new_advice};
 use barewire_common::platform::Platform;
-use barewire_common::time::Wait;
-use barewire_common::{Advice, Error, Fault, Instant};
+use barewire_common::{Advice, Error, Instant};
 
-use super::Tigon2;
-use crate::diagnosis::Circumstances;
+use super::Nic;
 use crate::registers::STATISTICS_TICKS;
+use crate::statistics::Circumstances;
 use crate::storage::STANDARD_MTU;
 use crate::{Diagnosis, Limit, Remedy, Statistic, Statistics};
 
@@ -45,11 +45,11 @@ impl Monitor {
     pub(super) fn advice(&self) -> Advice {
         let diagnosis = self.finding.map_or(Diagnosis::NOTHING, |(diagnosis, _)| diagnosis);
         let (limit, at) = (diagnosis.limit.name(), self.finding.map(|(_, at)| at));
-        Advice::new(limit, diagnosis.finding, at, diagnosis.remedies().map(Remedy::text))
+        new_advice(limit, diagnosis.finding, at, diagnosis.remedies().map(Remedy::text))
     }
 }
 
-impl<P: Platform> Tigon2<P> {
+impl<P: Platform> Nic<P> {
     /// The statistics that `service` last saw. The card writes them every
     /// [`statistics_millis`](crate::Tuning::statistics_millis).
     pub const fn statistics(&self) -> &Statistics {
@@ -97,7 +97,7 @@ impl<P: Platform> Tigon2<P> {
             tuning: self.tuning,
             backlog: self.rx.ring_mut().backlog(),
         };
-        latest.count_losses(&earlier, &mut self.counters);
+        latest.count_losses(&earlier, |counter, lost| self.tx.count(counter, lost));
         let lost_events = latest.since(&earlier, Statistic::EventRingFull);
         self.incidents.lost_events = self.incidents.lost_events.wrapping_add(lost_events);
         monitor.was_paused |= latest.since(&earlier, Statistic::MacRxFlowControl) != 0;

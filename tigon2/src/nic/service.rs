@@ -1,15 +1,14 @@
 //! Housekeeping: events, and noticing firmware that has died or lost its way.
 
+use barewire_common::internal::{Fault, Ticker};
 use barewire_common::platform::Platform;
-use barewire_common::{Counter, Error, Fault, Instant, Link};
+use barewire_common::{Counter, Error, Instant, Link};
 
-use super::{Status, Tigon2};
+use super::{Nic, Status};
 use crate::events::{EVENT_SLOTS, Event};
 use crate::link::{self, Medium};
 use crate::registers::{CPU_A_STATE, CPU_STOPPED};
 
-/// How often housekeeping runs.
-const TICK_US: u64 = 100_000;
 /// Firmware whose statistics are this overdue is taken for hung.
 const OVERDUE_US: u64 = 2_000_000;
 
@@ -32,14 +31,11 @@ pub struct Incidents {
     pub bad_indices: u64,
 }
 
-/// When housekeeping is due, and what it saw last time.
+/// What housekeeping knows of the time, and of the firmware.
 #[derive(Default)]
 pub(super) struct Schedule {
     /// The latest time that `service` was given.
     pub(super) now: Instant,
-    /// `None` when a tick is due at once.
-    last_tick: Option<Instant>,
-    received: u64,
     pub(super) firmware_runs: bool,
     /// Ticks since the statistics last came.
     silent_ticks: u64,
@@ -51,7 +47,7 @@ impl Schedule {
     }
 }
 
-impl<P: Platform> Tigon2<P> {
+impl<P: Platform> Nic<P> {
     /// What has gone wrong with the firmware. [`Driver::counters`](crate::Driver::counters) has
     /// the lost frames.
     pub const fn incidents(&self) -> Incidents {
@@ -64,10 +60,7 @@ impl<P: Platform> Tigon2<P> {
             // A failure shows in the state.
             let _ = self.catch_up();
         }
-        let next_tick = match self.schedule.last_tick {
-            Some(last) if now.micros_since(last) < TICK_US => last.plus_micros(TICK_US),
-            _ => self.tick(now),
-        };
+        let next_tick = self.ticker.upcoming(now).unwrap_or_else(|| self.tick(now));
         next_tick.min(self.follow_load(now))
     }
 
@@ -78,13 +71,11 @@ impl<P: Platform> Tigon2<P> {
         {
             self.leave_running(Status::Failed(error));
         }
-        self.schedule.last_tick = Some(now);
-        now.plus_micros(TICK_US)
+        self.ticker.ticked(now)
     }
 
     fn inspect(&mut self, now: Instant) -> Result<(), Fault> {
-        let received = self.rx.counters()[Counter::RxFrames];
-        let receiving = core::mem::replace(&mut self.schedule.received, received) != received;
+        let receiving = self.ticker.saw_frames(self.rx.counters());
         // A partner that keeps asking for a pause makes a sound transmitter look stuck.
         let paused = core::mem::take(&mut self.monitor.was_paused);
         let can_send = (self.link.is_some() || self.loopback) && !paused;
@@ -92,7 +83,7 @@ impl<P: Platform> Tigon2<P> {
         let stuck = self.watchdog.has_expired(now);
 
         let period_us = u64::from(self.tuning.statistics_millis) * 1000;
-        let silent_us = self.schedule.silent_ticks.saturating_mul(TICK_US);
+        let silent_us = self.schedule.silent_ticks.saturating_mul(Ticker::PERIOD_US);
         self.schedule.silent_ticks += 1;
         let hung = period_us != 0 && silent_us > period_us + OVERDUE_US;
 
@@ -104,7 +95,7 @@ impl<P: Platform> Tigon2<P> {
 
         // While frames or statistics flow the firmware plainly runs, so no register is read.
         let alive = receiving || sending || silent_us == 0;
-        if alive && self.schedule.last_tick.is_some() && !(stuck || hung || astray) {
+        if alive && !self.ticker.is_hurried() && !(stuck || hung || astray) {
             return Ok(());
         }
         // A DMA error halts the CPU without any event.
@@ -113,14 +104,14 @@ impl<P: Platform> Tigon2<P> {
         match () {
             () if halted => {
                 self.incidents.halts += 1;
-                self.counters.add(Counter::BusErrors, 1);
+                self.tx.count(Counter::BusErrors, 1);
             }
             () if astray => self.incidents.bad_indices += 1,
             () if stuck && self.is_paused() => {
                 self.watchdog.forget();
                 return Ok(());
             }
-            () if stuck => self.counters.add(Counter::TxTimeouts, 1),
+            () if stuck => self.tx.count(Counter::TxTimeouts, 1),
             () if hung => self.incidents.hangs += 1,
             () => return Ok(()),
         }
@@ -130,11 +121,6 @@ impl<P: Platform> Tigon2<P> {
     /// Only statistics tell of pause frames, and the user may have made those rare.
     fn is_paused(&mut self) -> bool {
         self.await_statistics().is_ok() && core::mem::take(&mut self.monitor.was_paused)
-    }
-
-    /// Makes the next call of `service` look at the chip.
-    pub(super) const fn make_tick_due(&mut self) {
-        self.schedule.last_tick = None;
     }
 
     /// Handles the events of a running card, which fails if one of them says so.
@@ -191,6 +177,6 @@ impl<P: Platform> Tigon2<P> {
 
     pub(super) fn note_link(&mut self, link: Option<Link>) {
         let changed = core::mem::replace(&mut self.link, link) != link;
-        self.counters.add(Counter::LinkChanges, changed.into());
+        self.tx.count(Counter::LinkChanges, changed.into());
     }
 }

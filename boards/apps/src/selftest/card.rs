@@ -4,10 +4,9 @@ use core::fmt;
 use core::num::NonZero;
 
 use barewire_common::interrupt::Handle;
-use barewire_common::transmit::{Offloads, TxRing};
 use barewire_common::{
     Checksums, Counters, Driver, Error, Filter, Inspection, Instant, Limits, Link, MacAddress,
-    SendError, State, Vlan,
+    Offloads, SendError, State, Vlan,
 };
 use smoltcp::phy::{Device, PacketMeta, TxToken};
 
@@ -73,7 +72,7 @@ pub(super) trait Station {
     fn sleep_until(&mut self, deadline: Instant) -> Instant;
     fn offloads(&mut self) -> Offloads;
     /// Whether tags are the chip's work, and not software's.
-    fn handles_tags(&self) -> bool;
+    fn handles_tags(&mut self) -> bool;
     /// Sends up to `copies` of `frame`, and returns how many. It is an error if none could go.
     fn send(&mut self, frame: &[u8], how: How, copies: usize) -> Result<usize, SendError>;
     fn is_idle(&mut self) -> bool;
@@ -84,7 +83,7 @@ pub(super) trait Station {
 pub(super) struct OnBoard<'a, D: Driver, B> {
     pub(super) board: &'a mut B,
     pub(super) driver: &'a mut D,
-    pub(super) handle: Handle<D::Line>,
+    pub(super) handle: Handle<D>,
 }
 
 impl<D: Driver, B: Board> Station for OnBoard<'_, D, B> {
@@ -107,8 +106,8 @@ impl<D: Driver, B: Board> Station for OnBoard<'_, D, B> {
         self.driver.transmitter().offloads()
     }
 
-    fn handles_tags(&self) -> bool {
-        D::TxRing::HEADROOM == 0
+    fn handles_tags(&mut self) -> bool {
+        self.driver.transmitter().offloads_tags()
     }
 
     fn send(&mut self, frame: &[u8], how: How, copies: usize) -> Result<usize, SendError> {

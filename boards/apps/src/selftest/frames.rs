@@ -3,8 +3,9 @@
 use core::fmt;
 use core::net::{Ipv4Addr, Ipv6Addr};
 
+use barewire_common::MacAddress;
 use barewire_common::ethernet::{HEADER_LEN, MIN_FRAME_LEN};
-use barewire_common::{MacAddress, Transport};
+use barewire_common::internal::Transport;
 use smoltcp::wire::{
     EthernetProtocol, IpAddress, IpProtocol, Ipv4Packet, Ipv6Packet, TcpPacket, TcpSeqNumber,
     UdpPacket,

@@ -1,7 +1,7 @@
 //! Each offload, compared byte for byte with what software makes.
 
-use barewire_common::Transport::{Tcp, Udp};
 use barewire_common::ethernet::{MIN_FRAME_LEN, TAG_LEN};
+use barewire_common::internal::Transport::{Tcp, Udp};
 use barewire_common::{Checksums, Vlan};
 
 use super::card::How;

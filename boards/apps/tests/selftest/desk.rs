@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use barewire_apps::{Board, Error, LEAST_MEMORY, Settings, selftest};
-use barewire_common::interrupt::{Handle, Line, Signal};
+use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::memory::Region;
 use barewire_common::{Driver, Instant};
 use barewire_models::host::{self, HostPciPlatform};
@@ -34,7 +34,7 @@ impl Board for Desk<'_> {
         self.lines.push(line);
     }
 
-    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Driver>) {
         let limit = Duration::from_micros(deadline.micros().saturating_sub(self.now().micros()));
         if self.machine.advance_until(limit, || self.machine.interrupt()) && !card.on_level() {
             card.signal().nobody_claimed();

@@ -18,17 +18,17 @@ use desk::{Table, place};
 const STATION: [u8; 6] = [2, 0, 0, 0, 0, 9];
 
 fn c_plus(platform: HostPciPlatform, settings: &Settings) -> impl Driver + use<> {
-    rtl8139cp::Rtl8139::new(platform, place!(rtl8139cp::Storage), settings.driver).unwrap()
+    rtl8139cp::Nic::new(platform, place!(rtl8139cp::Storage), settings.driver).unwrap()
 }
 
 fn gigabit(platform: HostPciPlatform, settings: &Settings) -> impl Driver + use<> {
     type Storage = rtl8169::Storage<32, 64, { 128 * 1024 }, { rtl8169::buffer_size(2100) }>;
-    rtl8169::Rtl8169::new(platform, place!(Storage), settings.driver).unwrap()
+    rtl8169::Nic::new(platform, place!(Storage), settings.driver).unwrap()
 }
 
 fn tigon(platform: HostPciPlatform, settings: &Settings) -> impl Driver + use<> {
     let firmware = tigon2::Firmware::parse(tigon2::Firmware::PLACEHOLDER).unwrap();
-    tigon2::Tigon2::new(platform, place!(tigon2::Storage), settings.driver, firmware).unwrap()
+    tigon2::Nic::new(platform, place!(tigon2::Storage), settings.driver, firmware).unwrap()
 }
 
 fn jazz_card() -> Harness<sonic_model::Sonic> {
@@ -41,8 +41,7 @@ fn jazz_card() -> Harness<sonic_model::Sonic> {
 fn jazz((registers, dma, delay, _): HostPciPlatform, settings: &Settings) -> impl Driver + use<> {
     let (memory, station) = (place!(sonic::Storage), sonic::Station::plain(STATION).unwrap());
     let platform = (registers, dma, delay);
-    sonic::Sonic::<_, sonic::presets::Jazz>::new(platform, memory, settings.driver, station)
-        .unwrap()
+    sonic::Nic::<_, sonic::presets::Jazz>::new(platform, memory, settings.driver, station).unwrap()
 }
 
 #[track_caller]
@@ -67,9 +66,9 @@ fn the_8139c_plus_passes() {
 
 #[test]
 fn the_older_8139_passes() {
-    use rtl8139cp::older::{Rtl8139, Storage};
+    use rtl8139cp::older::{Nic, Storage};
     let start = |platform, settings: &Settings| {
-        Rtl8139::new(platform, place!(Storage), settings.driver).unwrap()
+        Nic::new(platform, place!(Storage), settings.driver).unwrap()
     };
     for revision in [Revision::Rtl8139A, Revision::Rtl8139D] {
         let table = desk::run(&Harness::new(Realtek::new(revision)), "", start, &mut |_| {});

@@ -2,14 +2,14 @@
 
 use core::ptr::{self, NonNull};
 
-use barewire_common::interrupt::{Handle, Line};
+use barewire_common::interrupt::Handle;
 use barewire_common::platform::NonCoherent;
 use barewire_common::platform::cache::CortexM;
 use cortex_m::interrupt::{self, InterruptNumber};
 use cortex_m::peripheral::{MPU, NVIC};
 use sonic::{
-    Board, Config, Dcr, Driver, Error, Le16, Mmio, NativeOrder, Region, Sonic, SpinDelay, Station,
-    Storage, WaitStates,
+    Board, Config, Dcr, Driver, Error, Le16, Mmio, Nic, Region, SpinDelay, Station, Storage,
+    WaitStates,
 };
 
 use super::clock::CPU_MHZ;
@@ -79,13 +79,13 @@ pub(super) unsafe fn start() -> Result<impl Driver, Error> {
         )
     };
     let (descriptors, buffers) = sram.split_at(DESCRIPTORS_LEN);
-    let platform = (NativeOrder(registers), dma, SpinDelay::new(CPU_MHZ));
+    let platform = (registers, dma, SpinDelay::new(CPU_MHZ));
     let memory = Sizes::place(descriptors, buffers);
-    Ok(Sonic::<_, Wiring>::new(platform, memory, Config::new(), Station::plain(STATION)?)?)
+    Ok(Nic::<_, Wiring>::new(platform, memory, Config::new(), Station::plain(STATION)?)?)
 }
 
 /// Sleeps until any interrupt. The card's is served here, and so needs no vector.
-pub(super) fn sleep(card: &Handle<impl Line>) {
+pub(super) fn sleep(card: &Handle<impl Driver>) {
     interrupt::free(|_| {
         // The line's level makes it pending again if the card still holds it.
         NVIC::unpend(CardLine);

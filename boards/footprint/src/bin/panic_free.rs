@@ -7,15 +7,15 @@ use barewire_common::interrupt::{Handle, Pacer};
 use barewire_common::{Driver, Instant, Priority, SendError, Vlan};
 use barewire_footprint::{Usual, Wiring, keep, keep_interface, program};
 use smoltcp::phy::Device;
-use sonic::{Be16, Le32, NativeOrder, Sonic};
+use sonic::{Be16, Le32, Nic};
 
 fn drivers() {
-    type Older = rtl8139cp::older::Rtl8139<Usual>;
-    type Plus = rtl8139cp::Rtl8139<Usual>;
-    type Gigabit = rtl8169::Rtl8169<Usual>;
-    type Tigon = tigon2::Tigon2<Usual<tigon2::Mmio>>;
-    type Narrow = Sonic<Usual<NativeOrder<sonic::Mmio>>, Wiring<Be16>>;
-    type Wide = Sonic<Usual<NativeOrder<sonic::Mmio>>, Wiring<Le32>>;
+    type Older = rtl8139cp::older::Nic<Usual>;
+    type Plus = rtl8139cp::Nic<Usual>;
+    type Gigabit = rtl8169::Nic<Usual>;
+    type Tigon = tigon2::Nic<Usual<tigon2::Mmio>>;
+    type Narrow = Nic<Usual<sonic::Mmio>, Wiring<Be16>>;
+    type Wide = Nic<Usual<sonic::Mmio>, Wiring<Le32>>;
 
     keep!(Older::new, Plus::new, Gigabit::new, Tigon::tuned, Narrow::tuned, Wide::tuned);
     keep!(Older::release, Plus::release, Gigabit::release, Tigon::release, Wide::release);
@@ -31,7 +31,7 @@ fn drivers() {
 
 fn keep_all<D: Driver + Device>() {
     keep_interface::<D>();
-    keep!(D::advice, D::inspection, Handle::<D::Line>::on_edge);
+    keep!(D::advice, D::inspection, Handle::<D>::on_edge);
     keep!(receive::<D>, send::<D>, sleep::<D>);
 }
 

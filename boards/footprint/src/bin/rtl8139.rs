@@ -3,7 +3,7 @@
 
 use barewire_footprint::{Usual, keep, keep_interface, program};
 
-type Nic = rtl8139cp::older::Rtl8139<Usual>;
+type Nic = rtl8139cp::older::Nic<Usual>;
 
 fn driver() {
     keep!(Nic::new, Nic::release);

@@ -3,7 +3,7 @@
 
 use barewire_footprint::{Usual, keep, keep_interface, program};
 
-type Nic = rtl8139cp::Rtl8139<Usual>;
+type Nic = rtl8139cp::Nic<Usual>;
 
 fn driver() {
     keep!(Nic::new, Nic::tally, Nic::release);

@@ -2,9 +2,9 @@
 #![cfg_attr(target_os = "none", no_std, no_main)]
 
 use barewire_footprint::{Usual, Wiring, keep, keep_interface, program};
-use sonic::{Be16, Be32, Layout, Le16, Le32, Mmio, NativeOrder, Sonic};
+use sonic::{Be16, Be32, Layout, Le16, Le32, Mmio};
 
-type Nic<L> = Sonic<Usual<NativeOrder<Mmio>>, Wiring<L>>;
+type Nic<L> = sonic::Nic<Usual<Mmio>, Wiring<L>>;
 
 fn driver<L: Layout>() {
     keep!(Nic::<L>::tuned, Nic::<L>::release, Nic::<L>::tally, Nic::<L>::set_loopback_point);

@@ -3,7 +3,7 @@
 
 use barewire_footprint::{Usual, keep, keep_interface, program};
 
-type Nic = tigon2::Tigon2<Usual<tigon2::Mmio>>;
+type Nic = tigon2::Nic<Usual<tigon2::Mmio>>;
 
 fn driver() {
     keep!(tigon2::Firmware::parse, Nic::tuned, Nic::release);

@@ -1,7 +1,7 @@
 //! The built-in SONIC.
 
 use barewire_common::memory::Reserved;
-use sonic::{Config, Driver, Error, Mmio, NativeOrder, Sonic, Station, Storage};
+use sonic::{Config, Driver, Error, Mmio, Nic, Station, Storage};
 
 use super::clock::Delay;
 use super::{devices, dma};
@@ -25,7 +25,7 @@ pub(super) unsafe fn start(config: Config) -> Result<impl Driver, Error> {
     // SAFETY: the entry code mapped the registers uncached, and nothing else takes either.
     let (registers, descriptors) =
         unsafe { (Mmio::new(devices::register(devices::SONIC)), dma::descriptor_memory()) };
-    let platform = (NativeOrder(registers), dma::Rc4030::new(), Delay);
+    let platform = (registers, dma::Rc4030::new(), Delay);
     let memory = Sizes::place(descriptors, BUFFERS.take()?);
-    Ok(Sonic::<_, Wiring>::new(platform, memory, config, station)?)
+    Ok(Nic::<_, Wiring>::new(platform, memory, config, station)?)
 }

@@ -18,8 +18,8 @@ mod sleep;
 use core::fmt;
 
 use barewire_apps::Board;
-use barewire_common::Instant;
-use barewire_common::interrupt::{Handle, Line};
+use barewire_common::interrupt::Handle;
+use barewire_common::{Driver, Instant};
 use barewire_runtime::{Outcome, fail};
 use x86_64::instructions::hlt;
 use x86_64::instructions::port::Port;
@@ -57,7 +57,7 @@ impl Board for Pc {
         barewire_runtime::print(line);
     }
 
-    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Driver>) {
         let micros = deadline.micros().saturating_sub(self.now().micros());
         if micros > 0 {
             self.sleeper.sleep(self.clock.apic_ticks(micros), card);

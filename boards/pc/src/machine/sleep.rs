@@ -1,6 +1,7 @@
 //! Sleeping until the card or the timer interrupts. Interrupts are taken at no other time.
 
-use barewire_common::interrupt::{Handle, Line};
+use barewire_common::Driver;
+use barewire_common::interrupt::Handle;
 use barewire_pci::Card;
 use barewire_runtime::serve_card;
 use pic8259::ChainedPics;
@@ -66,7 +67,7 @@ impl Sleeper {
     }
 
     /// Halts until an interrupt, for `ticks` of the APIC's timer at most.
-    pub(super) fn sleep(&mut self, ticks: u32, card: &Handle<impl Line>) {
+    pub(super) fn sleep(&mut self, ticks: u32, card: &Handle<impl Driver>) {
         let handler = |source| match source {
             Source::Line => {
                 serve_card(card);

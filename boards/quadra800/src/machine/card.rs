@@ -3,7 +3,7 @@
 use barewire_common::memory::Reserved;
 use barewire_common::platform::Registers;
 use sonic::presets::Quadra;
-use sonic::{Config, Driver, Error, Sonic, Station, Storage};
+use sonic::{Config, Driver, Error, Nic, Station, Storage};
 
 use super::clock::Delay;
 use super::{cpu, dma};
@@ -26,7 +26,7 @@ pub(super) unsafe fn start(config: Config) -> Result<impl Driver, Error> {
     let station = given.map_or_else(|| Station::macintosh(prom), Ok)?;
     // SAFETY: this is the only call.
     let memory = Rings::place(unsafe { dma::descriptor_memory() }, BUFFERS.take()?);
-    Ok(Sonic::<_, Quadra>::new((Window, dma::Physical, Delay), memory, config, station)?)
+    Ok(Nic::<_, Quadra>::new((Window, dma::Physical, Delay), memory, config, station)?)
 }
 
 /// The registers. `Mmio` will not do, since WebAssembly has no volatile access.

@@ -4,7 +4,7 @@ use core::num::NonZero;
 use core::ptr::{self, NonNull};
 
 use barewire_common::memory::Region;
-use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
+use barewire_common::platform::{Direction, Dma, Field, MapError, Mapping};
 
 use super::cpu;
 
@@ -62,25 +62,25 @@ unsafe impl Dma for Physical {
     // "As it lies in memory" is little-endian to Rust here. These swaps cancel against the
     // driver's own.
     #[inline]
-    fn load32(&self, field: &RW<u32>) -> u32 {
+    fn load32(&self, field: &Field<u32>) -> u32 {
         // SAFETY: the field is valid to read.
         unsafe { cpu::load32(address(field)) }.to_be()
     }
 
     #[inline]
-    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &Field<u32>, value: u32) {
         // SAFETY: the field is a cell of plain memory.
         unsafe { cpu::store32(address(field), u32::from_be(value)) }
     }
 
     #[inline]
-    fn load16(&self, field: &RW<u16>) -> u16 {
+    fn load16(&self, field: &Field<u16>) -> u16 {
         // SAFETY: the field is valid to read.
         unsafe { cpu::load16(address(field)) }.to_be()
     }
 
     #[inline]
-    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &Field<u16>, value: u16) {
         // SAFETY: the field is a cell of plain memory.
         unsafe { cpu::store16(address(field), u16::from_be(value)) }
     }

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use barewire_apps::{Board, Settings};
-use barewire_common::interrupt::{Handle, Line};
+use barewire_common::interrupt::Handle;
 use barewire_common::platform::Coherent;
 use barewire_common::{Driver, Error, Instant};
 use barewire_devicetree::{BadTree, PciHost, Tree};
@@ -42,7 +42,7 @@ impl Board for Virt {
     }
 
     /// A pending interrupt ends `wfi` even while the CPU takes none, so this is the handler too.
-    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Line>) {
+    fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Driver>) {
         let Some(controller) = &mut self.controller else { return };
         controller.let_card_in(!card.signal().is_stuck());
         cpu::wait_for_interrupt(self.clock.ticks_at(deadline));

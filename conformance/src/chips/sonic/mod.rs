@@ -9,12 +9,12 @@ use barewire_models::sonic::{
     Builder, ByteOrder, Damage, Faults, Garbage, Mishap, Revision, Sonic as Model,
 };
 use sonic::presets::{AppleLc, Jazz, NecPc98, Quadra};
-use sonic::{Board, Dcr, Memory, STAGING_BYTES, SmallStorage, Sonic, Station, Storage};
+use sonic::{Board, Dcr, Memory, Nic, STAGING_BYTES, SmallStorage, Station, Storage};
 
 use crate::{Allocator, Bench, Chip, Claims, Fault, Platform, Refusal, Rig, Size, Subject};
 
 /// The driver as [`On`] starts it.
-pub type Driver<B, const COPYING: bool = false> = Sonic<platform::Machine<COPYING>, B>;
+pub type Driver<B, const COPYING: bool = false> = Nic<platform::Machine<COPYING>, B>;
 
 /// A board, and a model that is wired like it.
 pub trait Wired: Board + 'static {
@@ -115,7 +115,7 @@ pub fn start<B: Board>(
     memory: Memory,
     station: Station,
 ) -> Result<Driver<B>, SetupError<Memory>> {
-    Sonic::new(platform::of(bench.platform()), memory, Config::new(), station)
+    Nic::new(platform::of(bench.platform()), memory, Config::new(), station)
 }
 
 /// Memory for the driver.
@@ -179,8 +179,8 @@ impl<B: Wired, const COPYING: bool> Subject for On<B, COPYING> {
             memory = memory.with_staging(Box::leak(Box::new([0xaa; STAGING_BYTES])));
         }
         Ok(match self.dcr {
-            None => Sonic::new(platform, memory, config, Station::LeftByFirmware)?,
-            Some(dcr) => Sonic::tuned(platform, memory, config, Station::LeftByFirmware, dcr)?,
+            None => Nic::new(platform, memory, config, Station::LeftByFirmware)?,
+            Some(dcr) => Nic::tuned(platform, memory, config, Station::LeftByFirmware, dcr)?,
         })
     }
 

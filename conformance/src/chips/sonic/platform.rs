@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use barewire_common::platform::{Direction, Dma, MapError, Mapping, RW};
+use barewire_common::platform::{Direction, Dma, Field, MapError, Mapping};
 use barewire_models::host::{HostDelay, HostRegisters};
 
 use crate::{ForgetfulDma, Platform};
@@ -61,20 +61,20 @@ unsafe impl<const COPYING: bool> Dma for Cpu<COPYING> {
         unsafe { self.dma.sync_for_cpu(memory, direction) }
     }
 
-    fn load32(&self, field: &RW<u32>) -> u32 {
+    fn load32(&self, field: &Field<u32>) -> u32 {
         self.dma.load32(field)
     }
 
-    unsafe fn store32(&self, field: &RW<u32>, value: u32) {
+    unsafe fn store32(&self, field: &Field<u32>, value: u32) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.dma.store32(field, value) }
     }
 
-    fn load16(&self, field: &RW<u16>) -> u16 {
+    fn load16(&self, field: &Field<u16>) -> u16 {
         self.dma.load16(field)
     }
 
-    unsafe fn store16(&self, field: &RW<u16>, value: u16) {
+    unsafe fn store16(&self, field: &Field<u16>, value: u16) {
         // SAFETY: the caller's promise is passed on.
         unsafe { self.dma.store16(field, value) }
     }

@@ -1,4 +1,5 @@
-use barewire_common::{Advice, Counter, Instant};
+use barewire_common::internal::new_advice;
+use barewire_common::{Counter, Instant};
 use serde_json::json;
 
 use super::lab::Lab;
@@ -36,7 +37,7 @@ fn stats_hold_the_interface_and_every_counter() {
 fn stats_hold_a_drivers_advice() {
     let mut lab = Lab::new();
     let at = Some(Instant::from_millis(7));
-    let advice = lab.advice.insert(Advice::new("bus", "Slow.", at, ["One.", "Two."].into_iter()));
+    let advice = lab.advice.insert(new_advice("bus", "Slow.", at, ["One.", "Two."].into_iter()));
     advice.warning = Some("Beware.");
     let wanted = json!({
         "limit": "bus", "finding": "Slow.", "at_ms": 7, "remedies": ["One.", "Two."],

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use barewire_common::platform::Registers;
 use barewire_common::{Config, Driver, Error, MacAddress};
-use rtl8139cp::Rtl8139;
 
 use super::{Card, FACTORY};
 use crate::frames::{BROADCAST, Mac};
@@ -63,7 +62,8 @@ fn the_address_comes_from_the_eeprom_whatever_an_earlier_driver_left() -> Result
 
     let (registers, dma, delay, slot) = card.platform(LOW_RAM);
     let platform = (KeepsAddress(registers), dma, delay, slot);
-    let mut nic = Rtl8139::new(platform, card.default_memory(LOW_RAM), Config::new()).unwrap();
+    let mut nic =
+        rtl8139cp::Nic::new(platform, card.default_memory(LOW_RAM), Config::new()).unwrap();
     assert_eq!(nic.mac_address().0, FACTORY);
     assert!(!card.passes(&mut nic, CHOSEN));
     card.assert_traffic_flows(&mut nic);

@@ -52,7 +52,7 @@ fn released_memory_is_left_alone_and_serves_another_driver() -> Result<()> {
     let contents = || regions.each_ref().map(|region| unsafe { region.as_raw().as_ref() }.to_vec());
     let before = contents();
     // Whoever has the card next may turn bus mastering back on before resetting it.
-    barewire_common::platform::pci::Function::new(card.slot.clone()).enable_dma();
+    barewire_common::internal::Function::new(card.slot.clone()).enable_dma();
     card.deliver(&plain(FACTORY, 9, 1000));
     assert!(contents() == before, "the card wrote to released memory");
 

@@ -11,7 +11,7 @@ use std::ops::Deref;
 use anyhow::Result;
 use barewire_common::memory::Region;
 use barewire_common::{Config, Driver};
-use rtl8139cp::{Coherent, Memory, Rtl8139, Storage};
+use rtl8139cp::{Coherent, Memory, Storage};
 
 use super::machine::{Backend, Machine, Sleep, Window};
 use super::pc::{Bank, LOW_RAM, Slot};
@@ -20,7 +20,7 @@ use crate::frames::{Mac, plain};
 const FACTORY: Mac = [0x52, 0x54, 0x00, 0xa1, 0xb2, 0xc3];
 
 type Platform = (Window, Coherent, Sleep, Slot);
-type Nic = Rtl8139<Platform>;
+type Nic = rtl8139cp::Nic<Platform>;
 
 /// The card in its machine.
 struct Card {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use barewire_common::{Config, Counter, Driver};
-use rtl8139cp::older::{LEAST_SPILL, Rtl8139, Storage};
+use rtl8139cp::older::{LEAST_SPILL, Nic, Storage};
 
 use super::super::machine::Backend;
 use super::super::pc::LOW_RAM;
@@ -12,16 +12,16 @@ use crate::frames::plain;
 /// Where the first region of a fresh machine lies in its bank.
 const RING_START: usize = 4;
 
-type Start = fn(&Card) -> Result<Rtl8139<Platform>>;
+type Start = fn(&Card) -> Result<Nic<Platform>>;
 
-fn start<const RING: usize, const SPILL: usize>(card: &Card) -> Result<Rtl8139<Platform>> {
+fn start<const RING: usize, const SPILL: usize>(card: &Card) -> Result<Nic<Platform>> {
     let [ring, buffers] = [
         Storage::<RING, 9216, SPILL>::DESCRIPTOR_BYTES,
         Storage::<RING, 9216, SPILL>::BUFFER_BYTES,
     ]
     .map(|len| card.allocate(LOW_RAM.0, len));
     let memory = Storage::<RING, 9216, SPILL>::place(ring, buffers);
-    Ok(Rtl8139::new(card.platform(LOW_RAM), memory, Config::new()).map_err(|it| it.error)?)
+    Ok(Nic::new(card.platform(LOW_RAM), memory, Config::new()).map_err(|it| it.error)?)
 }
 
 #[test]
