@@ -136,3 +136,13 @@ impl fmt::Debug for Counters {
         f.debug_map().entries(self.iter().filter(|&(_, value)| value != 0)).finish()
     }
 }
+
+/// The counters that are not zero, on one line: `rx_frames=3 rx_bytes=180`.
+impl fmt::Display for Counters {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut separator = "";
+        self.iter().filter(|&(_, value)| value != 0).try_for_each(|(name, value)| {
+            write!(f, "{}{name}={value}", core::mem::replace(&mut separator, " "))
+        })
+    }
+}

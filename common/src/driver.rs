@@ -28,13 +28,21 @@ pub trait DriverParts {
         Self: Sized;
 }
 
-/// An Ethernet driver. With the `smoltcp` feature, each is also a `smoltcp::phy::Device`.
+/// An Ethernet driver: the `Nic` of each chip's crate.
+///
+/// With the `smoltcp` feature, each `Nic` is also a `smoltcp::phy::Device`. Generic code says
+/// `D: Driver + Device`, or hands smoltcp a [`batch`](Self::batch), which is one for any `D`.
 ///
 /// Dropping a driver stops its chip. Forgetting one is harmless: its memory is never freed.
 ///
 /// Only barewire's chip crates implement this, so it may gain methods. A `&mut dyn Driver` controls
 /// a card of any kind; frames and the interrupt handle need the driver's own type.
 pub trait Driver: DriverParts {
+    /// The `Memory` that the driver is made with.
+    type Memory
+    where
+        Self: Sized;
+
     /// Both halves, for sending while a received frame is held.
     fn split(&mut self) -> Halves<'_, Self>
     where
@@ -131,6 +139,14 @@ pub trait Driver: DriverParts {
     /// # Errors
     /// [`Error::Gone`], or a timeout that names the step.
     fn restart(&mut self) -> Result<(), Error>;
+
+    /// Stops the chip and gives its memory back, for another driver or the allocator.
+    ///
+    /// # Errors
+    /// If the chip cannot be seen to stop. The memory must then never be used again.
+    fn release(self) -> Result<Self::Memory, Error>
+    where
+        Self: Sized;
 
     /// For a self-test: stops the chip, tries its registers and reads its EEPROM.
     /// [`restart`](Self::restart) carries on. A program that never calls this holds none of it.

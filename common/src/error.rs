@@ -92,6 +92,17 @@ pub enum Error {
         /// What the PROM holds.
         found: u8,
     },
+    /// [`SendError::Full`].
+    RingFull,
+    /// [`SendError::Length`].
+    FrameLength {
+        /// The length that was asked for.
+        len: usize,
+        /// The longest frame, without tag and FCS.
+        max: usize,
+    },
+    /// [`SendError::NoPriorityRing`].
+    NoPriorityRing,
 }
 
 impl fmt::Display for Error {
@@ -138,6 +149,9 @@ impl fmt::Display for Error {
             Self::BadStationAddress(address) => {
                 write!(f, "{address} cannot be a station address: it is multicast or zero")
             }
+            Self::RingFull => f.write_str("the transmit ring is full"),
+            Self::FrameLength { len, max } => write!(f, "a frame has 14 to {max} bytes, not {len}"),
+            Self::NoPriorityRing => f.write_str("the storage has no high-priority ring"),
             Self::NotMulticast(address) => write!(f, "{address} is not a multicast address"),
             Self::TooManyGroups(limit) => write!(f, "the multicast list is full at {limit} groups"),
             Self::BadVlan { id, priority } => {
@@ -191,7 +205,7 @@ impl<Memory> fmt::Display for SetupError<Memory> {
 
 impl<Memory: fmt::Debug> core::error::Error for SetupError<Memory> {}
 
-/// Why there is no room for a raw frame.
+/// Why there is no room for a raw frame. `?` turns it into an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
@@ -211,14 +225,20 @@ pub enum SendError {
     Stopped,
 }
 
+impl From<SendError> for Error {
+    fn from(error: SendError) -> Self {
+        match error {
+            SendError::Full => Self::RingFull,
+            SendError::Length { len, max } => Self::FrameLength { len, max },
+            SendError::NoPriorityRing => Self::NoPriorityRing,
+            SendError::Stopped => Self::Stopped,
+        }
+    }
+}
+
 impl fmt::Display for SendError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Full => f.write_str("the transmit ring is full"),
-            Self::Length { len, max } => write!(f, "a frame has 14 to {max} bytes, not {len}"),
-            Self::NoPriorityRing => f.write_str("the storage has no high-priority ring"),
-            Self::Stopped => Error::Stopped.fmt(f),
-        }
+        Error::from(*self).fmt(f)
     }
 }
 

@@ -24,6 +24,14 @@ const TYPE_VLAN: [u8; 2] = [0x81, 0x00];
 pub struct MacAddress(pub [u8; 6]);
 
 impl MacAddress {
+    /// The address of every station.
+    pub const BROADCAST: Self = Self([0xff; 6]);
+
+    /// The six octets.
+    pub const fn octets(self) -> [u8; 6] {
+        self.0
+    }
+
     /// Whether this is a group address, broadcast included.
     pub const fn is_multicast(self) -> bool {
         self.0[0] & 1 != 0
@@ -50,6 +58,12 @@ impl MacAddress {
 impl From<[u8; 6]> for MacAddress {
     fn from(octets: [u8; 6]) -> Self {
         Self(octets)
+    }
+}
+
+impl From<MacAddress> for [u8; 6] {
+    fn from(address: MacAddress) -> Self {
+        address.0
     }
 }
 

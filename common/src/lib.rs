@@ -1,7 +1,7 @@
 //! What the barewire Ethernet drivers share: the platform seam, DMA memory, rings, the interface
 //! that every chip offers, and the smoltcp adapter.
 //!
-//! Users start at a chip's crate, such as `rtl8139cp`, which re-exports this one as `common`.
+//! Users start at a chip's crate, such as `rtl8139cp`, which has all of this one at its root.
 //!
 //! | To | See |
 //! |---|---|
@@ -46,9 +46,9 @@ pub mod interrupt;
 mod limits;
 mod link;
 pub mod memory;
+mod opaque;
 mod packet;
 pub mod platform;
-pub mod prelude;
 mod receive;
 mod ring;
 mod state;
@@ -68,7 +68,9 @@ pub use filter::Filter;
 pub use inspection::{BadRegister, Inspection};
 pub use limits::Limits;
 pub use link::{Duplex, Link, LinkMode, Speed};
+pub use memory::Region;
 use packet::Transport;
+pub use platform::{Coherent, DelayNs, PciConfig, PciId, Platform, SpinDelay};
 pub use receive::{Checksums, Receiver, RxFrame};
 /// The smoltcp that the drivers are devices of.
 #[cfg(feature = "smoltcp")]

@@ -1,12 +1,13 @@
 //! Filters, tags and counters, and what errors say.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
-use barewire_common::internal::check_config;
-use barewire_common::internal::setup_error;
+use barewire_common::internal::{check_config, setup_error};
 use barewire_common::platform::{MapError, PciId};
 use barewire_common::{
-    Config, Counter, Counters, Duplex, Error, Filter, Link, MacAddress, SendError, Speed, Vlan,
+    Config, Counter, Counters, Duplex, Error, Filter, Instant, Link, MacAddress, SendError, Speed,
+    Vlan,
 };
 
 const fn group(n: u8) -> MacAddress {
@@ -61,6 +62,8 @@ fn counters_have_names_of_their_own_and_wrap() {
     counters.add(Counter::RxMissed, u64::MAX);
     counters.add(Counter::RxMissed, 3);
     assert_eq!(format!("{counters:?}"), r#"{"rx_missed": 2}"#);
+    counters.add(Counter::RxFrames, 7);
+    assert_eq!(counters.to_string(), "rx_frames=7 rx_missed=2");
 }
 
 #[test]
@@ -89,6 +92,8 @@ fn errors_name_their_cause_and_their_limit() {
     }
     let too_long = SendError::Length { len: 2000, max: 1514 };
     assert_eq!(too_long.to_string(), "a frame has 14 to 1514 bytes, not 2000");
+    let errors = [SendError::Full, SendError::NoPriorityRing, SendError::Stopped].map(Error::from);
+    assert_eq!(errors, [Error::RingFull, Error::NoPriorityRing, Error::Stopped]);
 }
 
 #[test]
@@ -103,4 +108,17 @@ fn links_and_addresses_are_shown_as_people_write_them() {
     assert_eq!(shown(Speed::Mbps10, Duplex::Half, false), "10 Mb/s half duplex");
     assert_eq!(shown(Speed::Mbps1000, Duplex::Full, true), "1000 Mb/s full duplex, pause frames");
     assert_eq!(format!("{STATION:?}"), "02:00:00:00:0a:ff");
+}
+
+#[test]
+fn an_address_gives_its_octets_back() {
+    assert_eq!(STATION.octets(), [2, 0, 0, 0, 0x0a, 0xff]);
+    assert_eq!(<[u8; 6]>::from(MacAddress::BROADCAST), [0xff; 6]);
+}
+
+#[test]
+fn a_span_adds_to_a_moment_up_to_the_end_of_time() {
+    let start = Instant::from_secs(2);
+    assert_eq!(start + Duration::from_millis(3), Instant::from_micros(2_003_000));
+    assert_eq!(start + Duration::MAX, Instant::NEVER);
 }

@@ -311,7 +311,7 @@ macro_rules! nic {
             }
 
             fn release(self: Box<Self>) -> Result<(), Error> {
-                S::release(self.0)
+                self.0.release().map(drop)
             }
 
             fn as_any(&mut self) -> &mut dyn Any {

@@ -41,12 +41,6 @@ pub trait Subject: 'static {
         Box::new(Direct::<Self>(driver))
     }
 
-    /// Stops the driver and takes its memory back.
-    ///
-    /// # Errors
-    /// The driver's, if it keeps the memory.
-    fn release(driver: Self::Driver) -> Result<(), Error>;
-
     /// Gives the card a fault.
     fn inject(card: &mut Self::Card, fault: Fault);
 

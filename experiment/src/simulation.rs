@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use barewire_models::host::{HostPciPlatform, Options};
 use barewire_models::{Harness, Time, tigon2::Tigon2 as Card};
-use tigon2::common::{Checksums, Instant, SendError, State};
+use tigon2::{Checksums, Instant, SendError, State};
 use tigon2::{Diagnosis, Driver, Firmware, Nic, Statistic, Statistics};
 
 use crate::scenario::{STEP, Scenario};

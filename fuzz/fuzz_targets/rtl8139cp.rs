@@ -20,7 +20,7 @@ fn run(input: &mut Input) {
     let machine = Machine::new(Descriptors::new(Family::CPlus, xid, 0x8139, input), input);
     let started =
         Nic::new(machine.port::<false>(), memory(&machine, input), settings::config(input));
-    exercise(&machine, input, started, |nic, _| _ = nic.tally(), Nic::release);
+    exercise(&machine, input, started, |nic, _| _ = nic.tally());
 }
 
 target!(run);

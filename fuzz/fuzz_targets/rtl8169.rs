@@ -34,7 +34,7 @@ fn run(input: &mut Input) {
         Some(revision) => Nic::new_treating_unknown_as(port, memory, config, revision),
         None => Nic::new(port, memory, config),
     };
-    exercise(&machine, input, started, special, Nic::release);
+    exercise(&machine, input, started, special);
 }
 
 fn special(nic: &mut Nic<Port<'_, Descriptors>>, input: &mut Input) {

@@ -25,7 +25,6 @@ pub fn exercise<C: Chip, D: Driver + Device + Debug, M>(
     input: &mut Input,
     started: Result<D, SetupError<M>>,
     special: fn(&mut D, &mut Input),
-    release: fn(D) -> Result<M, Error>,
 ) {
     let check_mapping = |returned: bool| {
         let mapped = machine.world().memory.is_mapped();
@@ -58,7 +57,7 @@ pub fn exercise<C: Chip, D: Driver + Device + Debug, M>(
     let Life { driver, handle, .. } = life;
     machine.allow(C::BOUND);
     match ending {
-        0 => check_mapping(release(driver).is_ok()),
+        0 => check_mapping(driver.release().is_ok()),
         1 => drop(driver),
         _ => return std::mem::forget(driver),
     }

@@ -1,11 +1,12 @@
 //! What differs between Realtek's families, and between the chips of one.
 
 use barewire_common::internal::{Fault, Mark, Register};
+use barewire_common::memory::Region;
 use barewire_common::platform::{PciId, Platform};
 use barewire_common::{Config, Error, Link, MacAddress, Offloads, Speed};
 
 use crate::registers::WINDOW_SIZE;
-use crate::{Bus, Rings};
+use crate::{Bus, Rings, Sizes};
 
 /// A family of chips. A value is one chip of it, as identified.
 pub trait Family: Sized {
@@ -25,6 +26,14 @@ pub trait Family: Sized {
     const POSSIBLE_HABITS: Habits;
     /// How its chips exchange frames with memory.
     type Rings: Rings<Self>;
+    /// The `Memory` of the family's crate.
+    type Memory;
+
+    /// Takes that apart.
+    fn regions(memory: Self::Memory) -> [Region; 2];
+
+    /// Puts it together again, to give it back.
+    fn memory(regions: [Region; 2], sizes: &'static Sizes) -> Self::Memory;
 
     /// What this chip can do, and how it is to be set, under `config`.
     ///
@@ -95,15 +104,11 @@ pub trait Family: Sized {
 
 /// A family whose chips have descriptors.
 pub trait DescriptorFamily: Family {
-    /// The longest receive ring.
-    const MAX_RX_RING: usize;
-    /// The longest transmit ring.
-    const MAX_TX_RING: usize;
     /// The transmit doorbell.
     const TPPOLL: Register<u8>;
     /// How many places higher than on the 8139C+ a receive descriptor's status bits sit.
     const RX_STATUS_SHIFT: u32;
-    /// An array of [`MAX_TX_RING`](Self::MAX_TX_RING) marks.
+    /// An array of as many marks as the longest transmit ring has slots.
     type Marks: AsRef<[Mark]> + AsMut<[Mark]>;
 
     /// An array to keep marks in.

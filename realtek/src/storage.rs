@@ -3,7 +3,6 @@
 use barewire_common::ethernet::{FCS_LEN, HEADER_LEN, TAG_LEN};
 use barewire_common::internal::{CACHE_LINE, Mark, Part};
 
-use crate::DescriptorFamily;
 use crate::descriptors::{DESCRIPTOR_BYTES, RING_ALIGN};
 use crate::tally::TALLY_BYTES;
 
@@ -59,25 +58,20 @@ pub struct Sizes {
 }
 
 impl Sizes {
-    /// For a `Storage` of the family `F` with these parameters.
+    /// For a `Storage` with these parameters, on chips whose rings are at most so long.
     ///
     /// # Panics
     /// If one is outside its limits. In a constant that is a compile error.
-    pub const fn with_descriptors<F: DescriptorFamily>(
+    pub const fn with_descriptors(
+        [max_rx, max_tx]: [usize; 2],
         rx: usize,
         tx: usize,
         arena: usize,
         buffer: usize,
         priority: usize,
     ) -> Self {
-        assert!(
-            rx >= 2 && rx <= F::MAX_RX_RING,
-            "RX is below 2, or more than this chip's ring holds"
-        );
-        assert!(
-            tx >= 2 && tx <= F::MAX_TX_RING,
-            "TX is below 2, or more than this chip's ring holds"
-        );
+        assert!(rx >= 2 && rx <= max_rx, "RX is below 2, or more than this chip's ring holds");
+        assert!(tx >= 2 && tx <= max_tx, "TX is below 2, or more than this chip's ring holds");
         assert!(
             buffer > 0 && buffer.is_multiple_of(CACHE_LINE),
             "BUFFER must come from buffer_size(mtu)"
@@ -87,7 +81,7 @@ impl Sizes {
             "ARENA must be a multiple of 128, at least BUFFER, and under 2 MiB"
         );
         assert!(
-            priority != 1 && priority <= F::MAX_TX_RING && priority * buffer <= Mark::MAX_ARENAS[1],
+            priority != 1 && priority <= max_tx && priority * buffer <= Mark::MAX_ARENAS[1],
             "PRIORITY must be 0, or at least 2, fit this chip's ring, and have under 128 KiB of buffers"
         );
         let parts = [

@@ -8,7 +8,7 @@ macro_rules! __wrap_core {
     ($family:ty) => {
         $crate::internal::wrap_core!($family, without_tally);
 
-        impl<P: $crate::internal::common::platform::Platform> Nic<P> {
+        impl<P: $crate::internal::common::Platform> Nic<P> {
             /// Asks the chip for its own counters. `Driver::counters` has the driver's.
             ///
             /// # Errors
@@ -22,26 +22,17 @@ macro_rules! __wrap_core {
         const _: () = {
             use $crate::internal::common::internal::{DriverParts, complete_driver};
             use $crate::internal::common::interrupt::{Handle, Signal};
-            use $crate::internal::common::prelude::*;
-            use $crate::internal::common::{Filter, Halves, Inspection, Limits, LinkMode};
+            use $crate::internal::common::*;
             use $crate::internal::{Bus, Core, wrap_core};
 
             impl<P: Platform> Nic<P> {
                 fn bring_up(
                     platform: P,
-                    Memory { regions, sizes }: Memory,
+                    memory: Memory,
                     config: Config,
                     identify: impl FnOnce(&mut Bus<P>, u16) -> Result<$family, Error>,
                 ) -> Result<Self, SetupError<Memory>> {
-                    Core::bring_up(platform, regions, sizes, config, identify, Self, Memory::new)
-                }
-
-                /// Stops the chip and gives its memory back, for another driver or the allocator.
-                ///
-                /// # Errors
-                /// If the chip cannot be seen to stop. The memory must then never be used again.
-                pub fn release(self) -> Result<Memory, Error> {
-                    self.0.release(Memory::new)
+                    Core::bring_up(platform, memory.sizes, memory, config, identify, Self)
                 }
             }
 
@@ -52,6 +43,13 @@ macro_rules! __wrap_core {
             }
 
             impl<P: Platform> Driver for Nic<P> {
+                type Memory = Memory;
+
+                #[inline]
+                fn release(self) -> Result<Memory, Error> {
+                    self.0.release()
+                }
+
                 #[inline]
                 fn split(&mut self) -> Halves<'_, Self> {
                     self.0.split_as()

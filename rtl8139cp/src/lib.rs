@@ -53,7 +53,7 @@
 //!
 //! # Features
 //!
-//! `smoltcp` and `large-send`, both on by default, and `defmt`. See [`common`].
+//! `smoltcp` and `large-send`, both on by default, and `defmt`.
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::exhaustive_enums, clippy::exhaustive_structs)]
@@ -70,9 +70,7 @@ mod storage;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-pub use barewire_common as common;
-pub use barewire_common::platform::{PciConfig, PciId};
-pub use barewire_common::prelude::*;
+pub use barewire_common::*;
 #[doc(inline)]
 pub use barewire_realtek::{Tally, buffer_size};
 pub use nic::Nic;
@@ -80,4 +78,4 @@ pub use revision::{MAX_MTU, PCI_IDS, has_descriptors};
 pub use storage::{JumboStorage, Memory, SmallStorage, Storage};
 
 /// The card's memory BAR.
-pub type Mmio = common::platform::Mmio<{ barewire_realtek::internal::registers::WINDOW_SIZE }>;
+pub type Mmio = platform::Mmio<{ barewire_realtek::internal::registers::WINDOW_SIZE }>;

@@ -5,7 +5,8 @@ use barewire_realtek::buffer_size;
 use barewire_realtek::internal::{BufferRegion, DescriptorRegion, Sizes};
 
 use crate::revision::MAX_MTU;
-use crate::setup::CPlus;
+
+pub(crate) const MAX_RING: usize = 64;
 
 storage! {
     /// Static DMA memory for one card: 195 KiB by default.
@@ -31,7 +32,7 @@ storage! {
     }
 
     pub struct Memory {
-        sizes: Sizes = Sizes::with_descriptors::<CPlus>(RX, TX, ARENA, BUFFER, PRIORITY),
+        sizes: Sizes = Sizes::with_descriptors([MAX_RING; 2], RX, TX, ARENA, BUFFER, PRIORITY),
     }
 }
 

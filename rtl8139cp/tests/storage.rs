@@ -1,6 +1,6 @@
 //! The sizes that the docs give.
 
-use rtl8139cp::{Storage, older};
+use rtl8139cp::{SmallStorage, Storage, older};
 
 #[test]
 fn the_default_storage_takes_195_kib() {
@@ -12,4 +12,16 @@ fn the_older_chips_ring_of_32_kib_has_as_much_behind_it() {
     static STORAGE: older::Storage = older::Storage::new();
     let [ring, _] = STORAGE.take().unwrap().into_regions();
     assert_eq!(ring.as_raw().len() / 1024, 64);
+}
+
+#[test]
+fn small_storage_takes_under_16_kib() {
+    assert!(size_of::<SmallStorage>().max(size_of::<older::SmallStorage>()) < 16 * 1024);
+}
+
+#[test]
+fn an_allocator_is_asked_for_the_descriptors_and_then_the_buffers() {
+    let memory = SmallStorage::allocate(|len| vec![0; len].leak().into());
+    let lengths = memory.into_regions().map(|region| region.as_raw().len());
+    assert_eq!(lengths, [SmallStorage::DESCRIPTOR_BYTES, SmallStorage::BUFFER_BYTES]);
 }

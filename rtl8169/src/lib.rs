@@ -32,10 +32,10 @@
 //! # Priority
 //!
 //! The chip has a second transmit ring, which it serves first. Raw frames take it through
-//! [`reserve_priority`](common::Transmitter::reserve_priority), and smoltcp's by a rule:
+//! [`reserve_priority`](Transmitter::reserve_priority), and smoltcp's by a rule:
 //!
 //! ```
-//! # use rtl8169::{Driver, common::{Priority, SendError}};
+//! # use rtl8169::{Driver, Priority, SendError};
 //! # fn expedite(nic: &mut impl Driver) -> Result<(), SendError> {
 //! nic.transmitter().set_priority_rule(Priority::DscpAtLeast(46))
 //! # }
@@ -43,7 +43,7 @@
 //!
 //! # Features
 //!
-//! `smoltcp` and `large-send`, both on by default, and `defmt`. See [`common`].
+//! `smoltcp` and `large-send`, both on by default, and `defmt`.
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::exhaustive_enums, clippy::exhaustive_structs)]
@@ -64,9 +64,7 @@ mod wake;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-pub use barewire_common as common;
-pub use barewire_common::platform::{PciConfig, PciId};
-pub use barewire_common::prelude::*;
+pub use barewire_common::*;
 #[doc(inline)]
 pub use barewire_realtek::{Tally, buffer_size};
 pub use errata::Quirk;
@@ -75,4 +73,4 @@ pub use revision::{MAX_MTU, PCI_IDS, Revision};
 pub use storage::{JumboStorage, Memory, SmallStorage, Storage};
 
 /// The card's first memory BAR.
-pub type Mmio = common::platform::Mmio<{ barewire_realtek::internal::registers::WINDOW_SIZE }>;
+pub type Mmio = platform::Mmio<{ barewire_realtek::internal::registers::WINDOW_SIZE }>;

@@ -54,7 +54,7 @@ impl<P: Platform> Nic<P> {
     /// With configuration space, this also puts the card in D3hot with PME enabled; without,
     /// that is the caller's next step. The card goes on listening if the driver is dropped, and
     /// [`restart`](crate::Driver::restart) brings it back. An 8168B listens with its receiver on, so
-    /// [`release`](Self::release) ends that before it gives the memory back, and a drop leaves
+    /// [`release`](crate::Driver::release) ends that before it gives the memory back, and a drop leaves
     /// the memory mapped.
     ///
     /// # Errors

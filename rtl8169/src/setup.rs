@@ -1,12 +1,13 @@
 //! How each chip is set, and the family's own steps in starting.
 
 use barewire_common::internal::{Fault, Mark, Register, check_config, large_send_limits};
+use barewire_common::memory::Region;
 use barewire_common::platform::{PciId, Platform};
 use barewire_common::{Config, Error, Link, MacAddress, Offloads, Speed};
 use barewire_realtek::buffer_size;
 use barewire_realtek::internal::registers::{CPCR, CPCR_MULTIPLE, ETTHR, MULINT};
 use barewire_realtek::internal::{
-    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, mii,
+    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, Sizes, mii,
 };
 
 use crate::indirect::write_extended;
@@ -18,10 +19,8 @@ use crate::registers::{
     TPPOLL,
 };
 use crate::revision::{CARD_10_100, Era, Generation, Jumbo, PCI_IDS};
+use crate::storage::{MAX_TX_RING, Memory};
 use crate::{Quirk, Revision, link, stop, wake};
-
-/// The chips take 1024. Each slot costs the driver memory, and 256 already hold 3 ms of traffic.
-const MAX_TX_RING: usize = 256;
 
 /// One chip of the gigabit family.
 #[derive(Debug)]
@@ -125,8 +124,6 @@ impl Gigabit {
 }
 
 impl DescriptorFamily for Gigabit {
-    const MAX_RX_RING: usize = 1024;
-    const MAX_TX_RING: usize = MAX_TX_RING;
     const TPPOLL: Register<u8> = TPPOLL;
     const RX_STATUS_SHIFT: u32 = 1;
     type Marks = [Mark; MAX_TX_RING];
@@ -145,6 +142,15 @@ impl Family for Gigabit {
     const POSSIBLE_HABITS: Habits =
         Habits::REPORTS_TX_ERRORS.union(Habits::TAG_CAN_LAG).complement();
     type Rings = DescriptorRings;
+    type Memory = Memory;
+
+    fn regions(memory: Memory) -> [Region; 2] {
+        memory.into_regions()
+    }
+
+    fn memory(regions: [Region; 2], sizes: &'static Sizes) -> Memory {
+        Memory::new(regions, sizes)
+    }
 
     fn profile(&self, config: &Config) -> Result<Profile, Error> {
         let (chip, traits) = (self.revision, self.revision.traits());

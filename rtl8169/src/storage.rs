@@ -5,7 +5,10 @@ use barewire_realtek::buffer_size;
 use barewire_realtek::internal::{BufferRegion, DescriptorRegion, Sizes};
 
 use crate::revision::MAX_MTU;
-use crate::setup::Gigabit;
+
+const MAX_RX_RING: usize = 1024;
+/// The chips take 1024. Each slot costs the driver memory, and 256 already hold 3 ms of traffic.
+pub(crate) const MAX_TX_RING: usize = 256;
 
 storage! {
     /// Static DMA memory for one card: 662 KiB by default.
@@ -29,7 +32,7 @@ storage! {
     }
 
     pub struct Memory {
-        sizes: Sizes = Sizes::with_descriptors::<Gigabit>(RX, TX, ARENA, BUFFER, PRIORITY),
+        sizes: Sizes = Sizes::with_descriptors([MAX_RX_RING, MAX_TX_RING], RX, TX, ARENA, BUFFER, PRIORITY),
     }
 }
 

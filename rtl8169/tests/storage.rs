@@ -1,6 +1,17 @@
-//! The size that the docs give.
+//! The sizes that the docs give.
 
 #[test]
 fn the_default_storage_takes_662_kib() {
     assert_eq!(size_of::<rtl8169::Storage>().div_ceil(1024), 662);
+}
+
+#[test]
+fn small_storage_takes_under_16_kib() {
+    assert!(size_of::<rtl8169::SmallStorage>() < 16 * 1024);
+}
+
+#[test]
+fn the_largest_mtu_is_some_revisions() {
+    let largest = rtl8169::Revision::ALL.iter().map(|revision| revision.max_mtu()).max();
+    assert_eq!(largest, Some(rtl8169::MAX_MTU));
 }

@@ -48,7 +48,7 @@
 //!
 //! # Features
 //!
-//! `smoltcp`, on by default, `embassy` and `defmt`. See [`common`]. The chip has no large send, so
+//! `smoltcp`, on by default, `embassy` and `defmt`. The chip has no large send, so
 //! `large-send` does nothing for it.
 #![no_std]
 #![forbid(unsafe_code)]
@@ -75,8 +75,7 @@ mod transmit;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-pub use barewire_common as common;
-pub use barewire_common::prelude::*;
+pub use barewire_common::*;
 pub use board::{Be16, Be32, Board, Layout, Le16, Le32};
 pub use dcr::{Dcr, RxThreshold, TxThreshold, WaitStates};
 pub use link::Loopback;
@@ -87,4 +86,4 @@ pub use storage::{Memory, STAGING_BYTES, SmallStorage, Storage};
 pub use tally::Tally;
 
 /// The chip's registers, up to a stride of 4, in the CPU's byte order.
-pub type Mmio = common::platform::Mmio<{ registers::COUNT * 4 }, true>;
+pub type Mmio = platform::Mmio<{ registers::COUNT * 4 }, true>;

@@ -56,7 +56,7 @@
 //!
 //! # Features
 //!
-//! `smoltcp`, on by default, `embassy` and `defmt`. See [`common`]. The chip has no large send, so
+//! `smoltcp`, on by default, `embassy` and `defmt`. The chip has no large send, so
 //! `large-send` does nothing for it.
 #![no_std]
 #![forbid(unsafe_code)]
@@ -86,9 +86,7 @@ mod tuning;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-pub use barewire_common as common;
-pub use barewire_common::platform::{PciConfig, PciId};
-pub use barewire_common::prelude::*;
+pub use barewire_common::*;
 pub use diagnosis::{Diagnosis, Limit, Remedy};
 pub use eeprom::Eeprom;
 pub use firmware::{Firmware, FirmwareError, Form};
@@ -100,4 +98,4 @@ pub use storage::{JumboStorage, Memory, SmallStorage, Storage, buffer_size};
 pub use tuning::{Burst, Coalescing, Tuning};
 
 /// The card's memory BAR.
-pub type Mmio = common::platform::Mmio<{ registers::WINDOW_SIZE }>;
+pub type Mmio = platform::Mmio<{ registers::WINDOW_SIZE }>;

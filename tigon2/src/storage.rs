@@ -82,7 +82,7 @@ storage! {
     }
 }
 
-/// Storage that moves TCP with few buffers. The firmware's rings still take 55 KiB.
+/// Storage that moves TCP in under 64 KiB, most of it rings whose length the firmware fixes.
 pub type SmallStorage = Storage<4, 128, 3072>;
 
 /// Storage for any MTU up to [`MAX_MTU`].

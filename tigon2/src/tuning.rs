@@ -35,22 +35,24 @@ pub struct Coalescing {
     /// It reports once this many frames are done.
     pub frames: u16,
     /// It also reports with this period, in steps of 5 µs: the longest that a lone frame waits.
-    pub micros: u32,
+    pub period_us: u32,
 }
 
 impl Coalescing {
-    /// A report after `frames` frames, and every `micros` microseconds if there is news.
-    pub const fn new(frames: u16, micros: u32) -> Self {
-        Self { frames, micros }
+    /// A report after `frames` frames, and every `period_us` microseconds if there is news.
+    pub const fn new(frames: u16, period_us: u32) -> Self {
+        Self { frames, period_us }
     }
 
     pub(crate) const fn check(self) -> Result<(), Fault> {
         match self {
             // The last frames of a burst would never be reported.
-            Self { frames: 2.., micros: 0 } => {
+            Self { frames: 2.., period_us: 0 } => {
                 Err(&Error::Unsupported("coalescing without a timer"))
             }
-            Self { micros: 1_000_001.., .. } => Err(&Error::Unsupported("coalescing for over 1 s")),
+            Self { period_us: 1_000_001.., .. } => {
+                Err(&Error::Unsupported("coalescing for over 1 s"))
+            }
             _ => Ok(()),
         }
     }
@@ -127,7 +129,7 @@ tuning! {
     send_checksums, with_send_checksums: bool = true;
     /// How often the card writes its statistics, in milliseconds; 0 is only on request. This is
     /// also its heartbeat. Default 100.
-    statistics_millis, with_statistics_millis: u16 = 100;
+    statistics_ms, with_statistics_ms: u16 = 100;
 }
 
 impl Tuning {

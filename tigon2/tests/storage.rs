@@ -14,3 +14,8 @@ fn buffers_take_their_frames_an_arena_of_256_kib_and_one_cache_line_more() {
     assert_eq!(<Storage>::BUFFER_BYTES, 128 + 256 * 1536 + 256 * 1024);
     assert_eq!(JumboStorage::BUFFER_BYTES, <Storage>::BUFFER_BYTES + 64 * 9088);
 }
+
+#[test]
+fn small_storage_takes_under_64_kib() {
+    assert!(size_of::<tigon2::SmallStorage>() < 64 * 1024);
+}

@@ -84,6 +84,7 @@ pub fn keep_interface<D: Driver + Device>() {
         D::disarm_interrupts,
         D::stop,
         D::restart,
+        D::release,
         D::capabilities,
         core::ptr::drop_in_place::<D>,
         poll::<D>,

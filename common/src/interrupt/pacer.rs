@@ -67,6 +67,12 @@ impl Pacer {
         }
     }
 
+    /// [`Mode::Poll`], for a card that has no interrupt handle and so no signal.
+    pub const fn polling() -> Self {
+        static NEVER_RAISED: Signal = Signal::new();
+        Self::new(Mode::Poll, &NEVER_RAISED)
+    }
+
     /// Sets how long [`Mode::Adaptive`] polls on after the last frame. The default is 250 µs.
     /// After a long burst it polls for up to eight times as long.
     #[must_use]

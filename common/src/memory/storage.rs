@@ -64,10 +64,16 @@ macro_rules! __storage {
             /// in different sections. Descriptors must be uncached or coherent; buffers may be
             /// cached. Neither region needs aligning.
             pub const fn place(
-                descriptors: $crate::memory::Region,
-                buffers: $crate::memory::Region,
+                descriptors: $crate::Region,
+                buffers: $crate::Region,
             ) -> Memory {
                 Memory::new([descriptors, buffers], Self::SIZES)
+            }
+
+            /// [`place`](Self::place), with two regions from one allocator of coherent memory,
+            /// which is told how many bytes each needs.
+            pub fn allocate(mut allocator: impl FnMut(usize) -> $crate::Region) -> Memory {
+                Self::place(allocator(Self::DESCRIPTOR_BYTES), allocator(Self::BUFFER_BYTES))
             }
         }
 
@@ -81,21 +87,21 @@ macro_rules! __storage {
         #[derive(Debug)]
         #[cfg_attr(feature = "defmt", derive(defmt::Format))]
         pub struct Memory {
-            pub(crate) regions: [$crate::memory::Region; 2],
+            pub(crate) regions: [$crate::Region; 2],
             pub(crate) sizes: &'static $sizes_type,
             $($(#[$field_doc])* pub(crate) $field: $field_type,)*
         }
 
         impl Memory {
             pub(crate) const fn new(
-                regions: [$crate::memory::Region; 2],
+                regions: [$crate::Region; 2],
                 sizes: &'static $sizes_type,
             ) -> Self {
                 Self { regions, sizes, $($field: $initial,)* }
             }
 
             /// The descriptors' region and the buffers', to give back to their allocator.
-            pub fn into_regions(self) -> [$crate::memory::Region; 2] {
+            pub fn into_regions(self) -> [$crate::Region; 2] {
                 self.regions
             }
         }

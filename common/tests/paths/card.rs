@@ -215,6 +215,12 @@ impl<const HEADROOM: usize> DriverParts for Card<HEADROOM> {
 }
 
 impl<const HEADROOM: usize> Driver for Card<HEADROOM> {
+    type Memory = ();
+
+    fn release(self) -> Result<(), Error> {
+        Ok(())
+    }
+
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
     }

@@ -27,6 +27,13 @@ fn each_frame_of_a_burst_adds_a_microsecond_up_to_eight_lingers() {
 }
 
 #[test]
+fn a_polling_pacer_never_arms_the_card() {
+    let mut card = Card::new();
+    assert_eq!(round(&mut Pacer::polling(), &mut card, [9000, 99_000], 0), None);
+    assert_eq!(card.times_armed, 0);
+}
+
+#[test]
 fn there_is_no_sleep_until_a_deadline_that_has_come() {
     let (mut pacer, mut card) = (Pacer::new(Mode::Irq, signal()), Card::new());
     assert_eq!([7, 8].map(|due| round(&mut pacer, &mut card, [7, due], 0)), [None, Some(1)]);

@@ -1,7 +1,7 @@
 //! Room in the rings and the arenas, and what is left to the chip.
 
 use barewire_common::internal::{Mark, Transport, Work, large_send_limits};
-use barewire_common::{Driver, SendError};
+use barewire_common::{Counter, Driver, SendError};
 use smoltcp::phy::Device;
 
 use crate::card::{Card, NORMAL, URGENT};
@@ -66,4 +66,14 @@ fn a_raw_urgent_frame_keeps_none_of_the_normal_arena() {
 #[test]
 fn marks_describe_arenas_of_just_under_2_mib_and_128_kib() {
     assert_eq!(Mark::MAX_ARENAS, [(2 << 20) - 8, (128 << 10) - 8]);
+}
+
+#[test]
+fn a_card_of_any_kind_is_controlled_through_one_type() {
+    let (mut plain, mut roomy) = (Card::new(), Card::<4>::sized([8, 0], [8192, 0], None));
+    assert!(plain.transmitter().offloads_tags() && !roomy.transmitter().offloads_tags());
+    assert_eq!(format!("{:?}", roomy.transmitter().reserve(60)), "Ok(TxFrame)");
+    roomy.send(NORMAL, 60).unwrap();
+    let cards: [&mut dyn Driver; 2] = [&mut plain, &mut roomy];
+    assert_eq!(cards.map(|card| card.counters()[Counter::TxFrames]), [0, 1]);
 }

@@ -1,6 +1,6 @@
 //! How the Realtek drivers join the suite.
 
-use barewire_common::{Config, Duplex, Error, Speed};
+use barewire_common::{Config, Duplex, Speed};
 use barewire_models::realtek::{
     Assumptions, Builder, Errata, Faults, Realtek, Revision, TransmitError,
 };
@@ -27,9 +27,9 @@ pub fn gigabit(revision: Revision) -> Gigabit {
 pub fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory {
     use rtl8139cp::Storage;
     match size {
-        Size::Smallest => place!(memory, Storage<4, 4, 4096>),
+        Size::Smallest => place!(memory, rtl8139cp::SmallStorage),
         Size::Usual => place!(memory, Storage),
-        Size::Jumbo => place!(memory, Storage<64, 64, 98304, { buffer_size(4096) }>),
+        Size::Jumbo => place!(memory, rtl8139cp::JumboStorage),
         Size::TwoRings => place!(memory, Storage<64, 64, 98304, 1536, 8>),
         Size::Short => place!(memory, Storage<6, 6, 9216>),
         Size::Long => place!(memory, Storage<60, 60, 92160>),
@@ -40,7 +40,7 @@ pub fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory {
 fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
     use older::{LEAST_SPILL, Storage};
     match size {
-        Size::Smallest => place!(memory, Storage<8192, 4096, LEAST_SPILL>),
+        Size::Smallest => place!(memory, older::SmallStorage),
         Size::Usual | Size::TwoRings => place!(memory, Storage),
         Size::Jumbo => place!(memory, Storage<65536, 9216, LEAST_SPILL>),
         Size::Short => place!(memory, Storage<8192, 6400, LEAST_SPILL>),
@@ -52,7 +52,7 @@ fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
 pub fn gigabit_memory(memory: &Allocator, size: Size) -> rtl8169::Memory {
     use rtl8169::Storage;
     match size {
-        Size::Smallest => place!(memory, Storage<4, 4, 4096, 1536, 0>),
+        Size::Smallest => place!(memory, rtl8169::SmallStorage),
         Size::Usual | Size::TwoRings => place!(memory, Storage),
         Size::Jumbo => place!(memory, Storage<64, 256, 262144, { buffer_size(9194) }>),
         Size::Short => place!(memory, Storage<25, 25, 25600>),
@@ -85,10 +85,6 @@ macro_rules! realtek_card {
 
         fn card(&self, address: [u8; 6], seed: u64) -> Realtek {
             self.0.clone().address(address).seed(seed).build()
-        }
-
-        fn release(driver: Self::Driver) -> Result<(), Error> {
-            driver.release().map(drop)
         }
 
         fn inject(card: &mut Realtek, fault: Fault) {

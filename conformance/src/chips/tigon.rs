@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use barewire_common::platform::{Direction, Dma, Field, MapError, Mapping};
-use barewire_common::{Config, Duplex, Error, Speed};
+use barewire_common::{Config, Duplex, Speed};
 use barewire_models::host::{HostDelay, HostPci, HostRegisters};
 use barewire_models::tigon2::{Builder, Faults, Medium, Tigon2 as Model};
 use tigon2::{Firmware, JumboStorage, Nic, Storage, Tuning};
@@ -176,7 +176,7 @@ impl Subject for Tigon {
         let memory = match size {
             Size::Smallest if self.least => place!(memory, Storage<2, 128, 1536>),
             Size::Jumbo if self.least => place!(memory, Storage<2, 128, 9088, 1>),
-            Size::Smallest => place!(memory, Storage<4, 128, 3072>),
+            Size::Smallest => place!(memory, tigon2::SmallStorage),
             Size::Usual | Size::TwoRings => place!(memory, Storage),
             Size::Jumbo if self.mini_ring => place!(memory, Storage<5, 512, 32768, 3, 17>),
             Size::Jumbo => place!(memory, JumboStorage),
@@ -186,10 +186,6 @@ impl Subject for Tigon {
         let platform = (registers, Cpu(dma, self.big_endian), delay, pci);
         let firmware = Firmware::parse(self.firmware).unwrap();
         Ok(Nic::tuned(platform, memory, config, firmware, self.tuning)?)
-    }
-
-    fn release(driver: Driver) -> Result<(), Error> {
-        driver.release().map(drop)
     }
 
     fn inject(card: &mut Model, fault: Fault) {

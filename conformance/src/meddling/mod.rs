@@ -6,7 +6,7 @@ pub(crate) mod trail;
 use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
-use barewire_common::{Config, Error};
+use barewire_common::Config;
 use barewire_models::internals::{Content, Context, DmaFault, Memory, Model, Report};
 use barewire_models::{Abilities, Time, Width, forward_queries};
 use fastrand::Rng;
@@ -198,10 +198,6 @@ impl<S: Subject> Subject for Meddled<S> {
 
     fn erase(driver: S::Driver) -> Box<dyn Nic> {
         S::erase(driver)
-    }
-
-    fn release(driver: S::Driver) -> Result<(), Error> {
-        S::release(driver)
     }
 
     fn inject(card: &mut Self::Card, fault: Fault) {

@@ -114,7 +114,7 @@ fn no_coalescing_stops_a_timer_of_the_tigon() {
 
 #[test]
 fn a_paused_tigon_without_statistics_is_not_taken_for_stuck() {
-    let mut rig = Tigon::fibre().tuned(|it| it.with_statistics_millis(0)).chip().rig();
+    let mut rig = Tigon::fibre().tuned(|it| it.with_statistics_ms(0)).chip().rig();
     for _ in 0..300 {
         rig.deliver(pause_frame(PEERS, u16::MAX));
         while rig.nic.send(&outbound(0, 1514)).is_ok() {}

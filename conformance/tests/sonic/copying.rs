@@ -5,7 +5,7 @@ use barewire_conformance::chips::sonic::{Driver, On, memory, platform};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Chip, Size, cases};
 use sonic::presets::Quadra;
-use sonic::{Nic, STAGING_BYTES, Station};
+use sonic::{Driver as _, Nic, STAGING_BYTES, Station};
 
 pub(crate) fn copying() -> Chip {
     Chip::new(On::<Quadra, true>::new())

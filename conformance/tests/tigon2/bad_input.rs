@@ -165,7 +165,7 @@ fn an_index_out_of_range_is_counted_and_cured_by_a_restart() {
     ];
     for (n, fault) in faults.into_iter().enumerate() {
         // Without statistics, no good event index follows the bad one.
-        let mut rig = Tigon::fibre().tuned(|it| it.with_statistics_millis(0)).chip().rig();
+        let mut rig = Tigon::fibre().tuned(|it| it.with_statistics_ms(0)).chip().rig();
         model(&rig, |card| fault(&mut card.faults));
         assert!(rig.received().is_empty());
         rig.idle(SECOND);

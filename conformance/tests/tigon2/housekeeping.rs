@@ -112,7 +112,7 @@ fn a_bad_index_is_mended_at_the_next_tick_although_frames_flow() {
 
 #[test]
 fn statistics_may_be_two_seconds_overdue_and_no_more_although_frames_flow() {
-    let chip = Tigon::fibre().tuned(|it| it.with_statistics_millis(500)).chip();
+    let chip = Tigon::fibre().tuned(|it| it.with_statistics_ms(500)).chip();
     let mut rig = chip.setup().coherent().rig();
     rig.nic.counters();
     rig.registers().write32(0x638, 0);
@@ -180,7 +180,7 @@ fn a_sleeper_under_load_gets_a_report_for_each_period_in_either_direction() {
 #[test]
 fn advice_is_for_whole_seconds_and_jumbo_frames_are_advised_only_while_they_are_off() {
     for (mtu, advised) in [(1500, true), (1501, false)] {
-        let chip = Tigon::fibre().tuned(|it| it.with_statistics_millis(0)).chip();
+        let chip = Tigon::fibre().tuned(|it| it.with_statistics_ms(0)).chip();
         let config = Config::new().with_mtu(mtu);
         let mut rig = chip.setup().coherent().size(Size::Jumbo).config(config).rig();
         report(&mut rig, []);

@@ -16,7 +16,7 @@ const RETURN_RING: u64 = 0x460;
 
 /// A card that writes no statistics unasked.
 pub(crate) fn quiet() -> Rig {
-    Tigon::fibre().tuned(|it| it.with_statistics_millis(0)).chip().setup().coherent().rig()
+    Tigon::fibre().tuned(|it| it.with_statistics_ms(0)).chip().setup().coherent().rig()
 }
 
 fn word(rig: &Rig, at: u64) -> u32 {

@@ -201,7 +201,7 @@ fn a_partner_that_keeps_pausing_is_not_taken_for_a_stuck_transmitter() {
 fn a_cpu_that_halts_without_an_event_is_restarted_with_its_settings() {
     let group = [1, 0, 0x5e, 0, 0, 0xfb];
     for millis in [0, 100] {
-        let mut rig = Tigon::fibre().tuned(|it| it.with_statistics_millis(millis)).chip().rig();
+        let mut rig = Tigon::fibre().tuned(|it| it.with_statistics_ms(millis)).chip().rig();
         rig.nic.set_all_multicast(false).unwrap();
         rig.nic.join_multicast(MacAddress(group)).unwrap();
         model(&rig, |card| card.faults.halt_cpu = true);

@@ -13,8 +13,8 @@ use embassy_futures::join::{join_array, join3};
 use embassy_net::tcp::{self, TcpSocket};
 use embassy_net::{Ipv4Cidr, Stack, StackResources, StaticConfigV4};
 use machine::{Clock, PciDevice, interrupts, println};
-use rtl8139cp::common::embassy::Adapter;
-use rtl8139cp::common::interrupt::{Handle, Mode, Pacer, Signal};
+use rtl8139cp::embassy::Adapter;
+use rtl8139cp::interrupt::{Handle, Mode, Pacer, Signal};
 use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, PCI_IDS, Storage};
 
 /// The guest's address on QEMU's user network.

@@ -2,7 +2,7 @@
 
 use core::net::Ipv4Addr;
 
-use rtl8139cp::common::MacAddress;
+use rtl8139cp::MacAddress;
 
 pub const FRAME_LEN: usize = 42;
 /// The EtherType, the kinds and lengths of the two addresses, and the operation's high byte.

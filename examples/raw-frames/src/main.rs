@@ -9,8 +9,8 @@ use core::convert::Infallible;
 use core::net::Ipv4Addr;
 
 use machine::{Clock, PciDevice, println};
-use rtl8139cp::common::{Instant, SendError};
 use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, Nic, PCI_IDS, Storage};
+use rtl8139cp::{Instant, SendError};
 
 use arp::{Arp, Station};
 

@@ -24,7 +24,7 @@ fn run(input: &mut Input) {
     let machine = Machine::new(chip::Older::new(xid, input), input);
     let started =
         Nic::new(machine.port::<false>(), memory(&machine, input), settings::config(input));
-    exercise(&machine, input, started, |_, _| {}, Nic::release);
+    exercise(&machine, input, started, |_, _| {});
 }
 
 target!(run);

@@ -51,7 +51,7 @@ fn run_on<B: Board, const COPYING: bool>(slot: u64, big_endian: bool, input: &mu
     let port = machine.port::<COPYING>();
     let platform = (port.clone(), port.clone(), port);
     let started = Nic::<_, B>::new(platform, memory, settings::config(input), station);
-    exercise(&machine, input, started, special, Nic::release);
+    exercise(&machine, input, started, special);
 }
 
 fn station(input: &mut Input) -> Result<Station, sonic::Error> {

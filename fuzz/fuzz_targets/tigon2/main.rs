@@ -35,7 +35,7 @@ fn run(input: &mut Input) {
         true => Nic::tuned(port, memory, config, firmware, tuning(input)),
         false => Nic::new(port, memory, config, firmware),
     };
-    exercise(&machine, input, started, special, Nic::release);
+    exercise(&machine, input, started, special);
 }
 
 fn coalescing(input: &mut Input) -> Option<Coalescing> {
@@ -61,7 +61,7 @@ fn tuning(input: &mut Input) -> Tuning {
             11 => tuning.with_obey_pause(false),
             12 => tuning.with_receive_checksums(false),
             13 => tuning.with_send_checksums(false),
-            _ => tuning.with_statistics_millis(input.bits() as u16),
+            _ => tuning.with_statistics_ms(input.bits() as u16),
         };
     }
     tuning

@@ -18,6 +18,8 @@ impl<P: Platform, F: Family> DriverParts for Core<P, F> {
 }
 
 impl<P: Platform, F: Family> Driver for Core<P, F> {
+    type Memory = F::Memory;
+
     fn split(&mut self) -> Halves<'_, Self> {
         self.split_as()
     }
@@ -120,6 +122,16 @@ impl<P: Platform, F: Family> Driver for Core<P, F> {
     fn stop(&mut self) -> Result<(), Error> {
         let result = self.finish_and_halt();
         self.outcome(result)
+    }
+
+    fn release(mut self) -> Result<F::Memory, Error> {
+        if self.is_listening() {
+            self.halt()?;
+        }
+        self.give_back().ok_or(match self.state {
+            super::Status::Failed(&cause) => cause,
+            _ => Error::Stopped,
+        })
     }
 
     fn inspection(&mut self) -> Result<Inspection, Error> {

@@ -11,7 +11,6 @@ use barewire_common::internal::{
     Block, Function, Gate, Grant, RxQueue, Status, Ticker, TxQueue, Watchdog, fit_moderation,
     setup_error,
 };
-use barewire_common::memory::Region;
 use barewire_common::platform::Platform;
 use barewire_common::{Config, Driver, Error, Filter, Link, MacAddress, SetupError};
 
@@ -61,25 +60,23 @@ pub struct Core<P: Platform, F: Family> {
 }
 
 impl<P: Platform, F: Family> Core<P, F> {
-    /// Identifies the chip, from its XID, and starts it. `wrap` and `memory` make the family's own
-    /// types, in place, which saves copying them.
+    /// Identifies the chip, from its XID, starts it, and lets `wrap` give it the family's own type.
     ///
     /// # Errors
     /// The cause, with the memory if it is safe to use again.
-    pub fn bring_up<T, M>(
+    pub fn bring_up<T>(
         platform: P,
-        regions: [Region; 2],
         sizes: &'static Sizes,
+        memory: F::Memory,
         config: Config,
         identify: impl FnOnce(&mut Bus<P>, u16) -> Result<F, Error>,
         wrap: impl FnOnce(Self) -> T,
-        memory: impl FnOnce([Region; 2], &'static Sizes) -> M,
-    ) -> Result<T, SetupError<M>> {
+    ) -> Result<T, SetupError<F::Memory>> {
         let (registers, dma, delay, pci) = platform.into_parts();
         let mut bus = Bus::<P> { registers, delay, pci: pci.map(Function::new) };
         let (chip, profile) = match Self::probe(&mut bus, &config, sizes, identify) {
             Ok(found) => found,
-            Err(error) => return Err(setup_error(error, Some(memory(regions, sizes)))),
+            Err(error) => return Err(setup_error(error, Some(memory))),
         };
 
         let (rx, normal, urgent) = F::Rings::make(&bus.registers, &dma, sizes, &profile, &config);
@@ -109,9 +106,9 @@ impl<P: Platform, F: Family> Core<P, F> {
             rx: RxQueue::new(rx, &config),
             tx: TxQueue::new(normal, urgent, &dma, profile.offloads, &config),
         };
-        match nic.map_and_start(Grant::new(dma, regions)) {
+        match nic.map_and_start(Grant::new(dma, F::regions(memory))) {
             Ok(()) => Ok(wrap(nic)),
-            Err(error) => Err(setup_error(error, nic.give_back().map(|it| memory(it, sizes)))),
+            Err(error) => Err(setup_error(error, nic.give_back())),
         }
     }
 
@@ -185,29 +182,12 @@ impl<P: Platform, F: Family> Core<P, F> {
         Ok((chip, profile))
     }
 
-    /// Stops the chip and gives its memory back.
-    ///
-    /// # Errors
-    /// If the chip cannot be seen to stop. The memory is then never given back.
-    pub fn release<M>(
-        mut self,
-        memory: impl FnOnce([Region; 2], &'static Sizes) -> M,
-    ) -> Result<M, Error> {
-        if self.is_listening() {
-            self.halt()?;
-        }
-        self.give_back().map(|it| memory(it, self.sizes)).ok_or(match self.state {
-            Status::Failed(&cause) => cause,
-            _ => Error::Stopped,
-        })
-    }
-
     /// Has one try only, so that dropping the driver afterwards does nothing more.
-    fn give_back(&mut self) -> Option<[Region; 2]> {
+    fn give_back(&mut self) -> Option<F::Memory> {
         let grant = self.grant.take()?;
         self.finish_and_halt().ok()?;
         let mut blocks = Self::blocks(&mut self.tally, &mut self.rx, &mut self.tx);
-        grant.release(blocks.as_mut())
+        Some(F::memory(grant.release(blocks.as_mut())?, self.sizes))
     }
 
     /// Asks the chip for its own counters.

@@ -34,12 +34,12 @@ mod setup;
 mod storage;
 mod transmit;
 
-pub use barewire_common::platform::{PciConfig, PciId};
-pub use barewire_common::prelude::*;
+#[doc(no_inline)]
+pub use barewire_common::*;
 pub use nic::Nic;
 pub use storage::{LEAST_SPILL, MAX_MTU, Memory, SmallStorage, Storage};
 
 pub use crate::revision::OLDER_PCI_IDS as PCI_IDS;
 
-/// The card's memory BAR. For a card that has only 128 bytes, take `common::platform::Mmio<128>`.
+/// The card's memory BAR. For a card that has only 128 bytes, take `platform::Mmio<128>`.
 pub type Mmio = crate::Mmio;

@@ -12,7 +12,7 @@ use super::{InterruptLine, Nic};
 use crate::receive::ReceiveRing;
 use crate::registers::Events;
 use crate::transmit::TransmitRing;
-use crate::{Board, Loopback, link, revision};
+use crate::{Board, Loopback, Memory, link, revision};
 
 impl<P: Platform, B: Board> DriverParts for Nic<P, B> {
     type RxRing = ReceiveRing<P, B>;
@@ -21,6 +21,8 @@ impl<P: Platform, B: Board> DriverParts for Nic<P, B> {
 }
 
 impl<P: Platform, B: Board> Driver for Nic<P, B> {
+    type Memory = Memory;
+
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
     }
@@ -107,6 +109,10 @@ impl<P: Platform, B: Board> Driver for Nic<P, B> {
 
     fn stop(&mut self) -> Result<(), Error> {
         Ok(self.finish_and_halt()?)
+    }
+
+    fn release(mut self) -> Result<Memory, Error> {
+        Ok(self.give_back()?)
     }
 
     fn inspection(&mut self) -> Result<Inspection, Error> {

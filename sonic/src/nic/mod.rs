@@ -206,14 +206,6 @@ impl<P: Platform, B: Board> Nic<P, B> {
         if self.is_running() { Ok(()) } else { Err(&Error::Stopped) }
     }
 
-    /// Stops the chip and gives its memory back, for another driver or the allocator.
-    ///
-    /// # Errors
-    /// If the chip cannot be seen to stop. The memory must then never be used again.
-    pub fn release(mut self) -> Result<Memory, Error> {
-        Ok(self.give_back()?)
-    }
-
     /// Has one try only, so that dropping the driver afterwards does nothing more.
     #[inline(never)]
     fn give_back(&mut self) -> Result<Memory, Fault> {

@@ -176,7 +176,7 @@ impl Diagnosis {
             let reports = tuning.receive_coalescing;
             let eager = (
                 FewerReports,
-                reports.is_some_and(|it| it.frames < 4 || (1..20).contains(&it.micros)),
+                reports.is_some_and(|it| it.frames < 4 || (1..20).contains(&it.period_us)),
             );
             let sums = (ReceiveChecksums, !tuning.receive_checksums);
             let bursts = bursts(tuning.write_burst);

@@ -101,7 +101,7 @@ impl<P: Platform> Nic<P> {
         bus.write_pair(DMA_CONFIG, [DMA_THRESHOLD_8_WORDS; 2]);
         bus.write(SEND_SHARE, tuning.send_share.into());
         bus.write(LARGEST_FRAME, (self.config.mtu + HEADER_LEN + TAG_LEN) as u32);
-        self.write_statistics_period(tuning.statistics_millis);
+        self.write_statistics_period(tuning.statistics_ms);
         link::request(bus, self.config.link_mode, self.loopback, tuning);
     }
 

@@ -9,10 +9,10 @@ use barewire_common::{
 };
 
 use super::{InterruptLine, Nic};
-use crate::Firmware;
 use crate::commands::Command;
 use crate::receive::ReceiveRing;
 use crate::transmit::TransmitRing;
+use crate::{Firmware, Memory};
 
 impl<P: Platform> DriverParts for Nic<P> {
     type RxRing = ReceiveRing<P>;
@@ -21,6 +21,8 @@ impl<P: Platform> DriverParts for Nic<P> {
 }
 
 impl<P: Platform> Driver for Nic<P> {
+    type Memory = Memory;
+
     fn split(&mut self) -> Halves<'_, Self> {
         (self.rx.receiver(), self.tx.transmitter())
     }
@@ -116,6 +118,10 @@ impl<P: Platform> Driver for Nic<P> {
 
     fn stop(&mut self) -> Result<(), Error> {
         Ok(self.finish_and_halt()?)
+    }
+
+    fn release(mut self) -> Result<Memory, Error> {
+        self.give_back()
     }
 
     fn inspection(&mut self) -> Result<Inspection, Error> {

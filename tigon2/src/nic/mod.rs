@@ -218,14 +218,6 @@ impl<P: Platform> Nic<P> {
         self.state.is_running()
     }
 
-    /// Stops the chip and gives its memory back, for another driver or the allocator.
-    ///
-    /// # Errors
-    /// If the chip cannot be seen to stop. The memory must then never be used again.
-    pub fn release(mut self) -> Result<Memory, Error> {
-        self.give_back()
-    }
-
     /// Has one try only, so that dropping the driver afterwards does nothing more.
     fn give_back(&mut self) -> Result<Memory, Error> {
         let grant = self.grant.take().ok_or(Error::Stopped)?;

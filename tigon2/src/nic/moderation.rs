@@ -130,7 +130,7 @@ impl<P: Platform> Nic<P> {
             [RECEIVE_TICKS, RECEIVE_MAX_COALESCED, SEND_TICKS, SEND_MAX_COALESCED];
         let Moderation { receive, send, written } = &mut self.moderation;
         // The timer runs on under a light load, for the last frames of a heavy one.
-        let micros = receive.period_us.clamp(STEP_US, POLLED_RECEIVE.micros);
+        let micros = receive.period_us.clamp(STEP_US, POLLED_RECEIVE.period_us);
         let receive = self.tuning.receive_coalescing.unwrap_or(match receive.load {
             Load::Light => Coalescing::new(1, micros),
             Load::Polled => Coalescing::new(POLLED_RECEIVE.frames.min(receive.batch), micros),
@@ -144,7 +144,7 @@ impl<P: Platform> Nic<P> {
 
         // Stopping a timer would strand the batch that the card has gathered so far.
         let values = [receive, send]
-            .map(|it| [it.micros.max(1).next_multiple_of(STEP_US), it.frames.into()]);
+            .map(|it| [it.period_us.max(1).next_multiple_of(STEP_US), it.frames.into()]);
         for ((register, &value), old) in REGISTERS.iter().zip(values.as_flattened()).zip(written) {
             if old.replace(value) != Some(value) {
                 self.bus.write(*register, value);

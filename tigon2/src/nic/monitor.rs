@@ -51,7 +51,7 @@ impl Monitor {
 
 impl<P: Platform> Nic<P> {
     /// The statistics that `service` last saw. The card writes them every
-    /// [`statistics_millis`](crate::Tuning::statistics_millis).
+    /// [`statistics_ms`](crate::Tuning::statistics_ms).
     pub const fn statistics(&self) -> &Statistics {
         &self.monitor.latest
     }
@@ -76,7 +76,7 @@ impl<P: Platform> Nic<P> {
         let before = self.monitor.snapshots;
         self.write_statistics_period(1);
         let result = self.await_event(&STATISTICS, |nic| nic.monitor.snapshots != before);
-        self.write_statistics_period(self.tuning.statistics_millis);
+        self.write_statistics_period(self.tuning.statistics_ms);
         result
     }
 

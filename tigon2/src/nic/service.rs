@@ -82,7 +82,7 @@ impl<P: Platform> Nic<P> {
         let sending = self.watchdog.observe(&mut self.tx, now, can_send);
         let stuck = self.watchdog.has_expired(now);
 
-        let period_us = u64::from(self.tuning.statistics_millis) * 1000;
+        let period_us = u64::from(self.tuning.statistics_ms) * 1000;
         let silent_us = self.schedule.silent_ticks.saturating_mul(Ticker::PERIOD_US);
         self.schedule.silent_ticks += 1;
         let hung = period_us != 0 && silent_us > period_us + OVERDUE_US;

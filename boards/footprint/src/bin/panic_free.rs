@@ -18,7 +18,6 @@ fn drivers() {
     type Wide = Nic<Usual<sonic::Mmio>, Wiring<Le32>>;
 
     keep!(Older::new, Plus::new, Gigabit::new, Tigon::tuned, Narrow::tuned, Wide::tuned);
-    keep!(Older::release, Plus::release, Gigabit::release, Tigon::release, Wide::release);
     keep!(Plus::tally, Gigabit::tally, Wide::tally, Tigon::refresh_statistics);
     keep!(tigon2::Firmware::parse);
     keep_all::<Older>();

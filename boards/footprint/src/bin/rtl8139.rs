@@ -6,7 +6,7 @@ use barewire_footprint::{Usual, keep, keep_interface, program};
 type Nic = rtl8139cp::older::Nic<Usual>;
 
 fn driver() {
-    keep!(Nic::new, Nic::release);
+    keep!(Nic::new);
     keep_interface::<Nic>();
 }
 

@@ -6,7 +6,7 @@ use barewire_footprint::{Usual, keep, keep_interface, program};
 type Nic = rtl8139cp::Nic<Usual>;
 
 fn driver() {
-    keep!(Nic::new, Nic::tally, Nic::release);
+    keep!(Nic::new, Nic::tally);
     keep_interface::<Nic>();
 }
 

@@ -6,7 +6,7 @@ use barewire_footprint::{Usual, keep, keep_interface, program};
 type Nic = rtl8169::Nic<Usual>;
 
 fn driver() {
-    keep!(Nic::new, Nic::tally, Nic::release, Nic::wake_on_lan);
+    keep!(Nic::new, Nic::tally, Nic::wake_on_lan);
     keep_interface::<Nic>();
 }
 

@@ -7,7 +7,7 @@ use sonic::{Be16, Be32, Layout, Le16, Le32, Mmio};
 type Nic<L> = sonic::Nic<Usual<Mmio>, Wiring<L>>;
 
 fn driver<L: Layout>() {
-    keep!(Nic::<L>::tuned, Nic::<L>::release, Nic::<L>::tally, Nic::<L>::set_loopback_point);
+    keep!(Nic::<L>::tuned, Nic::<L>::tally, Nic::<L>::set_loopback_point);
     keep!(Nic::<L>::start_timer, Nic::<L>::stop_timer, Nic::<L>::timer_expired);
     keep_interface::<Nic<L>>();
 }

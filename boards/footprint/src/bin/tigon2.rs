@@ -6,7 +6,7 @@ use barewire_footprint::{Usual, keep, keep_interface, program};
 type Nic = tigon2::Nic<Usual<tigon2::Mmio>>;
 
 fn driver() {
-    keep!(tigon2::Firmware::parse, Nic::tuned, Nic::release);
+    keep!(tigon2::Firmware::parse, Nic::tuned);
     keep!(Nic::refresh_statistics, Nic::set_coalescing, <Nic as tigon2::Driver>::advice);
     keep_interface::<Nic>();
 }

@@ -4,7 +4,7 @@ pub mod platform;
 
 use std::marker::PhantomData;
 
-use barewire_common::{Config, Duplex, Error, SetupError, Speed};
+use barewire_common::{Config, Duplex, SetupError, Speed};
 use barewire_models::sonic::{
     Builder, ByteOrder, Damage, Faults, Garbage, Mishap, Revision, Sonic as Model,
 };
@@ -182,10 +182,6 @@ impl<B: Wired, const COPYING: bool> Subject for On<B, COPYING> {
             None => Nic::new(platform, memory, config, Station::LeftByFirmware)?,
             Some(dcr) => Nic::tuned(platform, memory, config, Station::LeftByFirmware, dcr)?,
         })
-    }
-
-    fn release(driver: Self::Driver) -> Result<(), Error> {
-        driver.release().map(drop)
     }
 
     fn inject(card: &mut Model, fault: Fault) {
