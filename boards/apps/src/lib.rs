@@ -8,6 +8,7 @@
 mod address;
 mod blast;
 mod board;
+pub mod download;
 mod drill;
 mod error;
 mod host;

@@ -9,10 +9,11 @@ use barewire_common::{Config, MacAddress, Vlan};
 use smoltcp::wire::Ipv4Cidr;
 
 use crate::address::is_host;
+use crate::download::Url;
 use crate::words::{Word, words};
 
 const KEYS: &str = "one of the keys app, ip, gateway, mtu, mode, moderation, vlan, mac, card, like, \
-    descriptors, restart-every and seconds, or of \
+    descriptors, download, restart-every and seconds, or of \
     ttcp's: transmit, port, protocol, buflen, nbuf, nodelay, sockbufsize and format";
 
 /// Which app runs.
@@ -75,6 +76,8 @@ pub struct Settings {
     pub seconds: u32,
     /// `restart-every=`: the frames sent between restarts of a healthy card.
     pub restart_every: Option<NonZeroU32>,
+    /// `download=`: the file that `server` fetches once it is ready.
+    pub download: Option<Url>,
     /// The settings of `ttcp`.
     pub ttcp: crate::ttcp::Options,
     /// `descriptors=`: `off` drives an RTL8139C+ as the older RTL8139.
@@ -94,6 +97,7 @@ impl Default for Settings {
             mode: Mode::Adaptive,
             seconds: 10,
             restart_every: None,
+            download: None,
             ttcp: crate::ttcp::Options::default(),
             descriptors: true,
             driver: Config::new(),
@@ -158,6 +162,7 @@ impl Settings {
             ("restart-every", value) => {
                 self.restart_every = Some(value.parse().or(Err("a number of frames, from 1"))?);
             }
+            ("download", value) => self.download = Some(Url::parse(value)?),
             ("ip", "dhcp") => self.ip = None,
             ("ip", value) => {
                 self.ip = Some(cidr(value).ok_or("dhcp, or a host address such as 192.0.2.2/24")?);

@@ -4,8 +4,8 @@ use core::iter;
 
 /// More than any setting needs.
 const MAX_LEN: usize = 64;
-/// The only key whose values differ by their case.
-const CASED_KEY: &[u8] = b"format=";
+/// The keys whose values differ by their case.
+const CASED_KEYS: [&[u8]; 2] = [b"format=", b"download="];
 
 /// One word, as far as it fits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,8 +24,8 @@ impl Word {
     /// In lower case, unless it was too long.
     pub(crate) fn folded(&self) -> Option<Self> {
         let mut word = *self;
-        let is_cased = word.bytes[..CASED_KEY.len()].eq_ignore_ascii_case(CASED_KEY);
-        word.bytes[..if is_cased { CASED_KEY.len() } else { MAX_LEN }].make_ascii_lowercase();
+        let cased = CASED_KEYS.iter().find(|key| word.bytes[..key.len()].eq_ignore_ascii_case(key));
+        word.bytes[..cased.map_or(MAX_LEN, |key| key.len())].make_ascii_lowercase();
         (word.len <= MAX_LEN).then_some(word)
     }
 

@@ -40,6 +40,23 @@ fn a_bad_word_is_named() {
 }
 
 #[test]
+fn a_bad_url_is_explained() {
+    for (url, expected) in [
+        ("192.0.2.1/file", "a URL such as"),
+        ("https://192.0.2.1/", "a URL such as"),
+        ("http://example.org/", "no DNS"),
+        ("http://224.0.0.1/", "a host's IPv4 address"),
+        ("http://[fe80::1]/", "a host's IPv4 address"),
+        ("http://192.0.2.1:0/", "a port from 1"),
+        ("http://192.0.2.1:65536", "a port from 1"),
+        ("http://192.0.2.1/é", "printable ASCII"),
+    ] {
+        let error = Settings::parse([format!("download={url}").as_bytes()]).unwrap_err();
+        assert!(error.to_string().contains(expected), "{error}");
+    }
+}
+
+#[test]
 fn a_chip_is_named_loosely_but_in_full() {
     let like = |word: &str| Settings::parse([word.as_bytes()]).unwrap().like.unwrap();
     assert!(like("like=8168evl").is("RTL8168E-VL") && like("LIKE=RTL8103E").is("RTL8102E/8103E"));
@@ -78,7 +95,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn only_a_format_keeps_its_case() {
+fn a_format_keeps_its_case() {
     let format = |word: &str| Settings::parse([word.as_bytes()]).unwrap().ttcp.format;
     assert_eq!(format("FORMAT=m"), format("format=m"));
     assert_ne!(format("format=M"), format("format=m"));

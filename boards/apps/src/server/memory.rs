@@ -6,6 +6,7 @@ use smoltcp::socket::{raw, udp};
 use super::datagrams::{MAX_PACKET, QUEUE_LEN};
 use super::tcp::{MAX_SOCKETS, Service};
 use super::{chargen, http, iperf3, udp_port};
+use crate::download::Url;
 
 const KIB: usize = 1024;
 /// The source throws away what it receives.
@@ -80,7 +81,7 @@ impl Plan {
         match service {
             Service::Echo => (self.window, self.window),
             Service::Source => (SOURCE_RECEIVE_BUFFER, chargen::whole_periods(self.send_buffer)),
-            Service::Sink => (self.window, 0),
+            Service::Sink => (self.window, Url::MAX_REQUEST),
             Service::Iperf3 => {
                 (least(self.window, IPERF3_WINDOW), least(self.send_buffer / 2, IPERF3_SEND_BUFFER))
             }

@@ -7,6 +7,7 @@
 mod bulk;
 mod chargen;
 mod datagrams;
+mod download;
 mod echo;
 mod frame;
 mod http;
@@ -36,6 +37,7 @@ use smoltcp::wire::{EthernetAddress, IPV6_MIN_MTU};
 use crate::address::link_local;
 use crate::{App, Error, Mode, Settings};
 use datagrams::{Datagrams, Sender};
+use download::Download;
 use frame::{Kind, Sorter};
 use iperf3::Iperf3;
 use memory::Plan;
@@ -89,6 +91,7 @@ pub(crate) struct Server<'a> {
     pools: [Pool<'a>; Service::ALL.len()],
     ttcp: Option<Ttcp<'a>>,
     iperf3: Iperf3,
+    download: Option<Download>,
     /// The receive buffer of a bulk sender's socket.
     window: usize,
     window_limit: window::Limit,
@@ -130,6 +133,7 @@ impl<'a> Server<'a> {
         });
         Ok(Self {
             iperf3: Iperf3::new(plan.iperf3_streams(), identity.mtu),
+            download: settings.download.filter(|_| settings.app == App::Server).map(Download::new),
             identity,
             capabilities: device.capabilities(),
             sorter: Sorter::new(ipv6.is_some()),
@@ -249,6 +253,11 @@ impl<'a> Server<'a> {
             let limit = (!self.is_backlogged).then_some(self.identity.send_window);
             ttcp.serve(now, &mut self.interface, limit, console);
         }
+        if let Some(server) = self.download.as_ref().and_then(Download::wanted_server)
+            && self.network.ready_at.is_some()
+        {
+            self.pools[Service::Sink as usize].dial(now, &mut self.interface, server.into());
+        }
         if self.pools.iter().all(Pool::is_unused) {
             return;
         }
@@ -279,7 +288,8 @@ impl<'a> Server<'a> {
         let source_limit = identity.send_window / (busy(Service::Source) + outgoing).max(1);
         let source_limit = (!self.is_backlogged).then_some(source_limit);
 
-        let mut context = Context { now, console, stats, iperf3: &mut self.iperf3, source_limit };
+        let (iperf3, download) = (&mut self.iperf3, self.download.as_mut());
+        let mut context = Context { now, console, stats, iperf3, download, source_limit };
         for pool in self.pools.iter_mut().filter(|pool| !pool.is_unused()) {
             pool.serve(&mut context);
         }

@@ -4,6 +4,7 @@
 mod console;
 mod blast;
 mod dhcp;
+mod download;
 mod interface;
 mod server;
 mod settings;
@@ -30,7 +31,7 @@ extern "C" fn start() -> ! {
     let interface = Interface::bring_up(&settings);
     let address = configure_address(&interface, &settings);
     match settings.app {
-        App::Server => server::run(address),
+        App::Server => server::run(address, settings.download),
         App::Ttcp => ttcp::run(&interface, address, &settings.ttcp),
         App::Blast => blast::run(&interface, address, settings.seconds),
     }

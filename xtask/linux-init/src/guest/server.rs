@@ -2,9 +2,11 @@
 
 use core::net::Ipv4Addr;
 
+use barewire_apps::download::Url;
 use linux_raw_sys::net::{SOCK_DGRAM, SOCK_STREAM};
 
 use super::console::OrFail;
+use super::download;
 use super::socket::Address;
 use super::system::{self, File, Result};
 
@@ -17,7 +19,7 @@ const BUFFER: usize = 256 * 1024;
 
 type Service = fn(&File, &mut [u8]) -> Result<()>;
 
-pub(super) fn run(address: Ipv4Addr) -> ! {
+pub(super) fn run(address: Ipv4Addr, download: Option<Url>) -> ! {
     system::ignore_signals().or_fail("cannot ignore signals");
     let services: [(u16, Service); 4] =
         [(ECHO_PORT, echo), (SOURCE_PORT, source), (SINK_PORT, sink), (STATS_PORT, stats)];
@@ -27,6 +29,10 @@ pub(super) fn run(address: Ipv4Addr) -> ! {
     let socket = File::bound(SOCK_DGRAM, Address::any(ECHO_PORT)).or_fail("cannot serve UDP");
     let mut datagram = [0; u16::MAX as usize];
     say!("ready {address}");
+    if let Some(url) = download {
+        system::spawn(|| download::run(&url, &mut [0; BUFFER]))
+            .or_fail("cannot start the download");
+    }
     loop {
         // Those two would answer back for ever.
         if let Ok((length, sender)) = socket.receive_from(&mut datagram)

@@ -2,6 +2,7 @@
 
 use core::net::Ipv4Addr;
 
+use barewire_apps::download::Url;
 use barewire_apps::ttcp;
 use smoltcp::wire::{EthernetAddress, Ipv4Cidr};
 
@@ -20,6 +21,7 @@ pub(super) struct Settings {
     pub(super) vlan: Option<u16>,
     pub(super) mtu: u32,
     pub(super) seconds: u64,
+    pub(super) download: Option<Url>,
     pub(super) ttcp: ttcp::Options,
 }
 
@@ -34,6 +36,7 @@ impl Settings {
             vlan: None,
             mtu: 1500,
             seconds: 10,
+            download: None,
             ttcp: ttcp::Options::default(),
         };
         for word in words.split_whitespace() {
@@ -52,6 +55,7 @@ impl Settings {
             ("gateway", value) => self.gateway = Some(value.parse().ok()?),
             ("mac", value) => self.mac = Some(value.parse().ok()?),
             ("vlan", value) => self.vlan = Some(value.parse().ok()?),
+            ("download", value) => self.download = Some(Url::parse(value).ok()?),
             ("mtu", value) => self.mtu = value.parse().ok()?,
             (key, value) if self.ttcp.apply(key, value).ok()? => {
                 self.seconds = self.ttcp.seconds.map_or(self.seconds, u64::from);

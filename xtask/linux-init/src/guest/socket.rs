@@ -5,6 +5,7 @@ use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use linux_raw_sys::net::{AF_INET, AF_INET6, IPPROTO_TCP, SHUT_WR, SOL_SOCKET, TCP_NODELAY};
 use syscalls::{Sysno, syscall};
 
+use super::console::OrFail;
 use super::system::{File, Result};
 
 /// A `sockaddr_in` or a `sockaddr_in6`.
@@ -71,6 +72,12 @@ impl File {
 
     pub(super) fn set_option(&self, option: u32, value: &[u8]) -> Result<()> {
         self.set_option_at(SOL_SOCKET, option, value)
+    }
+
+    /// Sets one of the socket's timeouts. With 0 seconds there is no limit.
+    pub(super) fn set_timeout(&self, option: u32, seconds: u64) {
+        let time = [seconds.to_ne_bytes(), [0; 8]];
+        self.set_option(option, time.as_flattened()).or_fail("cannot set a timeout");
     }
 
     pub(super) fn set_no_delay(&self, is_on: bool) -> Result<()> {

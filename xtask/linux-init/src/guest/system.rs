@@ -110,6 +110,10 @@ pub(super) fn uptime() -> Duration {
     Duration::from_secs(time[0]) + Duration::from_nanos(time[1])
 }
 
+pub(super) fn micros_since(start: Duration) -> u64 {
+    (uptime() - start).as_micros() as u64
+}
+
 /// Ends QEMU through its exit device, with the values that our own image uses.
 pub(super) fn end_guest(success: bool) -> ! {
     const EXIT_PORT: u16 = 0xf4;

@@ -11,7 +11,7 @@ use syscalls::Errno;
 use super::console::OrFail;
 use super::interface::Interface;
 use super::socket::Address;
-use super::system::{self, File};
+use super::system::{self, File, micros_since};
 
 const MARKER_GAP: Duration = Duration::from_millis(ttcp::MARKER_GAP_MILLIS);
 const LONGEST_DATAGRAM: usize = 65_507;
@@ -59,16 +59,6 @@ fn open(interface: &Interface, options: &Options) -> system::Result<File> {
     Ok(socket)
 }
 
-/// With 0 seconds there is no limit.
-fn set_timeout(socket: &File, option: u32, seconds: u64) {
-    let time = [seconds.to_ne_bytes(), [0; 8]];
-    socket.set_option(option, time.as_flattened()).or_fail("cannot set a timeout");
-}
-
-fn micros_since(start: Duration) -> u64 {
-    (system::uptime() - start).as_micros() as u64
-}
-
 /// Calls `write` for each buffer, with the bytes written so far.
 fn write_buffers(
     options: &Options,
@@ -92,12 +82,12 @@ fn transmit_tcp(
     options: &Options,
     data: &mut [u8],
 ) -> Result<Tally, Failure> {
-    set_timeout(socket, SO_SNDTIMEO_OLD, ttcp::CONNECT_SECONDS);
+    socket.set_timeout(SO_SNDTIMEO_OLD, ttcp::CONNECT_SECONDS);
     socket.connect(Address::of(host, options.port)).map_err(|cause| match cause {
         Errno::ECONNREFUSED => Failure::Refused,
         _ => Failure::NoAnswer,
     })?;
-    set_timeout(socket, SO_SNDTIMEO_OLD, 0);
+    socket.set_timeout(SO_SNDTIMEO_OLD, 0);
     say!("ttcp-t: connect");
     let start = system::uptime();
     let write = |sent| socket.write_all(data).or(Err(Failure::CutShort(sent)));
@@ -152,7 +142,7 @@ fn receive_udp(socket: &File, buffer: &mut [u8]) -> Tally {
     if first > MARKER_LEN {
         tally.count(first);
     }
-    set_timeout(socket, SO_RCVTIMEO_OLD, ttcp::UDP_SILENCE_SECONDS);
+    socket.set_timeout(SO_RCVTIMEO_OLD, ttcp::UDP_SILENCE_SECONDS);
     let silent_seconds = loop {
         match socket.read(buffer) {
             Ok(..=MARKER_LEN) => break 0,

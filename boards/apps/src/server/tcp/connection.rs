@@ -6,6 +6,7 @@ use smoltcp::wire::IpEndpoint;
 
 use super::Service;
 use crate::server::chargen::Source;
+use crate::server::download::Download;
 use crate::server::iperf3::{self, Iperf3};
 use crate::server::sink::{self, Sink};
 use crate::server::{Console, echo, http};
@@ -26,6 +27,7 @@ pub(in crate::server) struct Context<'a> {
     pub(in crate::server) console: Console<'a>,
     pub(in crate::server) stats: http::Stats<'a>,
     pub(in crate::server) iperf3: &'a mut Iperf3,
+    pub(in crate::server) download: Option<&'a mut Download>,
     /// The bytes that each source may have queued. `None` while the transmit ring is full:
     /// smoltcp favours its first socket, which must run dry for the next to get a turn.
     pub(in crate::server) source_limit: Option<usize>,
@@ -35,6 +37,7 @@ enum Session {
     Handshake,
     Http(http::Exchange),
     Sink(Sink),
+    Download,
     Echo,
     Source(Source),
     Iperf3(iperf3::Client),
@@ -52,6 +55,10 @@ pub(super) struct Connection {
 impl Connection {
     pub(super) const fn new(client: IpEndpoint, now: Instant) -> Self {
         Self { client, session: Session::Handshake, active: now }
+    }
+
+    pub(super) const fn download(server: IpEndpoint, now: Instant) -> Self {
+        Self { client: server, session: Session::Download, active: now }
     }
 
     pub(super) const fn is_shaking_hands(&self) -> bool {
@@ -91,6 +98,9 @@ impl Connection {
             Session::Handshake | Session::Ended => false,
             Session::Http(exchange) => exchange.serve(now, socket, cx.stats),
             Session::Sink(sink) => sink.serve(now, socket, cx.console),
+            Session::Download => {
+                cx.download.as_mut().is_some_and(|it| it.serve(now, socket, cx.console))
+            }
             Session::Iperf3(client) => client.serve(socket, cx),
             Session::Echo => echo::serve(socket),
             Session::Source(source) => {

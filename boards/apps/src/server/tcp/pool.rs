@@ -1,7 +1,7 @@
 //! One service's sockets, and who gets one when they run short.
 
 use heapless::Vec;
-use smoltcp::iface::{SocketHandle, SocketSet, SocketStorage};
+use smoltcp::iface::{Interface, SocketHandle, SocketSet, SocketStorage};
 use smoltcp::socket::tcp::{CongestionControl, Socket, SocketBuffer, State};
 use smoltcp::time::{Duration, Instant};
 use smoltcp::wire::IpEndpoint;
@@ -110,6 +110,20 @@ impl<'a> Pool<'a> {
         let port = self.usage.service.port();
         self.sockets.get_mut::<Socket>(handle).listen(port).expect("a free socket is closed");
         self.taken.push((handle, Connection::new(client, now))).is_ok()
+    }
+
+    /// Connects a socket from the service's own port for the download, if one is free.
+    pub(in crate::server) fn dial(
+        &mut self,
+        now: Instant,
+        interface: &mut Interface,
+        server: IpEndpoint,
+    ) {
+        let Some(handle) = self.take_free() else { return };
+        let (socket, port) = (self.sockets.get_mut::<Socket>(handle), self.usage.service.port());
+        // The download reports a socket that stays closed.
+        let _ = socket.connect(interface.context(), server, port);
+        let _ = self.taken.push((handle, Connection::download(server, now)));
     }
 
     /// Whether an evicted client, or one that has left, holds the socket that the next needs.

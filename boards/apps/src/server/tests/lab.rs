@@ -38,6 +38,11 @@ pub(super) struct Lab {
     next_port: u16,
 }
 
+fn new_socket() -> Socket<'static> {
+    let buffer = || SocketBuffer::new(vec![0; 60_000].leak());
+    Socket::new(buffer(), buffer())
+}
+
 impl Lab {
     /// A server with a static address, which knows the client's Ethernet address only if asked.
     pub(super) fn new() -> Self {
@@ -126,10 +131,15 @@ impl Lab {
         self.sockets.get_mut(handle)
     }
 
+    pub(super) fn listen(&mut self, port: u16) -> SocketHandle {
+        let mut socket = new_socket();
+        socket.listen(port).unwrap();
+        self.sockets.add(socket)
+    }
+
     /// Starts to connect.
     pub(super) fn dial(&mut self, address: impl Into<IpAddress>, port: u16) -> SocketHandle {
-        let buffer = || SocketBuffer::new(vec![0; 60_000].leak());
-        let mut socket = Socket::new(buffer(), buffer());
+        let mut socket = new_socket();
         self.next_port = self.next_port.checked_add(1).unwrap_or(40000);
         socket.connect(self.client.context(), (address.into(), port), self.next_port).unwrap();
         self.sockets.add(socket)
