@@ -15,8 +15,6 @@ use super::system::{self, File, micros_since};
 
 const MARKER_GAP: Duration = Duration::from_millis(ttcp::MARKER_GAP_MILLIS);
 const LONGEST_DATAGRAM: usize = 65_507;
-/// Time for the last segments to leave, since the kernel ends with this program.
-const LINGER: Duration = Duration::from_millis(200);
 /// How long a receiver waits for its FIN to be acknowledged.
 const CLOSE_SECONDS: i32 = 5;
 
@@ -36,7 +34,6 @@ pub(super) fn run(interface: &Interface, address: Ipv4Addr, options: &Options) -
     };
     let tally = outcome.unwrap_or_else(|failure| fail!("{failure}"));
     tally.report(options, &mut |line| say!("{line}"));
-    system::sleep(LINGER);
     system::end_guest(true)
 }
 
