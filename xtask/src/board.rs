@@ -186,7 +186,7 @@ static UEFI: Board = Board {
 };
 
 /// A Macintosh Quadra 800.
-static QUADRA800: Board = Board {
+pub(crate) static QUADRA800: Board = Board {
     name: "quadra800",
     package: "barewire-quadra800",
     target: "wasm32v1-none",

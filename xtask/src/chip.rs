@@ -2,9 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::bench::Measure;
-
-/// A card: who drives it, how it gets into QEMU and what is expected of it.
+/// A card: who drives it, and how it gets into QEMU.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Chip {
@@ -24,8 +22,6 @@ pub struct Chip {
     pub linux_firmware: &'static [(&'static str, &'static [u8])],
     /// The MTUs that it can be set to.
     pub mtu: RangeInclusive<u16>,
-    /// How many times better than Linux our guest is meant to be.
-    pub targets: &'static [(Measure, f64)],
 }
 
 /// How a card gets onto the guest's bus.
@@ -52,13 +48,6 @@ pub(crate) static RTL8139CP: Chip = Chip {
     linux_modules: &["mii", "8139cp"],
     linux_firmware: &[],
     mtu: 576..=4096,
-    targets: &[
-        (Measure::TcpReceive, 3.0),
-        (Measure::TcpSend, 2.0),
-        (Measure::Frames, 5.0),
-        (Measure::RoundTrip, 2.0),
-        (Measure::StartUp, 10.0),
-    ],
 };
 
 /// Realtek's older RTL8139. QEMU's card is an 8139C+, which also works without descriptors
@@ -72,7 +61,6 @@ pub(crate) static RTL8139: Chip = Chip {
     linux_modules: &["mii", "8139too"],
     linux_firmware: &[],
     mtu: 576..=1770,
-    targets: &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5)],
 };
 
 /// Realtek's PCI gigabit chips.
@@ -85,7 +73,6 @@ pub(crate) static RTL8169: Chip = Chip {
     linux_modules: R8169_MODULES,
     linux_firmware: &[],
     mtu: 576..=7146,
-    targets: MODELLED_TARGETS,
 };
 
 /// Realtek's PCI Express chips. Older ones refuse an MTU above their own limit when they start.
@@ -108,7 +95,6 @@ pub(crate) static RTL8168: Chip = Chip {
     linux_modules: R8169_MODULES,
     linux_firmware: &[],
     mtu: 576..=9194,
-    targets: MODELLED_TARGETS,
 };
 
 /// Alteon's Tigon 2. Its model executes no firmware, so a placeholder will do.
@@ -121,12 +107,9 @@ pub(crate) static TIGON2: Chip = Chip {
     linux_modules: &["acenic"],
     linux_firmware: &[("acenic/tg2.bin", tigon2::Firmware::PLACEHOLDER)],
     mtu: 576..=9000,
-    targets: MODELLED_TARGETS,
 };
 
 const R8169_MODULES: &[&str] = &["libphy", "mdio_devres", "realtek", "r8169"];
-const MODELLED_TARGETS: &[(Measure, f64)] =
-    &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5), (Measure::Frames, 1.5)];
 
 /// National's SONIC, on the boards that come with it.
 pub(crate) static SONIC: Chip = Chip {
@@ -138,7 +121,6 @@ pub(crate) static SONIC: Chip = Chip {
     linux_modules: &[],
     linux_firmware: &[],
     mtu: 576..=1500,
-    targets: &[(Measure::TcpReceive, 1.5), (Measure::TcpSend, 1.5)],
 };
 
 /// Intel's 82559ER, which only Linux drives: the older 8139 is measured against it.
@@ -151,7 +133,6 @@ pub(crate) static I82559ER: Chip = Chip {
     linux_modules: &["mii", "e100"],
     linux_firmware: &[],
     mtu: 576..=1500,
-    targets: &[],
 };
 
 /// Every chip that we drive. A board's own is the first that fits it.

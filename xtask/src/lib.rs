@@ -43,7 +43,6 @@ mod tether;
 mod workspace;
 
 pub use address::{Cidr, Ip};
-pub use bench::Measure;
 pub use board::{BOARDS, Board};
 pub use chip::{Attachment, CHIPS, Chip};
 pub use commands::main;

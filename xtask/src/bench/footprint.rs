@@ -3,6 +3,7 @@
 use anyhow::Result;
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 
+use super::target::Target;
 use crate::Chip;
 use crate::board::PC;
 use crate::chip::RTL8139CP;
@@ -10,7 +11,7 @@ use crate::image::Program;
 
 pub(crate) const PACKAGE: &str = "barewire-footprint";
 
-const RTL8139CP_LIMIT: u64 = 16 * 1024;
+const RTL8139CP_TARGET: Target = Target::AtMost(16.0 * 1024.0);
 
 /// What any program has, with or without a driver.
 const RUNTIME: [&str; 5] = ["_start", "memcpy", "memmove", "memset", "memcmp"];
@@ -19,8 +20,8 @@ const RUNTIME: [&str; 5] = ["_start", "memcpy", "memmove", "memset", "memcmp"];
 pub(super) struct Footprint {
     pub(super) code: u64,
     pub(super) read_only_data: u64,
-    /// The most code that is wanted, on a chip that has such a target.
-    pub(super) limit: Option<u64>,
+    /// For the code, on a chip that has one.
+    pub(super) target: Option<Target>,
 }
 
 impl Footprint {
@@ -38,11 +39,7 @@ impl Footprint {
         Ok(Self {
             code: total(&[SectionKind::Text]) - runtime.map(|symbol| symbol.size()).sum::<u64>(),
             read_only_data: total(&[SectionKind::ReadOnlyData, SectionKind::ReadOnlyString]),
-            limit: (chip.name == RTL8139CP.name).then_some(RTL8139CP_LIMIT),
+            target: (chip.name == RTL8139CP.name).then_some(RTL8139CP_TARGET),
         })
-    }
-
-    pub(super) fn fits(&self) -> Option<bool> {
-        self.limit.map(|limit| self.code <= limit)
     }
 }

@@ -1,6 +1,6 @@
-//! The host's side of each measurement, which is the same for both guests.
+//! The host's sockets, echoes and questions, which are the same for every guest.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Write};
 use std::net::{Ipv4Addr, TcpStream, UdpSocket};
 use std::os::fd::AsRawFd;
 use std::time::{Duration, Instant};
@@ -9,50 +9,23 @@ use std::{fs, io, thread};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::report::Spread;
+use super::spread::Spread;
 use crate::tether::os_result;
 use crate::{PrivateNetwork, Service};
 
 /// Time for QEMU to translate the hot code and for TCP's windows to open.
 pub(super) const WARM_UP: Duration = Duration::from_millis(500);
-const STALL_LIMIT: Duration = Duration::from_secs(20);
-const CHUNK: usize = 256 * 1024;
+pub(super) const STALL_LIMIT: Duration = Duration::from_secs(20);
 /// Long enough that a guest that sleeps when idle has to wake for each echo.
 const ECHO_SPACING: Duration = Duration::from_millis(20);
 const ECHO_LIMIT: Duration = Duration::from_secs(2);
 
-/// Reads what a rate is taken against.
-pub(super) type Meter<'a> = &'a mut dyn FnMut() -> Result<f64>;
-
-/// A [`Meter`] of the host's time.
-pub(super) fn seconds() -> impl FnMut() -> Result<f64> {
-    let start = Instant::now();
-    move || Ok(start.elapsed().as_secs_f64())
+pub(super) fn connect(guest: Ipv4Addr, service: Service) -> Result<TcpStream> {
+    limited(TcpStream::connect_timeout(&(guest, service.port()).into(), STALL_LIMIT)?)
 }
 
-/// The rate at which a total grows, once warm. `advance` does some work and returns the total.
-fn steady_rate(
-    length: Duration,
-    meter: Meter<'_>,
-    mut advance: impl FnMut() -> Result<u64>,
-) -> Result<f64> {
-    let mut go_on_for = |length| {
-        let deadline = Instant::now() + length;
-        loop {
-            let total = advance()?;
-            if Instant::now() >= deadline {
-                return anyhow::Ok((total, meter()?));
-            }
-        }
-    };
-    let (before, start) = go_on_for(WARM_UP)?;
-    let (after, end) = go_on_for(length)?;
-    ensure!(after > before, "nothing arrived");
-    Ok((after - before) as f64 / (end - start))
-}
-
-fn connect(guest: Ipv4Addr, service: Service) -> Result<TcpStream> {
-    let stream = TcpStream::connect_timeout(&(guest, service.port()).into(), STALL_LIMIT)?;
+/// `stream`, made to give up when it stalls and to leave nothing behind.
+pub(super) fn limited(stream: TcpStream) -> Result<TcpStream> {
     stream.set_read_timeout(Some(STALL_LIMIT))?;
     stream.set_write_timeout(Some(STALL_LIMIT))?;
     // A reset on close drops what is still queued, which would run into the next measurement.
@@ -72,37 +45,6 @@ pub(super) fn set_option<T>(
     os_result(unsafe { libc::setsockopt(socket.as_raw_fd(), level, option, pointer, size) })
 }
 
-/// Counts what the guest has acknowledged, not what the host has queued.
-pub(super) fn byte_rate_to(guest: Ipv4Addr, length: Duration, meter: Meter<'_>) -> Result<f64> {
-    let mut stream = connect(guest, Service::Sink)?;
-    let (chunk, mut written) = (vec![0x5a; CHUNK], 0);
-    steady_rate(length, meter, || {
-        written += stream.write(&chunk).context("the stream stalled or broke")? as u64;
-        let mut queued: libc::c_int = 0;
-        // SAFETY: the socket is open, and this request writes one `int`.
-        os_result(unsafe { libc::ioctl(stream.as_raw_fd(), libc::TIOCOUTQ, &raw mut queued) })?;
-        Ok(written - u64::try_from(queued)?)
-    })
-}
-
-pub(super) fn byte_rate_from(guest: Ipv4Addr, length: Duration, meter: Meter<'_>) -> Result<f64> {
-    let mut stream = connect(guest, Service::Source)?;
-    let (mut chunk, mut total) = (vec![0; CHUNK], 0);
-    steady_rate(length, meter, || {
-        let read = stream.read(&mut chunk).context("the stream stalled or broke")?;
-        ensure!(read > 0, "the source ended");
-        total += read as u64;
-        Ok(total)
-    })
-}
-
-pub(super) fn frames_per_second(network: &PrivateNetwork, length: Duration) -> Result<f64> {
-    steady_rate(length, &mut seconds(), || {
-        thread::sleep(Duration::from_millis(50));
-        network.frames_from_guest()
-    })
-}
-
 /// The median. A lost echo counts as one that took [`ECHO_LIMIT`].
 pub(super) fn round_trip_seconds(guest: Ipv4Addr, length: Duration) -> Result<f64> {
     let socket = echo_client(guest)?;
@@ -116,7 +58,7 @@ pub(super) fn round_trip_seconds(guest: Ipv4Addr, length: Duration) -> Result<f6
         }
         anyhow::Ok(Spread::of(&times).median)
     };
-    echo_for(WARM_UP)?;
+    echo_for(WARM_UP.min(length))?;
     let median = echo_for(length)?;
     ensure!(median < ECHO_LIMIT.as_secs_f64(), "most echoes were lost");
     Ok(median)

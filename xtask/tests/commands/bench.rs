@@ -15,26 +15,53 @@ fn bench(words: &str) -> (String, Value) {
     (table, serde_json::from_slice(&fs::read(file).unwrap()).unwrap())
 }
 
+fn median(figure: &Value) -> f64 {
+    figure["median"].as_f64().unwrap_or_else(|| panic!("no median in {figure}"))
+}
+
 #[test]
-fn a_short_run_compares_both_guests_on_every_measure() {
-    let (table, report) = bench("--rounds 1 --seconds 1");
-    for (name, label, more_is_better) in [
-        ("tcp-receive", "TCP receive", true),
-        ("tcp-send", "TCP send", true),
-        ("frames", "60-byte frames", true),
-        ("round-trip", "UDP round trip", false),
-        ("start-up", "Start to ready", false),
+fn a_short_run_compares_the_guests_and_the_ceiling_on_every_timed_measure() {
+    let plot = tempfile::NamedTempFile::new().unwrap();
+    let (table, report) = bench(&format!(
+        "--rounds 1 --seconds 1 --only tcp-receive,tcp-send,frames,round-trip,download,start-up \
+         --plot {}",
+        plot.path().display()
+    ));
+    let plot = fs::read_to_string(plot).unwrap();
+    let (linux, ceiling) = (("linux", "ratio"), ("ceiling", "share_of_ceiling"));
+    for (name, label, more_is_better, others) in [
+        ("tcp-receive", "TCP receive", true, &[linux, ceiling][..]),
+        ("tcp-send", "TCP send", true, &[linux, ceiling]),
+        ("frames", "60-byte frames", true, &[linux, ceiling]),
+        ("round-trip", "UDP round trip", false, &[linux, ceiling]),
+        ("download", "HTTP download", true, &[linux, ceiling, ("ipxe", "ratio_to_ipxe")]),
+        ("start-up", "Start to ready", false, &[linux]),
     ] {
-        assert!(table.contains(label), "{table}");
+        assert!(table.contains(label) && plot.contains(label), "{table}{plot}");
         let measure = &report["measures"][name];
-        let [ours, linux, ratio] =
-            ["barewire", "linux", "ratio"].map(|key| measure[key]["median"].as_f64().unwrap());
-        assert!(ours > 0.0 && linux > 0.0, "{measure}");
-        let expected = if more_is_better { ours / linux } else { linux / ours };
-        assert!((ratio / expected - 1.0).abs() < 1e-9, "{measure}");
-        assert_eq!(measure["met"], ratio >= measure["target"].as_f64().unwrap());
+        for (other, ratio) in others {
+            let [ours, theirs, ratio] = ["barewire", other, ratio].map(|key| median(&measure[key]));
+            assert!(ours > 0.0 && theirs > 0.0, "{measure}");
+            let expected = if more_is_better { ours / theirs } else { theirs / ours };
+            assert!((ratio / expected - 1.0).abs() < 1e-9, "{measure}");
+        }
+        let met = measure["target"].as_f64().map(|target| median(&measure["ratio"]) >= target);
+        assert_eq!(measure["met"].as_bool(), met);
     }
     assert!(report["conditions"]["qemu"].as_str().unwrap().contains("QEMU"));
+}
+
+#[test]
+fn a_small_frame_costs_what_is_known() {
+    let (table, report) = bench("--rounds 1 --only frame-cost");
+    let cost = |side: &str, count: &str| median(&report["measures"]["frame-cost"][side][count]);
+    // `8139cp` rings the doorbell, and its handler reads the mask and reads and clears the status.
+    assert!((cost("linux", "accesses") - 4.0).abs() < 0.01, "{table}");
+    assert!((cost("linux", "interrupts") - 1.0).abs() < 0.01, "{table}");
+    // Ours rings once for each ring of 64.
+    assert!((cost("barewire", "accesses") * 64.0 - 1.0).abs() < 0.1, "{table}");
+    assert_eq!(cost("barewire", "interrupts"), 0.0, "{table}");
+    assert!((10.0..=100.0).contains(&cost("barewire", "instructions")), "{table}");
 }
 
 #[test]
@@ -43,10 +70,10 @@ fn a_board_without_linux_is_compared_with_the_pc() {
         bench("--board riscv64 --rounds 1 --seconds 0.1 --only tcp-send,entry-to-ready");
     let measures = &report["measures"];
     for (name, side) in [("tcp-send", "barewire"), ("tcp-send", "pc"), ("entry-to-ready", "pc")] {
-        assert!(measures[name][side]["median"].as_f64().unwrap() > 0.0, "{measures}");
+        assert!(median(&measures[name][side]) > 0.0, "{measures}");
     }
     assert_eq!(measures["tcp-send"]["target"], 0.5);
-    assert!(!table.to_lowercase().contains("\nlinux"), "{table}");
+    assert!(!table.contains("- linux") && !table.contains("| Linux"), "{table}");
 }
 
 #[test]
@@ -54,7 +81,7 @@ fn code_size_can_be_measured_alone() {
     let (table, report) = bench("--only code-size");
     assert_eq!(report["measures"].as_object().unwrap().len(), 1);
     let code = report["measures"]["code-size"]["code"].as_u64().unwrap();
-    assert!(code > 0 && table.contains(&format!("{code} bytes of code")), "{table}");
+    assert!(code > 0 && table.contains(&format!("| {code} ")), "{table}");
 }
 
 fn rows(report: &Value) -> impl Iterator<Item = &Value> {

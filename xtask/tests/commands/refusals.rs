@@ -93,6 +93,8 @@ fn a_missing_tap_is_named() {
 #[test]
 fn a_study_refuses_options_that_it_would_ignore() {
     assert_refused("bench --study idle --chip rtl8169", &["chooses its own hardware"]);
+    assert_refused("bench --headline --chip rtl8169", &["--headline", "--chip"]);
+    assert_refused("bench --board quadra800 --only download", &["not measured on quadra800"]);
     assert_refused("bench --study modes --mode irq", &["--study", "--mode"]);
     assert_refused("bench --study modes --plot /dev/null", &["only --study load"]);
 }

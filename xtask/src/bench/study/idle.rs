@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::table::{Findings, Target};
+use super::table::Findings;
 use super::{Contender, server, take_turns};
+use crate::bench::target::Target;
 use crate::bench::{Options, probe};
 use crate::{BOARDS, Board, Hardware, Mode, PrivateNetwork};
 
@@ -12,9 +13,9 @@ const PERCENT_OF_A_CORE: Target = Target::AtMost(5.0);
 pub(super) fn study(options: &Options, findings: &mut Findings) -> Result<()> {
     let on = |&board: &&'static Board| {
         let hardware = Hardware { board, ..options.hardware.clone() };
-        Ok(Contender { name: board.name.into(), boots: [server(&hardware, Some(Mode::Adaptive))?] })
+        Contender { name: board.name.into(), boots: [server(&hardware, Some(Mode::Adaptive))] }
     };
-    let contenders = BOARDS.iter().map(on).collect::<Result<Vec<_>>>()?;
+    let contenders: Vec<_> = BOARDS.iter().map(on).collect();
     let figures = take_turns(options, &contenders, |[server], network| {
         let mut machine = network.boot(server)?;
         let cores = probe::cores_used_by(machine.id(), options.seconds)?;

@@ -6,12 +6,13 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::plot::plot;
-use super::table::{Findings, Target};
+use super::table::Findings;
 use super::{Contender, Figures, server, take_turns};
 use crate::Mode;
 use crate::bench::Options;
 use crate::bench::flood::{Flood, Rates, Work};
-use crate::bench::report::Spread;
+use crate::bench::spread::Spread;
+use crate::bench::target::Target;
 use crate::options::name_of;
 
 const SHARE_OF_PEAK: Target = Target::AtLeast(0.9);
@@ -64,10 +65,10 @@ impl Curve {
 pub(super) fn study(options: &Options, findings: &mut Findings) -> Result<()> {
     let contender = |mode: Option<Mode>| {
         let name = mode.map_or("Linux".into(), name_of);
-        Ok(Contender { name, boots: [server(&options.hardware, mode)?] })
+        Contender { name, boots: [server(&options.hardware, mode)] }
     };
     let modes = [Some(Mode::Adaptive), Some(Mode::Poll), Some(Mode::Irq), None];
-    let contenders = modes.into_iter().map(contender).collect::<Result<Vec<_>>>()?;
+    let contenders = modes.map(contender);
     let figures = take_turns(options, &contenders, |[server], network| {
         let _machine = network.boot(server)?;
         let mut values = Vec::new();

@@ -10,8 +10,8 @@ mod table;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
-use super::Options;
-use super::report::conditions;
+use super::conditions::conditions;
+use super::{Options, guest};
 use crate::board::PC;
 use crate::options::name_of;
 use crate::{App, Chip, Guest, Hardware, Image, Mode, PrivateNetwork, private_network};
@@ -35,7 +35,10 @@ impl Study {
     /// Refuses options that the study would have to ignore.
     pub(super) fn check(self, options: &Options) -> Result<()> {
         let Hardware { board, chip, model, mtu, .. } = &options.hardware;
-        ensure!(options.plot.is_none() || self == Self::Load, "only --study load has a --plot");
+        ensure!(
+            options.plot.is_none() || self == Self::Load,
+            "of the studies, only --study load has a --plot"
+        );
         match self {
             Self::Load => ensure!(board.name == PC.name, "--study load takes only --board pc"),
             Self::Modes => {}
@@ -79,21 +82,19 @@ struct Contender<const BOOTS: usize> {
 type Figures<const N: usize> = [Vec<f64>; N];
 
 /// Our server in `mode`, or else Linux's.
-fn server(hardware: &Hardware, mode: Option<Mode>) -> Result<crate::Options> {
-    let mut options = crate::Options::from_words("--ready-timeout 120")?;
-    options.hardware = Hardware { mode, ..hardware.clone() };
+fn server(hardware: &Hardware, mode: Option<Mode>) -> crate::Options {
+    let mut options = guest(&Hardware { mode, ..hardware.clone() }, App::Server);
     options.guest = if mode.is_some() { Guest::Barewire } else { Guest::Linux };
-    Ok(options.with_a_card_for_the_guest())
+    options.with_a_card_for_the_guest()
 }
 
-fn server_on(chip: &'static Chip, mode: Option<Mode>, options: &Options) -> Result<crate::Options> {
+fn server_on(chip: &'static Chip, mode: Option<Mode>, options: &Options) -> crate::Options {
     server(&Hardware { chip: Some(chip), ..options.hardware.clone() }, mode)
 }
 
-fn blaster(server: &crate::Options, options: &Options) -> crate::Options {
-    let mut blaster = crate::Options { app: App::Blast, ..server.clone() };
-    blaster.settings.push(options.blast_setting());
-    blaster
+/// `blast` on the hardware of our `server`.
+fn blaster(server: &crate::Options) -> crate::Options {
+    guest(&server.hardware, App::Blast)
 }
 
 /// Gives each contender a fresh network in each round, and returns what `take` measured there.

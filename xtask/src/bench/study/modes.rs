@@ -2,9 +2,11 @@
 
 use anyhow::{Context, Result};
 
-use super::table::{Findings, Target};
+use super::table::Findings;
 use super::{Contender, blaster, ratios, server, take_turns};
 use crate::bench::flood::{Flood, Work};
+use crate::bench::target::Target;
+use crate::bench::traffic::Traffic;
 use crate::bench::{Options, probe};
 use crate::options::name_of;
 use crate::{Mode, PrivateNetwork};
@@ -25,22 +27,21 @@ const LOADS: [(&str, &str); 4] = [
 
 pub(super) fn study(options: &Options, findings: &mut Findings) -> Result<()> {
     let contender = |mode| {
-        let server = server(&options.hardware, Some(mode))?;
-        Ok(Contender { name: name_of(mode), boots: [blaster(&server, options), server] })
+        let server = server(&options.hardware, Some(mode));
+        Contender { name: name_of(mode), boots: [blaster(&server), server] }
     };
-    let contenders = MODES.into_iter().map(contender).collect::<Result<Vec<_>>>()?;
-    let (guest, length) = (PrivateNetwork::GUEST.address(), options.seconds);
+    let contenders = MODES.map(contender);
+    let length = options.seconds;
     let figures = take_turns(options, &contenders, |[blaster, server], network| {
         let machine = network.boot(server)?;
-        let receive =
-            with_interrupts(|| probe::byte_rate_to(guest, length, &mut probe::seconds()))?;
-        let send = with_interrupts(|| probe::byte_rate_from(guest, length, &mut probe::seconds()))?;
+        let receive = with_interrupts(|| Traffic::to_sink()?.rate(length))?;
+        let send = with_interrupts(|| Traffic::from_source()?.rate(length))?;
         let flood = with_interrupts(|| {
             Ok(Flood::new(network, Work::Receive)?.warm(FLOOD, length)?.delivered)
         })?;
         drop(machine);
         let _machine = network.boot(blaster)?;
-        let sent = probe::frames_per_second(network, length)?;
+        let sent = Traffic::Frames(network).rate(length)?;
         Ok([
             receive.0 * 8e-6,
             send.0 * 8e-6,

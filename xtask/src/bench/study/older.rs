@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::table::{Findings, Target};
+use super::table::Findings;
 use super::{Contender, Figures, blaster, ratios, server_on, take_turns};
-use crate::bench::{Options, probe};
+use crate::bench::Options;
+use crate::bench::target::Target;
+use crate::bench::traffic::Traffic;
 use crate::chip::{I82559ER, RTL8139, RTL8139CP};
 use crate::{App, Cidr, Ip, Machine, Mode, PrivateNetwork};
 
@@ -20,14 +22,14 @@ const BUFLEN: &str = "buflen=65536";
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub(super) fn ttcp(options: &Options, findings: &mut Findings) -> Result<()> {
-    let adaptive = ("adaptive", server_on(&RTL8139, Some(Mode::Adaptive), options)?);
-    let mut plain = ("plain interrupts", server_on(&RTL8139, Some(Mode::Irq), options)?);
+    let adaptive = ("adaptive", server_on(&RTL8139, Some(Mode::Adaptive), options));
+    let mut plain = ("plain interrupts", server_on(&RTL8139, Some(Mode::Irq), options));
     plain.1.settings.push("moderation=0".into());
     // `8139too` cannot drive QEMU's card, so it meets our driver on our model.
     let mut modelled = ("adaptive (model)", adaptive.1.clone());
     modelled.1.hardware.suit_linux();
-    let too = ("8139too (model)", server_on(&RTL8139, None, options)?);
-    let e100 = ("e100", server_on(&I82559ER, None, options)?);
+    let too = ("8139too (model)", server_on(&RTL8139, None, options));
+    let e100 = ("e100", server_on(&I82559ER, None, options));
 
     let pairs = [
         (&plain, &plain),
@@ -50,11 +52,11 @@ pub(super) fn ttcp(options: &Options, findings: &mut Findings) -> Result<()> {
     // A pair's figure does not say which end holds it back.
     let alone = [plain, adaptive, e100, modelled, too]
         .map(|(name, server)| Contender { name: name.into(), boots: [server] });
-    let (guest, length) = (PrivateNetwork::GUEST.address(), options.seconds);
+    let length = options.seconds;
     let with_host = take_turns(options, &alone, |[server], network| {
         let _machine = network.boot(server)?;
-        let received = probe::byte_rate_to(guest, length, &mut probe::seconds())?;
-        let sent = probe::byte_rate_from(guest, length, &mut probe::seconds())?;
+        let received = Traffic::to_sink()?.rate(length)?;
+        let sent = Traffic::from_source()?.rate(length)?;
         Ok([received * 8e-6, sent * 8e-6])
     })?;
     compare(findings, "TCP from the host", &alone, &with_host, 0);
@@ -126,13 +128,13 @@ fn rate_in(summary: &str) -> Option<f64> {
 
 pub(super) fn descriptors(options: &Options, findings: &mut Findings) -> Result<()> {
     let on = |name: &str, chip| {
-        let boots = [blaster(&server_on(chip, Some(Mode::Adaptive), options)?, options)];
-        anyhow::Ok(Contender { name: name.into(), boots })
+        let boots = [blaster(&server_on(chip, Some(Mode::Adaptive), options))];
+        Contender { name: name.into(), boots }
     };
-    let contenders = [on("8139C+", &RTL8139CP)?, on("older 8139", &RTL8139)?];
+    let contenders = [on("8139C+", &RTL8139CP), on("older 8139", &RTL8139)];
     let figures = take_turns(options, &contenders, |[blaster], network| {
         let _machine = network.boot(blaster)?;
-        Ok([probe::frames_per_second(network, options.seconds)? * 1e-3])
+        Ok([Traffic::Frames(network).rate(options.seconds)? * 1e-3])
     })?;
     let section = findings.section("60-byte frames sent, 1000/s", 0);
     for (contender, [rate]) in contenders.iter().zip(&figures) {

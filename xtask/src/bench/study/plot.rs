@@ -1,13 +1,10 @@
 //! Delivered against offered load, as line charts. Both axes are logarithmic.
 
-#[path = "../../../../experiment/src/sheet.rs"]
-mod sheet;
-
 use svg::Node;
 use svg::node::element::{Circle, Group, Line, Polyline};
 
 use super::load::Curve;
-use sheet::{MARGIN, label, sheet};
+use crate::bench::sheet::{MARGIN, label, sheet};
 
 /// The powers of two that the axes span, in 1000 frames per second.
 const LOWEST: i32 = 0;

@@ -7,31 +7,10 @@ use serde_json::{Value, json};
 
 use super::Study;
 use crate::bench::Options;
-use crate::bench::report::{Conditions, Spread, cell, word};
+use crate::bench::conditions::Conditions;
+use crate::bench::spread::{Spread, cell};
+use crate::bench::target::Target;
 use crate::options::name_of;
-
-#[derive(Clone, Copy)]
-pub(super) enum Target {
-    AtLeast(f64),
-    AtMost(f64),
-}
-
-impl Target {
-    /// A figure that could not be taken meets no target.
-    fn is_met_by(self, value: f64) -> bool {
-        match self {
-            Self::AtLeast(limit) => value >= limit,
-            Self::AtMost(limit) => value <= limit,
-        }
-    }
-
-    fn words(self) -> (&'static str, f64) {
-        match self {
-            Self::AtLeast(limit) => ("at least", limit),
-            Self::AtMost(limit) => ("at most", limit),
-        }
-    }
-}
 
 struct Row {
     name: String,
@@ -119,26 +98,11 @@ impl fmt::Display for Findings {
                     true => format!("{value:.decimals$}"),
                     false => cell(rounds, decimals),
                 };
-                let verdict = target.map(|target| {
-                    let (bound, limit) = target.words();
-                    format!("{bound} {limit}: {}", word(target.is_met_by(*value)))
-                });
+                let verdict = target.map(|target| target.verdict(*value));
                 let line = format!("  {name:<42}{figure:<24}{}", verdict.unwrap_or_default());
                 writeln!(f, "{}", line.trim_end())?;
             }
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Target::{AtLeast, AtMost};
-
-    #[test]
-    fn a_target_includes_its_limit_and_no_missing_figure() {
-        let met = |target: super::Target| [1.0, 2.0, 3.0, f64::NAN].map(|at| target.is_met_by(at));
-        assert_eq!(met(AtLeast(2.0)), [false, true, true, false]);
-        assert_eq!(met(AtMost(2.0)), [true, true, false, false]);
     }
 }
