@@ -1,6 +1,7 @@
 //! A network namespace of our own, with a tap device for a guest.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, io, panic, thread};
@@ -11,6 +12,8 @@ use crate::setup::{IPROUTE2, is_root};
 use crate::{Cidr, Ip, Machine, Options, step, tap};
 
 const LINK_LIMIT: Duration = Duration::from_secs(30);
+const NEEDS_PRIVILEGE: &str =
+    "a private network needs Linux, and root or unprivileged user namespaces";
 
 /// A network that holds only loopback and one tap device. It needs Linux.
 ///
@@ -112,16 +115,31 @@ impl PrivateNetwork {
 /// Lets this process and its children make private networks, by way of a user namespace unless
 /// it is root already. It must have one thread, and can install nothing afterwards.
 pub(crate) fn gain_privilege() -> Result<()> {
-    if is_root() {
-        return Ok(());
-    }
+    tap::check_access()?;
+    becoming_root()().context(NEEDS_PRIVILEGE)
+}
+
+/// The same for `command` alone, which it runs. This process may have any threads.
+pub(crate) fn run_privileged(command: &mut Command) -> Result<()> {
+    tap::check_access()?;
+    // SAFETY: the closure only makes system calls, on short paths; it neither allocates nor locks.
+    let status = unsafe { command.pre_exec(becoming_root()) }.status().context(NEEDS_PRIVILEGE)?;
+    step::judge(command, status)
+}
+
+fn becoming_root() -> impl Fn() -> io::Result<()> {
     // SAFETY: these calls take no arguments and cannot fail.
     let (user, group) = unsafe { (libc::geteuid(), libc::getegid()) };
-    unshare(Namespace::User)
-        .and_then(|()| fs::write("/proc/self/setgroups", "deny"))
-        .and_then(|()| fs::write("/proc/self/uid_map", format!("0 {user} 1")))
-        .and_then(|()| fs::write("/proc/self/gid_map", format!("0 {group} 1")))
-        .context("a private network needs Linux, and root or unprivileged user namespaces")
+    let (users, groups) = (format!("0 {user} 1"), format!("0 {group} 1"));
+    move || {
+        if is_root() {
+            return Ok(());
+        }
+        unshare(Namespace::User)?;
+        fs::write("/proc/self/setgroups", "deny")?;
+        fs::write("/proc/self/uid_map", &users)?;
+        fs::write("/proc/self/gid_map", &groups)
+    }
 }
 
 enum Namespace {

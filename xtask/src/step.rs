@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -39,6 +39,11 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
 /// Runs a command that shows its own progress and errors.
 pub(crate) fn shown(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| cannot_start(command))?;
+    judge(command, status)
+}
+
+/// Fails unless `command` has ended with success.
+pub(crate) fn judge(command: &Command, status: ExitStatus) -> Result<()> {
     ensure!(status.success(), "{} failed ({status})", program(command));
     Ok(())
 }

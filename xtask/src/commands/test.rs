@@ -251,7 +251,6 @@ fn build_images() -> Result<()> {
 }
 
 fn booted() -> Result<()> {
-    private_network::gain_privilege()?;
     let mut test = cargo("test");
     // The same packages as in the host stage, so that their dependencies are not built again.
     test.args([
@@ -269,5 +268,5 @@ fn booted() -> Result<()> {
         let cores = thread::available_parallelism()?.get();
         test.env("RUST_TEST_THREADS", (cores + cores.div_ceil(2)).to_string());
     }
-    step::shown(&mut test)
+    private_network::run_privileged(&mut test)
 }

@@ -26,6 +26,10 @@ pub(crate) fn download(wanted: &Wanted, scratch: &Path) -> Result<PathBuf> {
     let plan = format!("Downloading Debian's {package} (about {megabytes} MB) into the cache");
     ensure!(agreed(&plan)?, "the download was declined");
     if download_with(wanted, &[], scratch).is_err() {
+        ensure!(
+            !is_only_user(),
+            "apt-get cannot download in this user namespace; run `cargo xtask test booted` once outside it"
+        );
         // The system's lists are missing or stale. Lists of our own need no root.
         let lists = scratch.join("lists");
         fs::create_dir_all(lists.join("partial"))?;
@@ -43,6 +47,12 @@ pub(crate) fn download(wanted: &Wanted, scratch: &Path) -> Result<PathBuf> {
     let mut files = files_below(scratch).into_iter();
     let package = files.find(|file| file.extension().is_some_and(|kind| kind == "deb"));
     package.context("apt-get left no package")
+}
+
+/// As under `unshare -Ur`, where apt takes us for root and finds no other user to download as.
+fn is_only_user() -> bool {
+    let map = fs::read_to_string("/proc/self/uid_map").unwrap_or_default();
+    matches!(map.split_whitespace().collect::<Vec<_>>()[..], ["0", _, "1"])
 }
 
 fn download_with(wanted: &Wanted, options: &[String], scratch: &Path) -> Result<()> {

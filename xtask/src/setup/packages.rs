@@ -1,5 +1,6 @@
 //! Finding a tool, and installing it with the system's package manager.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -93,13 +94,13 @@ pub fn require(tools: &[&Tool]) -> Result<()> {
     if missing.is_empty() {
         return Ok(());
     }
-    let names = missing.iter().map(|tool| tool.name()).collect::<Vec<_>>().join(", ");
+    let names = each_once(missing.iter().map(|tool| tool.name())).join(", ");
     let found = MANAGERS.iter().position(|manager| find_program(manager.program).is_some());
     let Some(index) = found else {
         bail!("cannot find {names}, nor a known package manager; install it and put it on PATH");
     };
     let manager = &MANAGERS[index];
-    let packages: Vec<_> = missing.iter().map(|tool| tool.packages[index]).collect();
+    let packages = each_once(missing.iter().map(|tool| tool.packages[index]));
     ensure!(!packages.contains(&""), "cannot find {names}, and {} lacks it", manager.program);
 
     let sudo = manager.needs_root && !is_root();
@@ -122,6 +123,12 @@ pub fn require(tools: &[&Tool]) -> Result<()> {
     let installed = missing.iter().all(|tool| tool.find().is_some());
     ensure!(installed, "cannot find {names} on PATH, even after `{script}`");
     Ok(())
+}
+
+/// Boards share tools, and tools share packages.
+fn each_once<'a>(words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = BTreeSet::new();
+    words.filter(|&word| seen.insert(word)).collect()
 }
 
 fn can_sudo() -> bool {

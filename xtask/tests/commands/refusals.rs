@@ -123,3 +123,11 @@ fn qemu_that_cannot_be_installed_comes_with_this_systems_command() {
         assert_failed(&output.unwrap(), &["cannot find qemu-system-x86_64", command]);
     }
 }
+
+#[test]
+fn a_tool_that_several_guests_need_is_named_once() {
+    let path = mock("brew", "exit 1");
+    let output = xtask("soak --booted").env("PATH", path.path()).output();
+    let tools = "cannot find qemu-system-x86_64, qemu-system-mips64el, ";
+    assert_failed(&output.unwrap(), &[tools]);
+}
