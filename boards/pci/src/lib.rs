@@ -8,19 +8,21 @@
 mod assign;
 mod bus;
 mod card;
+mod choose;
 mod drivers;
 mod ecam;
 mod firmware;
 mod machine;
 mod refusal;
 mod scan;
+mod start;
 #[cfg(test)]
 mod tests;
 
 pub use assign::assign;
 pub use bus::functions;
 pub use card::{Card, Window};
-pub use drivers::run;
+pub use choose::run;
 pub use ecam::Ecam;
 pub use machine::{Machine, Route};
 pub use pci_types::{self, ConfigRegionAccess, PciAddress};
