@@ -21,6 +21,7 @@
 //! ```
 
 mod address;
+mod api;
 mod bench;
 mod board;
 mod chip;

@@ -1,10 +1,12 @@
 //! The `no_std` crates that users depend on.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::step;
-use crate::workspace::cargo;
+use crate::workspace::{cargo, root};
 
 /// A crate of the workspace that is for publishing, and in the category `no-std`.
 #[derive(Debug)]
@@ -21,15 +23,8 @@ pub struct Library {
 impl Library {
     /// Every one, as Cargo sees them.
     pub fn all() -> Result<Vec<Self>> {
-        let listing = step::output(cargo("metadata").args(["--no-deps", "--format-version=1"]))?;
-        let listing: Value = serde_json::from_str(&listing)?;
-        let packages = listing["packages"].as_array().context("Cargo lists no packages")?;
-        let is_library = |package: &&Value| {
-            let categories = package["categories"].as_array();
-            package["publish"].is_null()
-                && categories.is_some_and(|it| it.contains(&"no-std".into()))
-        };
-        let libraries = packages.iter().filter(is_library).map(Self::read);
+        let packages = published_packages(root())?;
+        let libraries = packages.iter().filter(|package| is_no_std(package)).map(Self::read);
         libraries.collect::<Option<_>>().context("cannot read Cargo's list of packages")
     }
 
@@ -41,4 +36,17 @@ impl Library {
             features: features.filter(|&name| name != "default").cloned().collect(),
         })
     }
+}
+
+/// Cargo's description of each package that is for publishing, in the workspace at `root`.
+pub(crate) fn published_packages(root: &Path) -> Result<Vec<Value>> {
+    let mut metadata = cargo("metadata");
+    metadata.current_dir(root).args(["--no-deps", "--format-version=1"]);
+    let listing: Value = serde_json::from_str(&step::output(&mut metadata)?)?;
+    let packages = listing["packages"].as_array().context("Cargo lists no packages")?;
+    Ok(packages.iter().filter(|package| package["publish"].is_null()).cloned().collect())
+}
+
+pub(crate) fn is_no_std(package: &Value) -> bool {
+    package["categories"].as_array().is_some_and(|it| it.contains(&"no-std".into()))
 }

@@ -15,7 +15,7 @@ use clap::error::ErrorKind;
 use crate::board::{Boot, PC};
 use crate::image::how_to_flash;
 use crate::setup::toolchain::Rustc;
-use crate::{Example, Guest, Image, Options, bench, firmware, step, workspace};
+use crate::{Example, Guest, Image, Options, api, bench, firmware, step, workspace};
 
 /// The status of a command line that was not understood.
 const USAGE: u8 = 2;
@@ -32,6 +32,8 @@ enum Task {
     Example { example: Example },
     /// Check format, lints and docs, and run all tests, the booted ones too
     Test(test::Options),
+    /// Compare the published crates' interface with its listing in api/
+    Api(api::Options),
     /// Measure our guest beside Linux on the same card
     Bench(bench::Options),
     /// Run every driver through seeded faults, and print what it survived
@@ -63,6 +65,7 @@ pub fn main() -> ExitCode {
         Task::Build(options) => build(&options.with_a_card_for_the_guest()),
         Task::Example { example } => run::example(example),
         Task::Test(options) => test::test(&options),
+        Task::Api(options) => api::api(options),
         Task::Soak(options) => soak::soak(&options),
         Task::Fuzz(options) => fuzz::fuzz(&options),
         Task::Mutants(options) => mutants::mutants(&options),

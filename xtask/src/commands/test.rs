@@ -17,7 +17,7 @@ use crate::options::name_of;
 use crate::setup::toolchain::{Target, cargo_for, require_component};
 use crate::setup::{self, CHROMIUM, FONTS, IPERF, IPERF3, IPROUTE2, NUTTCP};
 use crate::workspace::cargo;
-use crate::{BOARDS, Example, Image, Library, Source, private_network, step};
+use crate::{BOARDS, Example, Image, Library, Source, api, private_network, step};
 
 const CORTEX_M0: Target<'_> = Target::stock("thumbv6m-none-eabi");
 const CORTEX_M7: Target<'_> = Target::stock("thumbv7em-none-eabihf");
@@ -38,6 +38,8 @@ enum Stage {
     Format,
     /// rustdoc
     Docs,
+    /// The public interface, against its listing
+    Api,
     /// Build the libraries for Cortex-M, and link its firmware
     CortexM,
     /// Link the drivers in a program that can have no panic
@@ -75,6 +77,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
                 Stage::Format => format(),
                 Stage::Lints => lint_host().and(queue.wait_for_lints()),
                 Stage::Docs => docs(),
+                Stage::Api => api::api(api::Options::default()),
                 Stage::CortexM => cortex_m(),
                 Stage::Panics => panics(),
                 Stage::Host => step::shown(cargo("test").args(["--workspace", "--no-fail-fast"])),
