@@ -56,7 +56,7 @@ fn main() -> Result<Infallible, Error> {
     runtime::run(join3(card.run(), net.run(), serve(stack, &mut buffers)))
 }
 
-/// Silences the card and wakes its runner, which does all the work.
+/// Silences the card and wakes its runner, which does all the work. No other device is on its line.
 fn on_interrupt() {
     critical_section::with(|section| HANDLE.borrow_ref(section).as_ref().map(Handle::on_level));
 }

@@ -5,15 +5,12 @@
 use core::convert::Infallible;
 
 use machine::{Clock, PHYSICAL_BASE, PciDevice, allocate_dma, println};
-use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, Nic, PCI_IDS};
+use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, Nic, PCI_IDS, Storage};
 use smoltcp::iface::{self, Interface};
 use smoltcp::wire::{IpCidr, Ipv4Address};
 
 /// The guest's address on QEMU's user network.
 const ADDRESS: Ipv4Address = Ipv4Address::new(10, 0, 2, 15);
-
-/// The default rings.
-type Sizes = rtl8139cp::Storage;
 
 machine::entry!(main);
 
@@ -23,8 +20,7 @@ fn main() -> Result<Infallible, Error> {
     let registers = unsafe { Mmio::new(pci.memory_bar()) };
     // SAFETY: all DMA memory lies in the map of physical memory, and a PC's DMA is coherent.
     let dma = unsafe { Coherent::at_offset(PHYSICAL_BASE, 0) };
-    let memory =
-        Sizes::place(allocate_dma(Sizes::DESCRIPTOR_BYTES), allocate_dma(Sizes::BUFFER_BYTES));
+    let memory = <Storage>::allocate(allocate_dma);
     let mut nic = Nic::new((registers, dma, Clock, pci), memory, Config::new())?;
     let config = iface::Config::new(nic.mac_address().into());
     let mut iface = Interface::new(config, &mut nic, Clock::now().into());

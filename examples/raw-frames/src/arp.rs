@@ -24,7 +24,7 @@ pub struct Arp {
 
 impl Arp {
     pub fn request(sender: Station, ip: Ipv4Addr) -> Self {
-        Self { is_reply: false, sender, target: Station { mac: [0xff; 6].into(), ip } }
+        Self { is_reply: false, sender, target: Station { mac: MacAddress::BROADCAST, ip } }
     }
 
     pub fn reply(sender: Station, target: Station) -> Self {
@@ -45,13 +45,13 @@ impl Arp {
     pub fn write(&self, frame: &mut [u8]) {
         let (sender, target) = (self.sender, self.target);
         let fields: [&[u8]; _] = [
-            &target.mac.0,
-            &sender.mac.0,
+            &target.mac.octets(),
+            &sender.mac.octets(),
             &PREAMBLE,
             &[if self.is_reply { REPLY } else { REQUEST }],
-            &sender.mac.0,
+            &sender.mac.octets(),
             &sender.ip.octets(),
-            &target.mac.0,
+            &target.mac.octets(),
             &target.ip.octets(),
         ];
         frame.iter_mut().zip(fields.into_iter().flatten()).for_each(|(to, from)| *to = *from);

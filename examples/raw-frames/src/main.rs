@@ -7,9 +7,10 @@ mod arp;
 
 use core::convert::Infallible;
 use core::net::Ipv4Addr;
+use core::time::Duration;
 
 use machine::{Clock, PciDevice, println};
-use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, Nic, PCI_IDS, Storage};
+use rtl8139cp::{Coherent, Config, Driver, Error, Mmio, Nic, PCI_IDS, SmallStorage};
 use rtl8139cp::{Instant, SendError};
 
 use arp::{Arp, Station};
@@ -18,8 +19,8 @@ use arp::{Arp, Station};
 const ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 15);
 const GATEWAY: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 2);
 
-/// Four descriptors each way take 13 KiB.
-static STORAGE: Storage<4, 4, 6144> = Storage::new();
+/// Four descriptors each way.
+static STORAGE: SmallStorage = SmallStorage::new();
 
 machine::entry!(main);
 
@@ -40,7 +41,7 @@ fn main() -> Result<Infallible, Error> {
         nic.service(now);
 
         if now >= next_question && send(&mut nic, Arp::request(us, GATEWAY)).is_ok() {
-            next_question = now.plus_micros(1_000_000);
+            next_question = now + Duration::from_secs(1);
         }
         match nic.receiver().receive().and_then(|frame| frame.consume(|bytes| Arp::read(bytes))) {
             Some(Arp { target, .. }) if target.ip != ADDRESS => {}

@@ -7,8 +7,7 @@
 use core::convert::Infallible;
 
 use barewire_common::adapter::poll_within_budget;
-use barewire_common::platform::{Coherent, Mmio, PciId, Platform};
-use barewire_common::{Config, Driver, Error};
+use barewire_common::{Coherent, Config, Driver, Error};
 use machine::{Clock, PciDevice, println};
 use smoltcp::iface::{self, Interface, SocketSet};
 use smoltcp::wire::{IpCidr, Ipv4Address};
@@ -23,11 +22,18 @@ static GIGABIT_STORAGE: rtl8169::Storage = rtl8169::Storage::new();
 machine::entry!(main);
 
 fn main() -> Result<Infallible, Error> {
-    // SAFETY: each card goes to the driver whose ids it has, once.
-    let (fast, gigabit) =
-        unsafe { (platform::<256>(rtl8139cp::PCI_IDS), platform::<256>(rtl8169::PCI_IDS)) };
-    let fast = rtl8139cp::Nic::new(fast, FAST_STORAGE.take()?, Config::new())?;
-    let gigabit = rtl8169::Nic::new(gigabit, GIGABIT_STORAGE.take()?, Config::new())?;
+    let mut pci = PciDevice::find(rtl8139cp::PCI_IDS).expect("there is no RTL8139");
+    // SAFETY: the BAR is mapped uncached and is this driver's alone, and a static's address is
+    // also its bus address.
+    let platform =
+        unsafe { (rtl8139cp::Mmio::new(pci.memory_bar()), Coherent::identity(), Clock, pci) };
+    let fast = rtl8139cp::Nic::new(platform, FAST_STORAGE.take()?, Config::new())?;
+
+    let mut pci = PciDevice::find(rtl8169::PCI_IDS).expect("there is no RTL8168");
+    // SAFETY: as above.
+    let platform =
+        unsafe { (rtl8169::Mmio::new(pci.memory_bar()), Coherent::identity(), Clock, pci) };
+    let gigabit = rtl8169::Nic::new(platform, GIGABIT_STORAGE.take()?, Config::new())?;
 
     let [fast_memory, gigabit_memory] = &mut [echo::Memory::EMPTY; 2];
     let mut fast = Server::new(fast, ADDRESSES[0], fast_memory.sockets())?;
@@ -37,16 +43,6 @@ fn main() -> Result<Infallible, Error> {
         fast.poll();
         gigabit.poll();
     }
-}
-
-/// The platform of the first card that has one of `ids`.
-///
-/// # Safety
-/// The card has `WINDOW` bytes of registers. The result goes to its one driver, with static storage.
-unsafe fn platform<const WINDOW: usize>(ids: &[PciId]) -> impl Platform + use<WINDOW> {
-    let mut pci = PciDevice::find(ids).expect("a card is missing");
-    // SAFETY: the BAR is mapped uncached, a static's address is its bus address, and DMA is coherent.
-    unsafe { (Mmio::<WINDOW>::new(pci.memory_bar()), Coherent::identity(), Clock, pci) }
 }
 
 /// A card with an address and sockets of its own.
@@ -70,6 +66,6 @@ impl<'a, D: Driver> Server<'a, D> {
     /// One bounded round, so that a flood on this card cannot starve the other.
     fn poll(&mut self) {
         echo::serve(&mut self.sockets);
-        poll_within_budget(&mut self.iface, Clock::now().into(), &mut self.nic, &mut self.sockets);
+        poll_within_budget(&mut self.iface, Clock::now(), &mut self.nic, &mut self.sockets);
     }
 }
