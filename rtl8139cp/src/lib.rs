@@ -19,23 +19,25 @@
 //! # }
 //! ```
 //!
+//! The driver is [`Nic`], and most of its methods are those of [`Driver`]. All of `barewire-common`
+//! is here too, such as [`interrupt`] and [`platform`], so this is the only dependency needed.
+//!
 //! # PCI
 //!
-//! Find the card by [`PCI_IDS`] and map BAR 1. Add a [`PciConfig`] as the platform's fourth
+//! Find the card by [`PCI_IDS`] and map its first memory BAR, which is BAR 1. Add a [`PciConfig`] as the platform's fourth
 //! member, and the driver sees to the rest. Without one, first put the card in power state D0 and
 //! turn on memory decoding and **bus mastering**, which firmware often leaves off.
 //!
 //! # Memory
 //!
-//! The default [`Storage`] takes 195 KiB, and the smallest useful one under 16 KiB. DMA memory
+//! The default [`Storage`] takes 195 KiB, and [`SmallStorage`] under 16 KiB. DMA memory
 //! must lie below 4 GiB on the bus, unless [`Config::wide_addresses`] is set. A kernel with its
-//! own allocator uses `Storage::place`:
+//! own allocator uses [`Storage::allocate`]:
 //!
 //! ```
-//! # use rtl8139cp::{Memory, Region, Storage, buffer_size};
+//! # use rtl8139cp::{JumboStorage, Memory, Region};
 //! # fn dma_alloc(len: usize) -> Region { Region::from(vec![0; len].leak()) }
-//! type Jumbo = Storage<32, 32, 65536, { buffer_size(4096) }>;
-//! let memory: Memory = Jumbo::place(dma_alloc(Jumbo::DESCRIPTOR_BYTES), dma_alloc(Jumbo::BUFFER_BYTES));
+//! let memory: Memory = JumboStorage::allocate(dma_alloc);
 //! ```
 //!
 //! A ring holds 64 descriptors at most, so this does not compile:
@@ -53,7 +55,7 @@
 //!
 //! # Features
 //!
-//! `smoltcp` and `large-send`, both on by default, and `defmt`.
+//! `smoltcp` and `large-send`, both on by default, `embassy` and `defmt`.
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::exhaustive_enums, clippy::exhaustive_structs)]
@@ -77,5 +79,5 @@ pub use nic::Nic;
 pub use revision::{MAX_MTU, PCI_IDS, has_descriptors};
 pub use storage::{JumboStorage, Memory, SmallStorage, Storage};
 
-/// The card's memory BAR.
+/// The card's first memory BAR.
 pub type Mmio = platform::Mmio<{ barewire_realtek::internal::registers::WINDOW_SIZE }>;

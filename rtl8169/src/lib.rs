@@ -19,6 +19,9 @@
 //! # }
 //! ```
 //!
+//! The driver is [`Nic`], and most of its methods are those of [`Driver`]. All of `barewire-common`
+//! is here too, such as [`interrupt`] and [`platform`], so this is the only dependency needed.
+//!
 //! # PCI
 //!
 //! Find the card by [`PCI_IDS`] and map its first memory BAR: BAR 1 on PCI, BAR 2 on PCI Express.
@@ -28,6 +31,11 @@
 //! - put the card in power state D0, and turn on memory decoding and **bus mastering**;
 //! - on PCI Express, turn off L0s, L1 and CLKREQ in Link Control;
 //! - for jumbo frames on an 8168B to 8168E, set the read request size to 512 bytes.
+//!
+//! # Memory
+//!
+//! The default [`Storage`] takes 661 KiB, and [`SmallStorage`] under 16 KiB. [`JumboStorage`] serves
+//! any MTU. A kernel with its own allocator uses [`Storage::allocate`].
 //!
 //! # Priority
 //!
@@ -43,7 +51,7 @@
 //!
 //! # Features
 //!
-//! `smoltcp` and `large-send`, both on by default, and `defmt`.
+//! `smoltcp` and `large-send`, both on by default, `embassy` and `defmt`.
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::exhaustive_enums, clippy::exhaustive_structs)]

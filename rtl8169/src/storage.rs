@@ -11,7 +11,7 @@ const MAX_RX_RING: usize = 1024;
 pub(crate) const MAX_TX_RING: usize = 256;
 
 storage! {
-    /// Static DMA memory for one card: 662 KiB by default.
+    /// Static DMA memory for one card: 661 KiB by default.
     ///
     /// | Size | Meaning | Limits |
     /// |---|---|---|

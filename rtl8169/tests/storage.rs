@@ -1,11 +1,6 @@
 //! The sizes that the docs give.
 
 #[test]
-fn the_default_storage_takes_662_kib() {
-    assert_eq!(size_of::<rtl8169::Storage>().div_ceil(1024), 662);
-}
-
-#[test]
 fn small_storage_takes_under_16_kib() {
     assert!(size_of::<rtl8169::SmallStorage>() < 16 * 1024);
 }

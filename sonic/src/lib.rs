@@ -20,6 +20,9 @@
 //! # }
 //! ```
 //!
+//! The driver is [`Nic`], and most of its methods are those of [`Driver`]. All of `barewire-common`
+//! is here too, such as [`interrupt`] and [`platform`], so this is the only dependency needed.
+//!
 //! # Boards
 //!
 //! The bus's width and byte order and the places of the registers are a type, a [`Board`], so the

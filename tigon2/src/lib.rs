@@ -19,6 +19,9 @@
 //! # }
 //! ```
 //!
+//! The driver is [`Nic`], and most of its methods are those of [`Driver`]. All of `barewire-common`
+//! is here too, such as [`interrupt`] and [`platform`], so this is the only dependency needed.
+//!
 //! # Firmware
 //!
 //! The card does nothing without firmware, which nobody may redistribute. Supply Linux's
@@ -26,7 +29,7 @@
 //!
 //! # PCI
 //!
-//! Find the card by [`PCI_IDS`] and map BAR 0. Add a [`PciConfig`] as the platform's fourth
+//! Find the card by [`PCI_IDS`] and map its first memory BAR, which is BAR 0. Add a [`PciConfig`] as the platform's fourth
 //! member, and the driver sees to the rest. Without one, first turn on memory decoding and **bus
 //! mastering**, which firmware often leaves off.
 //!
@@ -34,13 +37,12 @@
 //!
 //! The default [`Storage`] takes 696 KiB and serves an MTU of 1500; [`JumboStorage`] serves up to
 //! 9000. DMA memory may lie anywhere on the bus, but not across a multiple of 4 GiB. A kernel with
-//! its own allocator uses [`Storage::place`]:
+//! its own allocator uses [`Storage::allocate`]:
 //!
 //! ```
 //! # use tigon2::{Memory, Region, Storage};
 //! # fn dma_alloc(len: usize) -> Region { Region::from(vec![0; len].leak()) }
-//! type Small = Storage<16, 128, 32768, 8>;
-//! let memory: Memory = Small::place(dma_alloc(Small::DESCRIPTOR_BYTES), dma_alloc(Small::BUFFER_BYTES));
+//! let memory: Memory = Storage::<16, 128, 32768, 8>::allocate(dma_alloc);
 //! ```
 //!
 //! The standard ring holds 511 buffers at most, so this does not compile:
@@ -97,5 +99,5 @@ pub use statistics::{Statistic, Statistics};
 pub use storage::{JumboStorage, Memory, SmallStorage, Storage, buffer_size};
 pub use tuning::{Burst, Coalescing, Tuning};
 
-/// The card's memory BAR.
+/// The card's first memory BAR.
 pub type Mmio = platform::Mmio<{ registers::WINDOW_SIZE }>;

@@ -240,7 +240,6 @@ fn a_card_without_a_usable_address_is_refused() {
 
 #[test]
 fn storage_has_the_sizes_that_the_chips_pages_give() {
-    use rtl8139cp::buffer_size;
     macro_rules! kib {
         ($($storage:ty),*) => {
             [$((<$storage>::DESCRIPTOR_BYTES + <$storage>::BUFFER_BYTES + 512) / 1024),*]
@@ -248,10 +247,10 @@ fn storage_has_the_sizes_that_the_chips_pages_give() {
     }
     let sizes = kib![
         rtl8139cp::Storage,
-        rtl8139cp::Storage<64, 64, 98304, { buffer_size(4096) }>,
-        rtl8139cp::Storage<4, 4, 6144>,
+        rtl8139cp::JumboStorage,
+        rtl8139cp::SmallStorage,
         rtl8169::Storage,
-        rtl8169::Storage<256, 256, 1048576, { buffer_size(9194) }>
+        rtl8169::JumboStorage, rtl8169::SmallStorage
     ];
-    assert_eq!(sizes, [195, 363, 13, 661, 3409]);
+    assert_eq!(sizes, [195, 363, 11, 661, 3409, 11]);
 }

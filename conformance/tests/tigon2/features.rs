@@ -174,8 +174,8 @@ fn storage_has_the_documented_sizes() {
     type SmallestJumbo = Storage<2, 128, 9088, 1>;
     type WithMini = Storage<256, 256, 262_144, 0, 256>;
     assert_eq!(
-        kib!(Smallest, SmallestJumbo, Storage, JumboStorage, WithMini),
-        [59, 83, 696, 1272, 792]
+        kib!(Smallest, tigon2::SmallStorage, SmallestJumbo, Storage, JumboStorage, WithMini),
+        [59, 63, 83, 696, 1272, 792]
     );
     assert!(size_of::<Storage>() < 697 * 1024);
     let driver = size_of::<tigon2::Nic<(tigon2::Mmio, tigon2::Coherent, tigon2::SpinDelay)>>();

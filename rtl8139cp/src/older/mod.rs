@@ -1,6 +1,6 @@
 //! The RTL8139 A to D and the RTL8100, which have no descriptors. An 8139C+ can work this way too.
 //!
-//! The interface is that of the [crate's own driver](crate::Nic), less the tally. Both kinds of
+//! The names are those of the [crate's own driver](crate::Nic), less the tally. Both kinds of
 //! card have the same PCI id, so choose by [`has_descriptors`](crate::has_descriptors):
 //!
 //! ```no_run
