@@ -27,6 +27,7 @@ pub use crate::error::{Fault, setup_error};
 pub use crate::inspection::inspect_registers;
 pub use crate::interrupt::handle::{Gate, Line};
 pub use crate::limits::new_limits;
+pub use crate::link::new_link;
 pub use crate::memory::arena::Arena;
 pub use crate::memory::block::Block;
 pub use crate::memory::grant::{CACHE_LINE, Grant, Part};

@@ -28,6 +28,7 @@ extern crate std;
 
 #[cfg(feature = "smoltcp")]
 pub mod adapter;
+mod address;
 mod advice;
 mod batch;
 mod checksum;
@@ -55,15 +56,16 @@ mod state;
 mod tick;
 mod time;
 mod transmit;
+mod vlan;
 mod wait;
 
+pub use address::MacAddress;
 pub use advice::Advice;
 pub use batch::Batch;
 pub use config::Config;
 pub use counters::{Counter, Counters};
 pub use driver::{Driver, Halves};
 pub use error::{Error, SendError, SetupError};
-pub use ethernet::{MacAddress, Vlan};
 pub use filter::Filter;
 pub use inspection::{BadRegister, Inspection};
 pub use limits::Limits;
@@ -78,6 +80,7 @@ pub use smoltcp;
 pub use state::State;
 pub use time::Instant;
 pub use transmit::{LargeSendLimits, Offloads, Priority, Transmitter, TxFrame};
+pub use vlan::Vlan;
 
 /// Without the `smoltcp` feature there is no `Device` to implement.
 #[cfg(not(feature = "smoltcp"))]

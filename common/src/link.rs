@@ -50,11 +50,9 @@ pub struct Link {
     pub pause: bool,
 }
 
-impl Link {
-    /// A link at `speed` and `duplex`, with or without pause frames.
-    pub const fn new(speed: Speed, duplex: Duplex, pause: bool) -> Self {
-        Self { speed, duplex, pause }
-    }
+/// A link at `speed` and `duplex`, with or without pause frames.
+pub const fn new_link(speed: Speed, duplex: Duplex, pause: bool) -> Link {
+    Link { speed, duplex, pause }
 }
 
 impl fmt::Display for Link {

@@ -44,15 +44,14 @@ impl Status {
     pub const fn is_running(self) -> bool {
         matches!(self, Self::Running)
     }
-}
 
-impl From<Status> for State {
+    /// What users see.
     #[inline]
-    fn from(status: Status) -> Self {
-        match status {
-            Status::Running => Self::Running,
-            Status::Stopped => Self::Stopped,
-            Status::Failed(fault) => Self::Failed(*fault),
+    pub const fn to_state(self) -> State {
+        match self {
+            Self::Running => State::Running,
+            Self::Stopped => State::Stopped,
+            Self::Failed(fault) => State::Failed(*fault),
         }
     }
 }

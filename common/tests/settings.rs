@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use barewire_common::internal::{check_config, setup_error};
+use barewire_common::internal::{check_config, new_link, setup_error};
 use barewire_common::platform::{MapError, PciId};
 use barewire_common::{
-    Config, Counter, Counters, Duplex, Error, Filter, Instant, Link, MacAddress, SendError, Speed,
-    Vlan,
+    Config, Counter, Counters, Duplex, Error, Filter, Instant, MacAddress, SendError, Speed, Vlan,
 };
 
 const fn group(n: u8) -> MacAddress {
@@ -104,7 +103,7 @@ fn a_configuration_needs_a_stations_address() {
 
 #[test]
 fn links_and_addresses_are_shown_as_people_write_them() {
-    let shown = |speed, duplex, pause| Link::new(speed, duplex, pause).to_string();
+    let shown = |speed, duplex, pause| new_link(speed, duplex, pause).to_string();
     assert_eq!(shown(Speed::Mbps10, Duplex::Half, false), "10 Mb/s half duplex");
     assert_eq!(shown(Speed::Mbps1000, Duplex::Full, true), "1000 Mb/s full duplex, pause frames");
     assert_eq!(format!("{STATION:?}"), "02:00:00:00:0a:ff");

@@ -102,14 +102,14 @@ impl Scenario {
     /// other settings.
     pub fn of_1999() -> Self {
         let tuning = Tuning::new()
-            .with_receive_checksums(false)
-            .with_send_checksums(false)
+            .with_rx_checksums(false)
+            .with_tx_checksums(false)
             .with_one_dma(true)
             .with_write_and_invalidate(true)
             .with_cache_line(Some(32))
             .with_minimum_dma(255)
-            .with_receive_coalescing(Some(Coalescing::new(64, 170)))
-            .with_send_coalescing(Some(Coalescing::new(32, 2000)))
+            .with_rx_coalescing(Some(Coalescing::new(64, 170)))
+            .with_tx_coalescing(Some(Coalescing::new(32, 2000)))
             .with_send_pause(false);
         let usual = Self::with_defaults(bus_of_1999(), 9000);
         Self { tuning, buffers: Buffers::Most, offered: Some(840.0), ..usual }

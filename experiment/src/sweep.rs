@@ -37,7 +37,7 @@ pub fn sweep() -> Result<Vec<Row>> {
 }
 
 fn offload(tuning: Tuning) -> Tuning {
-    tuning.with_one_dma(false).with_receive_checksums(true).with_send_checksums(true)
+    tuning.with_one_dma(false).with_rx_checksums(true).with_tx_checksums(true)
 }
 
 fn pause(tuning: Tuning) -> Tuning {
@@ -48,7 +48,7 @@ fn changes_from_1999() -> Group {
     let then = Scenario::of_1999();
     let bursts = |burst| then.tune(|tuning| tuning.with_write_burst(burst));
     let reports = |frames, micros| {
-        then.tune(|tuning| tuning.with_receive_coalescing(Some(Coalescing::new(frames, micros))))
+        then.tune(|tuning| tuning.with_rx_coalescing(Some(Coalescing::new(frames, micros))))
     };
     let rewards_mwi = then.on(bus_of_1999().write_efficiency(FITTED_WRITE_EFFICIENCY, 1.0));
     let without_mwi = |tuning: Tuning| tuning.with_write_and_invalidate(false);
@@ -66,7 +66,7 @@ fn changes_from_1999() -> Group {
         ("Coalescing: 128 frames, 2 ms", reports(128, 2000)),
         ("64 jumbo buffers, not 255", Scenario { buffers: Buffers::Usual, ..then }),
         ("8 jumbo buffers", Scenario { buffers: Buffers::Few, ..then }),
-        ("Most card memory for receiving", then.tune(|tuning| tuning.with_send_share(0))),
+        ("Most card memory for receiving", then.tune(|tuning| tuning.with_tx_share(0))),
         ("Both DMA channels", then.tune(|tuning| tuning.with_one_dma(false))),
         ("Checksum offload", then.tune(offload)),
         ("Pause frames", then.tune(pause)),

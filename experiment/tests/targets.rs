@@ -5,7 +5,7 @@ use std::time::Duration;
 use barewire_experiment::{Buffers, Row, Scenario, bus_of_1999, plot, same_bridge, table};
 use barewire_models::pci::Bus;
 use tigon2::Statistic::{DmaWriteRingFull, NoMoreRxBDs, NoMoreWrDMADescriptors};
-use tigon2::{Limit, Remedy};
+use tigon2::{Bottleneck, Remedy};
 
 fn on_the_fast_bus(mtu: usize) -> Scenario {
     Scenario::with_defaults(same_bridge(64, Bus::MHZ_66), mtu)
@@ -18,7 +18,7 @@ fn the_1999_settings_lose_about_30_percent_and_the_bus_is_blamed() {
     assert!(outcome.rise(DmaWriteRingFull) > 0);
     assert_eq!(outcome.rise(DmaWriteRingFull), outcome.rise(NoMoreWrDMADescriptors));
     assert_eq!(outcome.rise(NoMoreRxBDs), 0);
-    assert_eq!(outcome.receiver.limit, Limit::Bus);
+    assert_eq!(outcome.receiver.limit, Bottleneck::Bus);
     assert_eq!(outcome.receiver.remedies().next(), Some(Remedy::Pause));
     assert!(outcome.receiver.lost.abs_diff(outcome.lost as u64) < 20, "{}", outcome.receiver);
 }
@@ -27,7 +27,10 @@ fn the_1999_settings_lose_about_30_percent_and_the_bus_is_blamed() {
 fn without_the_fitted_parameter_nothing_is_lost() {
     let outcome = Scenario::of_1999().on(Bus::new(32, Bus::MHZ_33)).run().unwrap();
     assert_eq!((outcome.lost, outcome.rise(DmaWriteRingFull)), (0, 0));
-    assert_eq!((outcome.sender.limit, outcome.receiver.limit), (Limit::Nothing, Limit::Nothing));
+    assert_eq!(
+        (outcome.sender.limit, outcome.receiver.limit),
+        (Bottleneck::Nothing, Bottleneck::Nothing)
+    );
 }
 
 #[test]
@@ -36,7 +39,7 @@ fn the_defaults_send_faster_than_in_1999_if_the_receiver_does_not_pause() {
         let scenario = Scenario::with_defaults(bus_of_1999(), mtu);
         let outcome = scenario.tune(|tuning| tuning.with_send_pause(false)).run().unwrap();
         assert!(outcome.sent_rate() > reported, "{} Mb/s at MTU {mtu}", outcome.sent_rate());
-        assert_eq!(outcome.receiver.limit, Limit::Bus, "at MTU {mtu}");
+        assert_eq!(outcome.receiver.limit, Bottleneck::Bus, "at MTU {mtu}");
     }
 }
 
@@ -52,7 +55,7 @@ fn the_defaults_lose_nothing_on_the_1999_bus_and_fill_it() {
             "{} lost, {share} at MTU {mtu}",
             outcome.lost
         );
-        assert_eq!(outcome.receiver.limit, Limit::Bus, "at MTU {mtu}");
+        assert_eq!(outcome.receiver.limit, Bottleneck::Bus, "at MTU {mtu}");
         assert_eq!(outcome.sender.remedies().next(), Some(Remedy::FasterPartner), "at MTU {mtu}");
     }
 }
@@ -63,7 +66,10 @@ fn the_defaults_fill_the_wire_on_the_fast_bus() {
         let outcome = on_the_fast_bus(mtu).run().unwrap();
         let share = outcome.delivered_rate() / on_the_fast_bus(mtu).line_rate();
         assert!(outcome.lost == 0 && share >= 0.99, "{} lost, {share} at MTU {mtu}", outcome.lost);
-        assert_eq!((outcome.sender.limit, outcome.receiver.limit), (Limit::Wire, Limit::Wire));
+        assert_eq!(
+            (outcome.sender.limit, outcome.receiver.limit),
+            (Bottleneck::Wire, Bottleneck::Wire)
+        );
     }
 }
 
@@ -73,7 +79,7 @@ fn a_host_with_too_few_buffers_is_blamed() {
     (scenario.buffers, scenario.receiver_period) = (Buffers::Few, Duration::from_millis(2));
     let outcome = scenario.run().unwrap();
     assert!(outcome.lost > 0);
-    assert_eq!(outcome.receiver.limit, Limit::HostBuffers);
+    assert_eq!(outcome.receiver.limit, Bottleneck::HostBuffers);
     assert_eq!(outcome.receiver.remedies().next(), Some(Remedy::MoreBuffers));
 }
 
@@ -84,7 +90,11 @@ fn a_sender_on_a_slow_bus_blames_that() {
         scenario.config.mtu = mtu;
         let outcome = scenario.run().unwrap();
         let limits = (outcome.sender.limit, outcome.receiver.limit);
-        assert_eq!((outcome.lost, limits), (0, (Limit::Bus, Limit::Nothing)), "at MTU {mtu}");
+        assert_eq!(
+            (outcome.lost, limits),
+            (0, (Bottleneck::Bus, Bottleneck::Nothing)),
+            "at MTU {mtu}"
+        );
     }
 }
 

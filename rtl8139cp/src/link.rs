@@ -1,6 +1,6 @@
 //! The built-in PHY, whose registers lie in the chip's own window.
 
-use barewire_common::internal::Fault;
+use barewire_common::internal::{Fault, new_link};
 use barewire_common::platform::Platform;
 use barewire_common::{Config, Duplex, Link, Speed};
 use barewire_realtek::internal::{Bus, mii};
@@ -36,5 +36,5 @@ pub(crate) fn read<P: Platform>(bus: &Bus<P>) -> Option<Link> {
     } else {
         (control & mii::BMCR_FULL_DUPLEX != 0, false)
     };
-    Some(Link::new(speed, if full { Duplex::Full } else { Duplex::Half }, full && pause))
+    Some(new_link(speed, if full { Duplex::Full } else { Duplex::Half }, full && pause))
 }

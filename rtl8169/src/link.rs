@@ -1,6 +1,6 @@
 //! The PHY. The MAC follows its speed and duplex by itself.
 
-use barewire_common::internal::Fault;
+use barewire_common::internal::{Fault, new_link};
 use barewire_common::platform::{DelayNs, Platform};
 use barewire_common::{Config, Duplex, Error, Link, Speed};
 use barewire_realtek::internal::{Bus, mii};
@@ -106,7 +106,7 @@ pub(crate) fn read<P: Platform>(bus: &Bus<P>) -> Option<Link> {
         _ => Speed::Mbps10,
     };
     let duplex = if status & PHY_STATUS_FULL_DUPLEX != 0 { Duplex::Full } else { Duplex::Half };
-    Some(Link::new(speed, duplex, status & PHY_STATUS_PAUSE != 0))
+    Some(new_link(speed, duplex, status & PHY_STATUS_PAUSE != 0))
 }
 
 /// [`Quirk::SpeedTuning`]. What the values mean is undocumented.

@@ -1,11 +1,11 @@
 //! The link, which the chip can neither sense nor change, and loopback.
 
-use barewire_common::internal::Fault;
+use barewire_common::internal::{Fault, new_link};
 use barewire_common::{Duplex, Error, Link, LinkMode, Speed};
 
 use crate::registers::RCR_LOOPBACK_SHIFT;
 
-pub(crate) const LINK: Link = Link::new(Speed::Mbps10, Duplex::Half, false);
+pub(crate) const LINK: Link = new_link(Speed::Mbps10, Duplex::Half, false);
 
 pub(crate) const fn check(mode: LinkMode) -> Result<(), Fault> {
     match mode {

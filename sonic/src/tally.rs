@@ -14,11 +14,11 @@ use crate::registers::TALLIES;
 #[non_exhaustive]
 pub struct Tally {
     /// CRCT: frames with a wrong FCS that ended on a byte boundary.
-    pub crc_errors: u64,
+    pub rx_crc_errors: u64,
     /// FAET: frames with a wrong FCS that did not.
-    pub alignment_errors: u64,
+    pub rx_alignment_errors: u64,
     /// MPT: frames lost for want of a buffer or a descriptor, or to a FIFO overrun.
-    pub missed: u64,
+    pub rx_missed: u64,
 }
 
 /// Takes differences, since reading and then clearing would lose the frames in between.
@@ -43,9 +43,9 @@ impl Tallies {
 
     pub(crate) fn update(&mut self, bus: &Bus<impl Registers, impl Board>) -> Result<(), Fault> {
         let [crc, alignment, missed] = self.read(bus)?.map(u64::from);
-        self.total.crc_errors += crc;
-        self.total.alignment_errors += alignment;
-        self.total.missed += missed;
+        self.total.rx_crc_errors += crc;
+        self.total.rx_alignment_errors += alignment;
+        self.total.rx_missed += missed;
         Ok(())
     }
 }

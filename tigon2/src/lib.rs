@@ -89,7 +89,7 @@ mod tuning;
 struct Readme;
 
 pub use barewire_common::*;
-pub use diagnosis::{Diagnosis, Limit, Remedy};
+pub use diagnosis::{Bottleneck, Diagnosis, Remedy};
 pub use eeprom::Eeprom;
 pub use firmware::{Firmware, FirmwareError, Form};
 pub use nic::{Incidents, Nic};

@@ -1,6 +1,6 @@
 //! The link. The firmware runs the PHY or the SerDes, and takes one request for each port.
 
-use barewire_common::internal::Fault;
+use barewire_common::internal::{Fault, new_link};
 use barewire_common::platform::{PciId, Platform};
 use barewire_common::{Duplex, Error, Link, LinkMode, Speed};
 
@@ -97,7 +97,7 @@ pub(crate) fn read<P: Platform>(bus: &Bus<P>, port: Port) -> Link {
     };
     let full = state & FULL_DUPLEX != 0;
     let duplex = if full { Duplex::Full } else { Duplex::Half };
-    Link::new(speed, duplex, full && state & (SEND_PAUSE | OBEY_PAUSE) != 0)
+    new_link(speed, duplex, full && state & (SEND_PAUSE | OBEY_PAUSE) != 0)
 }
 
 /// The gigabit link, by its state alone. The other port's state cannot tell.

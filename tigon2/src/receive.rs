@@ -65,7 +65,7 @@ impl<P: Platform> ReceiveRing<P> {
             source: 0,
             in_long_frame: false,
             unaccounted: 0,
-            trust_checksums: tuning.receive_checksums,
+            trust_checksums: tuning.rx_checksums,
             crowded: if jumbo == 0 { sizes.rx } else { jumbo.min(sizes.rx) } / 2 + 1,
             backlog: 0,
         }

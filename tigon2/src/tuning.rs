@@ -66,7 +66,7 @@ macro_rules! tuning {
         /// # use tigon2::{Burst, Coalescing, Tuning};
         /// let tuning = Tuning::new()
         ///     .with_write_burst(Burst::Bytes256)
-        ///     .with_receive_coalescing(Some(Coalescing::new(64, 170)));
+        ///     .with_rx_coalescing(Some(Coalescing::new(64, 170)));
         /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -107,12 +107,12 @@ tuning! {
     latency_timer, with_latency_timer: Option<u8> = None;
     /// When received frames are reported. The default follows the load and
     /// [`Config::moderation_us`], and delays no lone frame.
-    receive_coalescing, with_receive_coalescing: Option<Coalescing> = None;
+    rx_coalescing, with_rx_coalescing: Option<Coalescing> = None;
     /// When sent frames are reported. The default follows the load too. With any other, the driver
     /// asks for a report sooner when it runs short of room.
-    send_coalescing, with_send_coalescing: Option<Coalescing> = None;
+    tx_coalescing, with_tx_coalescing: Option<Coalescing> = None;
     /// The share of the card's memory that is for sending, in 64ths, below 64. Default 21.
-    send_share, with_send_share: u8 = 21;
+    tx_share, with_tx_share: u8 = 21;
     /// Whether only one DMA channel runs at a time. It needs both checksums off. Default off.
     one_dma, with_one_dma: bool = false;
     /// Whether the card asks its partner to pause when its memory fills, if [`Config::pause`] is
@@ -124,9 +124,9 @@ tuning! {
     ///
     /// The firmware then believes the length in an IPv4 header, and fills a packet that claims too
     /// much with old bytes from its memory. A checksum catches that, but UDP need not have one.
-    receive_checksums, with_receive_checksums: bool = true;
+    rx_checksums, with_rx_checksums: bool = true;
     /// Whether the card sums sent packets, if [`Config::checksum_offload`] is on. Default on.
-    send_checksums, with_send_checksums: bool = true;
+    tx_checksums, with_tx_checksums: bool = true;
     /// How often the card writes its statistics, in milliseconds; 0 is only on request. This is
     /// also its heartbeat. Default 100.
     statistics_ms, with_statistics_ms: u16 = 100;
@@ -139,14 +139,14 @@ impl Tuning {
     pub(crate) fn under(mut self, config: &Config) -> Result<Self, Fault> {
         self.send_pause &= config.pause;
         self.obey_pause &= config.pause;
-        self.receive_checksums &= config.checksum_offload;
-        self.send_checksums &= config.checksum_offload;
-        let coalescing = [self.receive_coalescing, self.send_coalescing];
+        self.rx_checksums &= config.checksum_offload;
+        self.tx_checksums &= config.checksum_offload;
+        let coalescing = [self.rx_coalescing, self.tx_coalescing];
         coalescing.into_iter().flatten().try_for_each(Coalescing::check)?;
-        if self.one_dma && (self.receive_checksums || self.send_checksums) {
+        if self.one_dma && (self.rx_checksums || self.tx_checksums) {
             return Err(&Error::Unsupported("checksum offload with one DMA at a time"));
         }
-        if self.send_share >= 64 {
+        if self.tx_share >= 64 {
             return Err(&Error::Unsupported("a send share above 63"));
         }
         if self.cache_line.is_some_and(|line| !line.is_power_of_two() || !(4..=256).contains(&line))

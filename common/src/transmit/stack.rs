@@ -1,10 +1,10 @@
 //! Sending the frames that a stack writes, with its TCP checksums left to us.
 
 use super::lane::Route;
-use super::{Transmitter, TxQueue, TxRing, Work, checksums};
+use super::{Priority, Transmitter, TxQueue, TxRing, Work, checksums};
 use crate::ethernet::HEADER_LEN;
 use crate::packet::Packet;
-use crate::{Counter, Driver, Transport};
+use crate::{Counter, Driver, Transport, Vlan};
 
 /// smoltcp leaves the unused word of an ICMP error as it finds it. That word ends by here,
 /// and so does a short frame's padding.
@@ -73,4 +73,27 @@ impl<D: Driver> Transmitter<'_, D> {
         }
         self.queue.counters.add(Counter::TxRefused, 1);
     }
+}
+
+impl Priority {
+    /// Whether the rule picks `frame`, which is to leave with the tag `vlan`.
+    fn picks(self, frame: &[u8], vlan: Option<Vlan>) -> bool {
+        match self {
+            Self::Never => false,
+            Self::VlanAtLeast(floor) => vlan.is_some_and(|tag| tag.priority() >= floor),
+            Self::DscpAtLeast(floor) => dscp(frame).is_some_and(|dscp| dscp >= floor),
+            Self::When(rule) => rule(frame),
+        }
+    }
+}
+
+fn dscp(frame: &[u8]) -> Option<u8> {
+    let word = u32::from_be_bytes(*frame.get(HEADER_LEN - 2..)?.first_chunk()?);
+    // IPv6 has its traffic class four bits before IPv4's.
+    let shift = match word >> 16 {
+        0x0800 => 2,
+        0x86dd => 6,
+        _ => return None,
+    };
+    Some((word >> shift) as u8 & 0x3f)
 }

@@ -7,7 +7,7 @@ use std::{ptr, slice};
 
 use barewire_common::internal::{
     Arrival, DriverParts, Gate, Grant, Line, Mark, Outgoing, Part, RxQueue, RxRing, Slot,
-    Transport, TxQueue, TxRing, impl_device, new_limits,
+    Transport, TxQueue, TxRing, impl_device, new_limits, new_link,
 };
 use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::memory::Region;
@@ -252,7 +252,7 @@ impl<const HEADROOM: usize> Driver for Card<HEADROOM> {
 
     fn link(&mut self) -> Result<Option<Link>, Error> {
         self.link_reads += 1;
-        Ok(Some(Link::new(Speed::Mbps100, Duplex::Full, false)))
+        Ok(Some(new_link(Speed::Mbps100, Duplex::Full, false)))
     }
 
     fn filter(&self) -> &Filter {

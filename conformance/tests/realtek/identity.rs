@@ -250,7 +250,8 @@ fn storage_has_the_sizes_that_the_chips_pages_give() {
         rtl8139cp::JumboStorage,
         rtl8139cp::SmallStorage,
         rtl8169::Storage,
-        rtl8169::JumboStorage, rtl8169::SmallStorage
+        rtl8169::JumboStorage,
+        rtl8169::SmallStorage
     ];
     assert_eq!(sizes, [195, 363, 11, 661, 3409, 11]);
 }

@@ -66,7 +66,7 @@ fn the_tallies_count_from_zero_through_a_restart_and_past_sixteen_bits() {
     (0..70_005).for_each(|_| rig.send(frame.clone()));
     rig.idle(Duration::from_secs(5));
     let tally = driver(&mut rig).tally().unwrap();
-    assert_eq!((tally.crc_errors, tally.alignment_errors, tally.missed), (2, 1, 70_000));
+    assert_eq!((tally.rx_crc_errors, tally.rx_alignment_errors, tally.rx_missed), (2, 1, 70_000));
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn the_tally_adds_up_over_its_readings() {
         model(&rig, |card| card.faults.damage.extend([Damage::Crc, Damage::Alignment]));
         (0..2).for_each(|n| assert!(!rig.hears(&inbound(n, 100))));
         let tally = driver(&mut rig).tally().unwrap();
-        assert_eq!([tally.crc_errors, tally.alignment_errors], [round; 2]);
+        assert_eq!([tally.rx_crc_errors, tally.rx_alignment_errors], [round; 2]);
     }
 }
 

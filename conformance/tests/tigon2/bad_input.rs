@@ -66,11 +66,11 @@ fn settings_that_the_firmware_cannot_take_are_named_before_any_access() {
     let tuning = Tuning::new();
     for (tuning, words) in [
         (tuning.with_one_dma(true), "one DMA"),
-        (tuning.with_send_share(64), "send share"),
+        (tuning.with_tx_share(64), "send share"),
         (tuning.with_cache_line(Some(48)), "cache line"),
         (tuning.with_cache_line(Some(512)), "cache line"),
-        (tuning.with_receive_coalescing(Some(Coalescing::new(8, 0))), "without a timer"),
-        (tuning.with_send_coalescing(Some(Coalescing::new(8, u32::MAX))), "over 1 s"),
+        (tuning.with_rx_coalescing(Some(Coalescing::new(8, 0))), "without a timer"),
+        (tuning.with_tx_coalescing(Some(Coalescing::new(8, u32::MAX))), "over 1 s"),
     ] {
         let bench = Tigon::fibre().tuned(|_| tuning).chip().setup().bench();
         assert!(bench.refusal().error.to_string().contains(words), "{tuning:?}");

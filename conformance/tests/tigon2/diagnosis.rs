@@ -8,7 +8,7 @@ use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::{Rig, Size};
 use barewire_models::Frame;
 use barewire_models::pci::Bus;
-use tigon2::{Burst, Diagnosis, Limit, Remedy};
+use tigon2::{Bottleneck, Burst, Diagnosis, Remedy};
 
 const FRAMES: usize = 4000;
 
@@ -18,7 +18,7 @@ fn on_a_slow_bus() -> Tigon {
         .tuned(|tuning| tuning.with_write_burst(Burst::Bytes32).with_read_burst(Burst::Bytes32))
 }
 
-fn diagnose(rig: &mut Rig, traffic: impl FnOnce(&mut Rig)) -> (Limit, Vec<Remedy>, u64) {
+fn diagnose(rig: &mut Rig, traffic: impl FnOnce(&mut Rig)) -> (Bottleneck, Vec<Remedy>, u64) {
     let snapshot = |rig: &mut Rig| {
         rig.service();
         driver(rig).refresh_statistics().unwrap().clone()
@@ -49,7 +49,10 @@ fn blast(rig: &mut Rig) {
 #[test]
 fn light_traffic_has_no_limit() {
     let mut rig = Tigon::fibre().chip().rig();
-    assert_eq!(diagnose(&mut rig, |rig| rig.assert_traffic_flows(50)), (Limit::Nothing, vec![], 0));
+    assert_eq!(
+        diagnose(&mut rig, |rig| rig.assert_traffic_flows(50)),
+        (Bottleneck::Nothing, vec![], 0)
+    );
 }
 
 #[test]
@@ -63,10 +66,13 @@ fn a_slow_bus_is_named_with_checksums_on_or_off() {
         let mut rig = on_a_slow_bus().chip().setup().coherent().config(config).rig();
         let found = diagnose(&mut rig, flood(100));
         assert!(found.2 > 0);
-        assert_eq!(found, (Limit::Bus, remedies, rig.count(Counter::RxMissed)));
+        assert_eq!(found, (Bottleneck::Bus, remedies, rig.count(Counter::RxMissed)));
         rig.received();
         let (limit, remedies, _) = diagnose(&mut rig, blast);
-        assert_eq!((limit, remedies), (Limit::Bus, vec![LongerBursts, FasterSlot, JumboFrames]));
+        assert_eq!(
+            (limit, remedies),
+            (Bottleneck::Bus, vec![LongerBursts, FasterSlot, JumboFrames])
+        );
     }
 }
 
@@ -75,7 +81,10 @@ fn too_few_buffers_are_named_and_the_driver_remembers() {
     let mut rig = Tigon::fibre().chip().setup().coherent().size(Size::Smallest).rig();
     assert_eq!(driver(&mut rig).advice().unwrap().limit, "nothing");
     let (limit, remedies, lost) = diagnose(&mut rig, flood(500));
-    assert_eq!((limit, remedies), (Limit::HostBuffers, vec![Remedy::MoreBuffers, Remedy::Pause]));
+    assert_eq!(
+        (limit, remedies),
+        (Bottleneck::HostBuffers, vec![Remedy::MoreBuffers, Remedy::Pause])
+    );
     assert!(lost > 0);
 
     rig.received();
@@ -91,14 +100,14 @@ fn a_late_host_is_named_although_catching_up_fills_the_write_queue() {
     let mut rig = Tigon::fibre().board(|it| it.bus(bus)).chip().setup().coherent().rig();
     // 256 buffers last 3.1 ms.
     let (limit, _, lost) = diagnose(&mut rig, flood(5000));
-    assert!(limit == Limit::HostBuffers && lost > 0, "{limit:?}, {lost} lost");
+    assert!(limit == Bottleneck::HostBuffers && lost > 0, "{limit:?}, {lost} lost");
 }
 
 #[test]
 fn a_full_wire_is_named_in_either_direction() {
     let bus = Bus::new(64, Bus::MHZ_66);
     let mut rig = Tigon::fibre().board(|it| it.bus(bus)).chip().setup().coherent().rig();
-    let full = (Limit::Wire, vec![Remedy::JumboFrames], 0);
+    let full = (Bottleneck::Wire, vec![Remedy::JumboFrames], 0);
     assert_eq!(diagnose(&mut rig, flood(100)), full);
     assert_eq!(diagnose(&mut rig, blast), full);
 }
@@ -107,5 +116,5 @@ fn a_full_wire_is_named_in_either_direction() {
 fn a_bad_cable_is_named() {
     let mut rig = Tigon::fibre().chip().rig();
     let found = diagnose(&mut rig, |rig| rig.send_frame(Frame::new(inbound(0, 60)).damaged()));
-    assert_eq!(found, (Limit::Wire, vec![Remedy::CheckCable], 0));
+    assert_eq!(found, (Bottleneck::Wire, vec![Remedy::CheckCable], 0));
 }

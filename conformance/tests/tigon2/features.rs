@@ -61,8 +61,8 @@ fn the_settings_of_1999_reach_the_card() {
             .with_write_and_invalidate(true)
             .with_cache_line(Some(32))
             .with_latency_timer(Some(32))
-            .with_receive_coalescing(Some(Coalescing::new(64, 170)))
-            .with_send_coalescing(Some(Coalescing::new(32, 2000)))
+            .with_rx_coalescing(Some(Coalescing::new(64, 170)))
+            .with_tx_coalescing(Some(Coalescing::new(32, 2000)))
             .with_one_dma(true)
             .with_send_pause(false)
     });
@@ -104,7 +104,7 @@ fn coalescing_follows_the_load_with_few_writes_and_no_reads_unless_the_user_has_
     for (chosen, batches, writes) in
         [(None, [1, 16, 1], 2), (Some(Coalescing::new(64, 170)), [64; 3], 0)]
     {
-        let mut rig = Tigon::fibre().tuned(|it| it.with_receive_coalescing(chosen)).chip().rig();
+        let mut rig = Tigon::fibre().tuned(|it| it.with_rx_coalescing(chosen)).chip().rig();
         let (mut seen, mut accesses) = (Vec::new(), Vec::new());
         for frames in [0, 200, 0] {
             (0..frames).for_each(|n| rig.send(inbound(n, 1514)));

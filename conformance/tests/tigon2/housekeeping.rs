@@ -51,11 +51,11 @@ fn the_configuration_overrules_the_tuning_and_one_dma_needs_both_checksums_off()
     let config = Config::new().with_pause(false).with_checksum_offload(false);
     let mut rig = Tigon::fibre().chip().setup().coherent().config(config).rig();
     let it = *driver(&mut rig).tuning();
-    assert_eq!([it.send_pause, it.obey_pause, it.receive_checksums, it.send_checksums], [false; 4]);
+    assert_eq!([it.send_pause, it.obey_pause, it.rx_checksums, it.tx_checksums], [false; 4]);
     assert_eq!(rig.registers().read32(0x648), 0x600c_8000);
     assert!(!rig.nic.link().unwrap().unwrap().pause);
 
-    let chip = Tigon::fibre().tuned(|it| it.with_one_dma(true).with_send_checksums(false)).chip();
+    let chip = Tigon::fibre().tuned(|it| it.with_one_dma(true).with_tx_checksums(false)).chip();
     assert!(matches!(chip.setup().bench().refusal().error, Error::Unsupported(_)));
 }
 
@@ -168,7 +168,7 @@ fn a_sleeper_under_load_gets_a_report_for_each_period_in_either_direction() {
         (None, [0, 33], ([50, 1, 85, 191], 100_000)),
         (Some(Coalescing::new(8, 900)), [3, 33], ([75, 168, 900, 8], 4 * 75)),
     ] {
-        let chip = Tigon::fibre().tuned(|it| it.with_send_coalescing(chosen)).chip();
+        let chip = Tigon::fibre().tuned(|it| it.with_tx_coalescing(chosen)).chip();
         let mut rig = chip.setup().coherent().rig();
         let now = rig.instant().micros() + 100_000;
         rig.nic.service(Instant::from_micros(now));

@@ -241,7 +241,7 @@ fn a_change_of_every_group_waits_for_room_in_the_command_ring() {
 
 #[test]
 fn what_is_read_only_at_the_start_is_never_changed_later() {
-    let mut rig = Tigon::fibre().tuned(|it| it.with_send_share(8)).chip().rig();
+    let mut rig = Tigon::fibre().tuned(|it| it.with_tx_share(8)).chip().rig();
     let trace = rig.bench.trace(|| {
         rig.nic.set_vlan(Some(VLAN)).unwrap();
         rig.nic.set_promiscuous(true).unwrap();
@@ -256,7 +256,7 @@ fn what_is_read_only_at_the_start_is_never_changed_later() {
 #[test]
 fn a_sender_never_depends_on_the_send_timer() {
     let slow = Coalescing::new(500, 1_000_000);
-    let chip = Tigon::fibre().tuned(|it| it.with_send_coalescing(Some(slow))).chip();
+    let chip = Tigon::fibre().tuned(|it| it.with_tx_coalescing(Some(slow))).chip();
     for (size, len) in [(Size::Smallest, 1514), (Size::Usual, 60), (Size::Usual, 1514)] {
         let mut rig = chip.setup().size(size).rig();
         let start = rig.now();
@@ -321,7 +321,7 @@ fn an_overstated_datagram_without_a_checksum_is_caught_only_with_receive_checksu
     // The UDP length agrees, and there is no checksum.
     frame[38..42].copy_from_slice(&[0x03, 0xd4, 0, 0]);
     for (sums, lengths) in [(true, &[1014][..]), (false, &[])] {
-        let mut rig = Tigon::fibre().tuned(|it| it.with_receive_checksums(sums)).chip().rig();
+        let mut rig = Tigon::fibre().tuned(|it| it.with_rx_checksums(sums)).chip().rig();
         rig.send(frame.clone());
         assert_eq!(Vec::from_iter(rig.stack_received().iter().map(Vec::len)), lengths);
         assert_eq!(rig.count(Counter::RxMalformed), u64::from(!sums));

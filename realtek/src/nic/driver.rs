@@ -36,7 +36,7 @@ impl<P: Platform, F: Family> Driver for Core<P, F> {
     }
 
     fn state(&self) -> State {
-        self.state.into()
+        self.state.to_state()
     }
 
     fn service(&mut self, now: Instant) -> Instant {

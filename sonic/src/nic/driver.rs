@@ -36,7 +36,7 @@ impl<P: Platform, B: Board> Driver for Nic<P, B> {
     }
 
     fn state(&self) -> State {
-        self.state.into()
+        self.state.to_state()
     }
 
     fn service(&mut self, now: Instant) -> Instant {
@@ -89,7 +89,7 @@ impl<P: Platform, B: Board> Driver for Nic<P, B> {
             self.rx.ring_mut().suspect(Events::empty());
         }
         let mut counters = self.tx.counters().plus(self.rx.counters());
-        counters.add(Counter::RxMissed, self.tallies.total.missed);
+        counters.add(Counter::RxMissed, self.tallies.total.rx_missed);
         counters.add(Counter::RxOversize, self.rx.ring().oversize);
         counters
     }

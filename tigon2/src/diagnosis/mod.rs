@@ -25,7 +25,7 @@ const SEND_BACKLOG: u64 = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
-pub enum Limit {
+pub enum Bottleneck {
     /// Nothing: the card kept up with what it was given.
     Nothing,
     /// The PCI bus: frames waited in the card, or in the send ring, for DMA.
@@ -37,7 +37,7 @@ pub enum Limit {
     Wire,
 }
 
-impl Limit {
+impl Bottleneck {
     /// The limit's name, in lower case with underscores. Names do not change.
     pub const fn name(self) -> &'static str {
         match self {
@@ -102,7 +102,7 @@ remedies! {
 #[non_exhaustive]
 pub struct Diagnosis {
     /// The limit.
-    pub limit: Limit,
+    pub limit: Bottleneck,
     /// What shows it, as a sentence.
     pub finding: &'static str,
     /// Frames that the card dropped because its memory was full.
@@ -113,7 +113,7 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     pub(crate) const NOTHING: Self = Self {
-        limit: Limit::Nothing,
+        limit: Bottleneck::Nothing,
         finding: "The card kept up with its traffic.",
         lost: 0,
         remedies: 0,
@@ -170,35 +170,35 @@ impl Diagnosis {
 
         if receiving_suffered && host_was_late {
             let finding = "Frames waited in the card because the host had no buffer posted.";
-            found(Limit::HostBuffers, finding, &[(MoreBuffers, true), pause])
+            found(Bottleneck::HostBuffers, finding, &[(MoreBuffers, true), pause])
         } else if receiving_suffered && (writes_queued != 0 || lost != 0) {
             let finding = "Frames arrived faster than the bus could write them to host memory.";
-            let reports = tuning.receive_coalescing;
+            let reports = tuning.rx_coalescing;
             let eager = (
                 FewerReports,
                 reports.is_some_and(|it| it.frames < 4 || (1..20).contains(&it.period_us)),
             );
-            let sums = (ReceiveChecksums, !tuning.receive_checksums);
+            let sums = (ReceiveChecksums, !tuning.rx_checksums);
             let bursts = bursts(tuning.write_burst);
             found(
-                Limit::Bus,
+                Bottleneck::Bus,
                 finding,
                 &[pause, bursts, channels, sums, eager, faster, quieter, longer],
             )
         } else if rise(&[FCSErrors, AlignmentErrors, MacRxPhyDecodeErr, LateCollisions]) != 0 {
-            found(Limit::Wire, "Frames were damaged on the wire.", &[(CheckCable, true)])
+            found(Bottleneck::Wire, "Frames were damaged on the wire.", &[(CheckCable, true)])
         } else if full_in || full_out {
-            found(Limit::Wire, "The wire was full.", &[(FasterLink, mbps < 1000), longer])
+            found(Bottleneck::Wire, "The wire was full.", &[(FasterLink, mbps < 1000), longer])
         } else if rise(&[MacRxFlowControl]) != 0 {
-            found(Limit::Wire, "The link partner sent pause frames.", &[(FasterPartner, true)])
+            found(Bottleneck::Wire, "The link partner sent pause frames.", &[(FasterPartner, true)])
         } else if reads_queued > sends_waited || sends_backed_up {
             let finding =
                 "Frames were queued faster than the bus could read them from host memory.";
             let bursts = bursts(tuning.read_burst);
-            found(Limit::Bus, finding, &[bursts, channels, faster, quieter, longer])
+            found(Bottleneck::Bus, finding, &[bursts, channels, faster, quieter, longer])
         } else if sends_waited != 0 {
             let finding = "Frames waited in the card for the wire.";
-            found(Limit::Wire, finding, &[(FasterLink, mbps < 1000), longer])
+            found(Bottleneck::Wire, finding, &[(FasterLink, mbps < 1000), longer])
         } else {
             Self::NOTHING
         }

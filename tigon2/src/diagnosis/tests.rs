@@ -5,10 +5,11 @@ extern crate std;
 use std::string::ToString;
 use std::vec::Vec;
 
-use barewire_common::{Duplex, Instant, Link, Speed};
+use barewire_common::internal::new_link;
+use barewire_common::{Duplex, Instant, Speed};
 
 use super::Remedy::*;
-use super::{Circumstances, Diagnosis, Limit, Remedy};
+use super::{Bottleneck, Circumstances, Diagnosis, Remedy};
 use crate::Statistic::{self, *};
 use crate::{Burst, Coalescing, Slot, Statistics, Tuning};
 
@@ -28,7 +29,7 @@ fn diagnose(rises: Rises<'_>, change: impl FnOnce(&mut Circumstances)) -> Diagno
     earlier.circumstances.backlog = 1000;
     later.circumstances = Circumstances {
         slot: Slot { wide: true, fast: true },
-        link: Some(Link::new(Speed::Mbps1000, Duplex::Full, false)),
+        link: Some(new_link(Speed::Mbps1000, Duplex::Full, false)),
         jumbo: true,
         tuning: Tuning::new(),
         backlog: 1000,
@@ -43,22 +44,26 @@ fn remedies(rises: Rises<'_>, change: impl FnOnce(&mut Circumstances)) -> Vec<Re
 
 #[test]
 fn each_counter_points_at_its_limit() {
-    let cases: [(Rises<'_>, Limit, &str); 15] = [
-        (&[(HCInOctets, FULL - 1)], Limit::Nothing, "kept up"),
-        (&[(HCInOctets, FULL - 20), (HCInUcastPkts, 1)], Limit::Wire, "was full"),
-        (&[(HCOutOctets, FULL)], Limit::Wire, "was full"),
-        (&[(DmaWriteRingFull, 1)], Limit::Bus, "write them"),
-        (&[(MacRxDropSpace, 1)], Limit::Bus, "write them"),
-        (&[(HCInOctets, FULL), (DmaWrOverrun, 1)], Limit::Wire, "was full"),
-        (&[(HCInOctets, FULL), (InDiscards, 1)], Limit::Bus, "write them"),
-        (&[(NoMoreRxBDs, 1)], Limit::HostBuffers, "no buffer"),
-        (&[(MacRxFlowControl, 1)], Limit::Wire, "pause frames"),
-        (&[(DmaReadRingFull, 3), (TxMacDescrRingFull, 2)], Limit::Bus, "read them"),
-        (&[(DmaReadRingFull, 2), (TxMacDescrRingFull, 2)], Limit::Wire, "for the wire"),
-        (&[(SendBDs, 4), (HCOutOctets, 1)], Limit::Bus, "read them"),
-        (&[(SendBDs, 3), (HCOutOctets, 1)], Limit::Nothing, "kept up"),
-        (&[(SendBDs, 4)], Limit::Nothing, "kept up"),
-        (&[(SendBDs, 4), (HCOutOctets, 1), (TxMacDescrRingFull, 1)], Limit::Wire, "for the wire"),
+    let cases: [(Rises<'_>, Bottleneck, &str); 15] = [
+        (&[(HCInOctets, FULL - 1)], Bottleneck::Nothing, "kept up"),
+        (&[(HCInOctets, FULL - 20), (HCInUcastPkts, 1)], Bottleneck::Wire, "was full"),
+        (&[(HCOutOctets, FULL)], Bottleneck::Wire, "was full"),
+        (&[(DmaWriteRingFull, 1)], Bottleneck::Bus, "write them"),
+        (&[(MacRxDropSpace, 1)], Bottleneck::Bus, "write them"),
+        (&[(HCInOctets, FULL), (DmaWrOverrun, 1)], Bottleneck::Wire, "was full"),
+        (&[(HCInOctets, FULL), (InDiscards, 1)], Bottleneck::Bus, "write them"),
+        (&[(NoMoreRxBDs, 1)], Bottleneck::HostBuffers, "no buffer"),
+        (&[(MacRxFlowControl, 1)], Bottleneck::Wire, "pause frames"),
+        (&[(DmaReadRingFull, 3), (TxMacDescrRingFull, 2)], Bottleneck::Bus, "read them"),
+        (&[(DmaReadRingFull, 2), (TxMacDescrRingFull, 2)], Bottleneck::Wire, "for the wire"),
+        (&[(SendBDs, 4), (HCOutOctets, 1)], Bottleneck::Bus, "read them"),
+        (&[(SendBDs, 3), (HCOutOctets, 1)], Bottleneck::Nothing, "kept up"),
+        (&[(SendBDs, 4)], Bottleneck::Nothing, "kept up"),
+        (
+            &[(SendBDs, 4), (HCOutOctets, 1), (TxMacDescrRingFull, 1)],
+            Bottleneck::Wire,
+            "for the wire",
+        ),
     ];
     for (rises, limit, words) in cases {
         let found = diagnose(rises, |_| ());
@@ -70,7 +75,7 @@ fn each_counter_points_at_its_limit() {
 #[test]
 fn a_late_host_explains_four_full_queues_for_each_frame_of_its_backlog() {
     for (no_buffer, queued, limit) in
-        [(2, 41, Limit::HostBuffers), (2, 42, Limit::Bus), (0, 1, Limit::Bus)]
+        [(2, 41, Bottleneck::HostBuffers), (2, 42, Bottleneck::Bus), (0, 1, Bottleneck::Bus)]
     {
         let rises = [(NoMoreRxBDs, no_buffer), (DmaWriteRingFull, queued)];
         assert_eq!(diagnose(&rises, |it| it.backlog += 10).limit, limit);
@@ -80,15 +85,14 @@ fn a_late_host_explains_four_full_queues_for_each_frame_of_its_backlog() {
 #[test]
 fn a_remedy_is_given_only_where_it_is_not_already_so() {
     let (tuning, slow_bus) = (Tuning::new(), [(DmaWriteRingFull, 1)]);
-    let reports =
-        |frames, micros| tuning.with_receive_coalescing(Some(Coalescing::new(frames, micros)));
+    let reports = |frames, micros| tuning.with_rx_coalescing(Some(Coalescing::new(frames, micros)));
     for (tuning, remedy) in [
         (tuning, None),
         (tuning.with_write_burst(Burst::Bytes1024), Some(LongerBursts)),
         (tuning.with_latency_timer(Some(63)), Some(LongerBursts)),
         (tuning.with_latency_timer(Some(64)), None),
         (tuning.with_one_dma(true), Some(BothDmaChannels)),
-        (tuning.with_receive_checksums(false), Some(ReceiveChecksums)),
+        (tuning.with_rx_checksums(false), Some(ReceiveChecksums)),
         (reports(3, 20), Some(FewerReports)),
         (reports(4, 19), Some(FewerReports)),
         (reports(4, 20), None),
@@ -98,7 +102,7 @@ fn a_remedy_is_given_only_where_it_is_not_already_so() {
     }
     assert_eq!(remedies(&slow_bus, |it| it.slot.fast = false), [FasterSlot]);
     for wire in [[(HCOutOctets, FULL)], [(TxMacDescrRingFull, 1)]] {
-        let slow = Some(Link::new(Speed::Mbps100, Duplex::Full, false));
+        let slow = Some(new_link(Speed::Mbps100, Duplex::Full, false));
         assert_eq!(remedies(&wire, |it| it.link = slow), [FasterLink]);
         assert_eq!(remedies(&wire, |it| it.jumbo = false), [JumboFrames]);
     }

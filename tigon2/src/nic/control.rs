@@ -99,7 +99,7 @@ impl<P: Platform> Nic<P> {
         bus.write_pair(INFORMATION_BLOCK, bus_words(self.information.0.bus_address()));
         bus.write(MODE, MODE_BASE | MODE_NO_JUMBO_SPILL | order | channels);
         bus.write_pair(DMA_CONFIG, [DMA_THRESHOLD_8_WORDS; 2]);
-        bus.write(SEND_SHARE, tuning.send_share.into());
+        bus.write(SEND_SHARE, tuning.tx_share.into());
         bus.write(LARGEST_FRAME, (self.config.mtu + HEADER_LEN + TAG_LEN) as u32);
         self.write_statistics_period(tuning.statistics_ms);
         link::request(bus, self.config.link_mode, self.loopback, tuning);
@@ -110,7 +110,7 @@ impl<P: Platform> Nic<P> {
         let (rx, [(tx, _), _]) = (self.rx.ring_mut(), self.tx.lanes());
         let indices =
             [&self.events.producer, &rx.producer, &tx.consumer].map(|it| it.bus_address());
-        let send = tx.rewind(self.tuning.send_checksums);
+        let send = tx.rewind(self.tuning.tx_checksums);
         self.information.fill(self.events.rewind(), send, rx.fill(), indices);
     }
 

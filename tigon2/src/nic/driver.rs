@@ -36,7 +36,7 @@ impl<P: Platform> Driver for Nic<P> {
     }
 
     fn state(&self) -> State {
-        self.state.into()
+        self.state.to_state()
     }
 
     fn service(&mut self, now: Instant) -> Instant {

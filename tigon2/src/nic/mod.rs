@@ -101,7 +101,7 @@ impl<P: Platform> Nic<P> {
         let rx = ReceiveRing::new(bus.registers.clone(), &dma, sizes, &config, &tuning);
         let tx = |slots| TransmitRing::new(bus.registers.clone(), &dma, slots, sizes.arena);
         let mut offloads = Offloads::default();
-        offloads.ipv4_checksum = tuning.send_checksums;
+        offloads.ipv4_checksum = tuning.tx_checksums;
         let mut nic = Self {
             rx: RxQueue::new(rx, &config),
             tx: TxQueue::new(tx(sizes.tx), tx(0), &dma, offloads, &config),
@@ -252,7 +252,7 @@ impl<P: Platform> Nic<P> {
         send: Option<Coalescing>,
     ) -> Result<(), Error> {
         [receive, send].into_iter().flatten().try_for_each(Coalescing::check)?;
-        (self.tuning.receive_coalescing, self.tuning.send_coalescing) = (receive, send);
+        (self.tuning.rx_coalescing, self.tuning.tx_coalescing) = (receive, send);
         self.apply(|nic| {
             nic.write_coalescing();
             Ok(())

@@ -131,13 +131,13 @@ impl<P: Platform> Nic<P> {
         let Moderation { receive, send, written } = &mut self.moderation;
         // The timer runs on under a light load, for the last frames of a heavy one.
         let micros = receive.period_us.clamp(STEP_US, POLLED_RECEIVE.period_us);
-        let receive = self.tuning.receive_coalescing.unwrap_or(match receive.load {
+        let receive = self.tuning.rx_coalescing.unwrap_or(match receive.load {
             Load::Light => Coalescing::new(1, micros),
             Load::Polled => Coalescing::new(POLLED_RECEIVE.frames.min(receive.batch), micros),
             Load::Slept => receive.by_timer(),
         });
-        let is_paced = self.tuning.send_coalescing.is_none() && send.load == Load::Slept;
-        let usual = self.tuning.send_coalescing.unwrap_or(USUAL_SEND);
+        let is_paced = self.tuning.tx_coalescing.is_none() && send.load == Load::Slept;
+        let usual = self.tuning.tx_coalescing.unwrap_or(USUAL_SEND);
         let send = if is_paced { send.by_timer() } else { usual };
         let [(tx, _), _] = self.tx.lanes();
         tx.asks_for_reports = !is_paced;

@@ -8,7 +8,7 @@ use super::Nic;
 use crate::registers::STATISTICS_TICKS;
 use crate::statistics::Circumstances;
 use crate::storage::STANDARD_MTU;
-use crate::{Diagnosis, Limit, Remedy, Statistic, Statistics};
+use crate::{Bottleneck, Diagnosis, Remedy, Statistic, Statistics};
 
 const STATISTICS: Wait = Wait::new("the statistics", 50, 20_000);
 /// How much time the driver's own diagnosis covers.
@@ -105,7 +105,7 @@ impl<P: Platform> Nic<P> {
 
         if now.micros_since(monitor.window_start.taken) >= WINDOW_US {
             let diagnosis = Diagnosis::between(&monitor.window_start, latest);
-            if diagnosis.limit != Limit::Nothing {
+            if diagnosis.limit != Bottleneck::Nothing {
                 monitor.finding = Some((diagnosis, now));
             }
             monitor.window_start = latest.clone();

@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
+use barewire_common::internal::new_link;
 use barewire_common::{Advice, Counter, Counters, Duplex, Link, MacAddress, Speed};
 use etherparse::defrag::IpDefragPool;
 use etherparse::{IpNumber, SlicedPacket};
@@ -17,7 +18,7 @@ use crate::server::{FULL_MEMORY, Identity, Server, Tables};
 pub(super) const SERVER6: Ipv6Addr = Ipv6Addr::new(0xfe80, 0, 0, 0, 0, 0xff, 0xfe00, 2);
 pub(super) const CLIENT6: Ipv6Addr = Ipv6Addr::new(0xfe80, 0, 0, 0, 0, 0, 0, 1);
 pub(super) const BOTH: [IpAddress; 2] = [IpAddress::Ipv4(SERVER), IpAddress::Ipv6(SERVER6)];
-pub(super) const LINK: Link = Link::new(Speed::Mbps100, Duplex::Full, false);
+pub(super) const LINK: Link = new_link(Speed::Mbps100, Duplex::Full, false);
 pub(super) const RING_FRAMES: usize = 32;
 
 pub(super) struct Lab {
