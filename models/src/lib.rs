@@ -43,7 +43,7 @@ mod wire;
 
 pub use card::Card;
 pub use ethernet::{pause_frame, pause_quanta};
-pub use host::Harness;
+pub use host::harness::Harness;
 pub use link::{Abilities, Link, Speed};
 pub use time::Time;
 pub use violation::{Rule, Violation};

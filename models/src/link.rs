@@ -7,20 +7,20 @@ use bitflags::bitflags;
 #[non_exhaustive]
 pub enum Speed {
     /// 10 Mb/s.
-    Ten,
+    Mbps10,
     /// 100 Mb/s.
-    Hundred,
+    Mbps100,
     /// 1000 Mb/s.
-    Gigabit,
+    Mbps1000,
 }
 
 impl Speed {
     /// The rate in bits per second.
     pub const fn bits_per_second(self) -> u64 {
         match self {
-            Self::Ten => 10_000_000,
-            Self::Hundred => 100_000_000,
-            Self::Gigabit => 1_000_000_000,
+            Self::Mbps10 => 10_000_000,
+            Self::Mbps100 => 100_000_000,
+            Self::Mbps1000 => 1_000_000_000,
         }
     }
 }
@@ -57,12 +57,12 @@ bitflags! {
 
 /// Best first.
 const MODES: [(Abilities, Speed, bool); 6] = [
-    (Abilities::GIGABIT_FULL, Speed::Gigabit, true),
-    (Abilities::GIGABIT_HALF, Speed::Gigabit, false),
-    (Abilities::HUNDRED_FULL, Speed::Hundred, true),
-    (Abilities::HUNDRED_HALF, Speed::Hundred, false),
-    (Abilities::TEN_FULL, Speed::Ten, true),
-    (Abilities::TEN_HALF, Speed::Ten, false),
+    (Abilities::GIGABIT_FULL, Speed::Mbps1000, true),
+    (Abilities::GIGABIT_HALF, Speed::Mbps1000, false),
+    (Abilities::HUNDRED_FULL, Speed::Mbps100, true),
+    (Abilities::HUNDRED_HALF, Speed::Mbps100, false),
+    (Abilities::TEN_FULL, Speed::Mbps10, true),
+    (Abilities::TEN_HALF, Speed::Mbps10, false),
 ];
 
 impl Abilities {

@@ -178,9 +178,9 @@ impl Phy {
             );
         }
         let speed = match self.control & (SPEED_100 | SPEED_1000) {
-            SPEED_1000 if self.traits.gigabit => Speed::Gigabit,
-            0 | SPEED_1000 => Speed::Ten,
-            _ => Speed::Hundred,
+            SPEED_1000 if self.traits.gigabit => Speed::Mbps1000,
+            0 | SPEED_1000 => Speed::Mbps10,
+            _ => Speed::Mbps100,
         };
         Abilities::forced(speed, self.control & FULL_DUPLEX != 0)
     }

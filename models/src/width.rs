@@ -3,6 +3,7 @@
 /// The width of a bus access.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum Width {
     /// 8 bits.
     Byte = 1,

@@ -128,6 +128,5 @@ pub(super) fn tcp_gets_through_a_lossy_wire(chip: &Chip) {
     for from in [End::Peer, End::Ours] {
         net.transfer(connection, from, 120_000);
     }
-    let (to_card, from_card) = net.rig.frames_lost();
-    assert!(to_card > 0 && from_card > 0);
+    assert!(net.rig.frames_lost_to_card() > 0 && net.rig.frames_lost_from_card() > 0);
 }

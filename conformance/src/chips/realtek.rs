@@ -1,9 +1,7 @@
 //! How the Realtek drivers join the suite.
 
 use barewire_common::{Config, Duplex, Speed};
-use barewire_models::realtek::{
-    Assumptions, Builder, Errata, Faults, Realtek, Revision, TransmitError,
-};
+use barewire_models::realtek::{Assumptions, Builder, Errata, Faults, Mishap, Realtek, Revision};
 use rtl8139cp::{buffer_size, older};
 
 use crate::{Allocator, Claims, Fault, Platform, Reach, Refusal, Size, Subject};
@@ -98,7 +96,7 @@ macro_rules! realtek_card {
 }
 
 fn inject(card: &mut Realtek, fault: Fault) {
-    use TransmitError::*;
+    use Mishap::*;
     let faults = &mut card.faults;
     match fault {
         Fault::Cured => *faults = Faults::default(),
@@ -111,10 +109,10 @@ fn inject(card: &mut Realtek, fault: Fault) {
         Fault::HungTransmitter => faults.transmitter_hung = true,
         Fault::WillNotStop => faults.will_not_stop = true,
         Fault::Garbage(word) => faults.receive_status.push_back(word),
-        Fault::Underrun => faults.transmit_errors.push_back(Underrun),
+        Fault::Underrun => faults.mishaps.push_back(Underrun),
         Fault::Mishap(n) => {
             match [Underrun, LateCollision, LinkFailure, ExcessCollisions].get(usize::from(n % 5)) {
-                Some(&error) => faults.transmit_errors.push_back(error),
+                Some(&error) => faults.mishaps.push_back(error),
                 None => faults.no_transmit_interrupts = true,
             }
         }

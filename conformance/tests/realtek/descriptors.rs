@@ -7,8 +7,8 @@ use barewire_common::{Checksums, Counter, Error, MacAddress};
 use barewire_conformance::frames::{addressed_to, inbound, outbound};
 use barewire_conformance::packets::{End, Ip, Protocol, corrupted, packet};
 use barewire_conformance::{Fault, Size};
+use barewire_models::realtek::Mishap;
 use barewire_models::realtek::Revision::*;
-use barewire_models::realtek::TransmitError;
 use barewire_models::{Frame, Width};
 
 use crate::cards::{MAR, card, chip, every_chip, peek, tally};
@@ -85,9 +85,9 @@ fn a_chip_that_says_nothing_of_a_checksum_is_not_taken_to_have_verified_it() {
 #[test]
 fn the_8139_names_each_transmit_error() {
     let mut rig = chip(Rtl8139CPlus).rig();
-    use TransmitError::*;
+    use Mishap::*;
     let errors = [Underrun, LateCollision, ExcessCollisions, LinkFailure];
-    card(&rig, |card| card.faults.transmit_errors.extend(errors));
+    card(&rig, |card| card.faults.mishaps.extend(errors));
     (0..5).for_each(|n| assert!(rig.nic.send(&outbound(n, 100)).is_ok()));
     assert_eq!(rig.sent(), [outbound(4, 100)]);
     let counted =

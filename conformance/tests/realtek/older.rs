@@ -9,7 +9,7 @@ use barewire_conformance::frames::{PEERS, addressed_to, inbound, outbound};
 use barewire_conformance::{Chip, Fault, Rig, Size};
 use barewire_models::Width;
 use barewire_models::realtek::Revision::*;
-use barewire_models::realtek::{Assumptions, Errata, Realtek, TransmitError};
+use barewire_models::realtek::{Assumptions, Errata, Mishap, Realtek};
 use rtl8139cp::{has_descriptors, older};
 
 use crate::cards::{TCR, card, chip, chip_of, peek};
@@ -262,13 +262,13 @@ fn a_stop_counts_more_short_frames_than_the_ring_claims_to_hold() {
 #[test]
 fn each_kind_of_abort_wakes_a_sleeper_and_restarts_the_chip() {
     for (error, cause) in [
-        (TransmitError::ExcessCollisions, Counter::TxCollision),
-        (TransmitError::LateCollision, Counter::TxCollision),
-        (TransmitError::LinkFailure, Counter::TxCarrierLost),
+        (Mishap::ExcessCollisions, Counter::TxCollision),
+        (Mishap::LateCollision, Counter::TxCollision),
+        (Mishap::LinkFailure, Counter::TxCarrierLost),
     ] {
         let mut rig = chip(Rtl8139D).rig();
         let config = peek(&rig, TCR, Width::Dword) & 0x0307_0fff;
-        card(&rig, |card| card.faults.transmit_errors.push_back(error));
+        card(&rig, |card| card.faults.mishaps.push_back(error));
         rig.service();
         assert!(rig.nic.arm_interrupts());
         (0..2).for_each(|n| assert!(rig.nic.send(&outbound(n, 200)).is_ok()));
@@ -287,7 +287,7 @@ fn each_kind_of_abort_wakes_a_sleeper_and_restarts_the_chip() {
 fn housekeeping_finds_an_abort_while_frames_keep_arriving() {
     let mut rig = chip(Rtl8139D).rig();
     rig.service();
-    card(&rig, |card| card.faults.transmit_errors.push_back(TransmitError::LateCollision));
+    card(&rig, |card| card.faults.mishaps.push_back(Mishap::LateCollision));
     rig.nic.send(&outbound(0, 200)).unwrap();
     assert!(rig.hears(&inbound(0, 60)));
     rig.advance(Duration::from_millis(100));

@@ -7,7 +7,7 @@ use barewire_conformance::packets::{End, Ip, Protocol, packet};
 use barewire_models::Width::Dword;
 use barewire_models::host::Access;
 use barewire_models::realtek::Revision::*;
-use barewire_models::realtek::{Errata, Realtek, TransmitError};
+use barewire_models::realtek::{Errata, Mishap, Realtek};
 
 use crate::cards::{card, chip, chip_of, peek, small, tally};
 
@@ -85,7 +85,7 @@ fn each_header_of_the_older_8139_is_counted_under_its_cause() {
 fn an_abort_is_judged_by_its_own_slot() {
     let mut rig = small(&chip(Rtl8139D)).rig();
     rig.assert_traffic_flows(1);
-    card(&rig, |card| card.faults.transmit_errors.push_back(TransmitError::LateCollision));
+    card(&rig, |card| card.faults.mishaps.push_back(Mishap::LateCollision));
     rig.nic.send(&outbound(0, 60)).unwrap();
     rig.settle();
     assert_eq!(rig.losses(), [(Counter::TxCollision, 1)]);

@@ -20,7 +20,7 @@ fn only_a_magic_packet_wakes_the_machine_even_after_the_driver_has_gone() {
             let Rig { nic, bench } = rig;
             drop(nic);
             let speed = bench.wait_for_link().unwrap().speed;
-            assert_eq!(speed, barewire_models::Speed::Hundred, "{revision}");
+            assert_eq!(speed, barewire_models::Speed::Mbps100, "{revision}");
             bench.deliver(addressed_to(to));
             bench.deliver(magic_packet(to, PEERS));
             assert!(!bench.wakes_host(), "{revision}");

@@ -23,7 +23,7 @@ use crate::{Abilities, Card, Content, Frame, Link, Memory, Time, Violation, Widt
 
 const LINK_PATIENCE: Duration = Duration::from_secs(10);
 
-/// A way to a [`Harness`](super::Harness)'s machine. Clones lead to the same one.
+/// A way to a [`Harness`](crate::Harness)'s machine. Clones lead to the same one.
 pub struct Handle<C> {
     seat: Seat,
     card: PhantomData<C>,
@@ -243,10 +243,14 @@ impl<C> Handle<C> {
         std::mem::take(&mut self.machine().far_end.pauses)
     }
 
-    /// How many frames the wire has lost: on their way to the card, and on their way from it.
-    pub fn frames_lost(&self) -> (u64, u64) {
-        let machine = self.machine();
-        (machine.to_card.lost, machine.from_card.lost)
+    /// How many frames the wire has lost on their way to the card.
+    pub fn frames_lost_to_card(&self) -> u64 {
+        self.machine().to_card.lost
+    }
+
+    /// How many frames the wire has lost on their way from the card.
+    pub fn frames_lost_from_card(&self) -> u64 {
+        self.machine().from_card.lost
     }
 
     /// Pulls the cable, or plugs it in again. The link returns after negotiation.
@@ -300,6 +304,7 @@ impl<C> Handle<C> {
     }
 
     /// The host addresses that the driver has mapped and not unmapped.
+    #[doc(hidden)]
     pub fn mapped(&self) -> Vec<Range<usize>> {
         self.machine().memory.mapped()
     }

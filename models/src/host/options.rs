@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Harness, Hazards};
+use super::Hazards;
+use crate::Harness;
 use crate::pci::FirmwareState;
 use crate::{Abilities, Card, Wire};
 

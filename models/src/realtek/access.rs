@@ -39,6 +39,7 @@ impl Realtek {
     ///
     /// # Panics
     /// If the access lies beyond the 256 bytes of registers.
+    #[doc(hidden)]
     pub fn peek(&self, offset: usize, width: Width) -> u32 {
         let Some(placed) = self.registers.find(offset, width) else {
             return width.load(&self.registers.unnamed, offset);
@@ -51,6 +52,7 @@ impl Realtek {
     ///
     /// # Panics
     /// If the access lies beyond the 256 bytes of registers.
+    #[doc(hidden)]
     pub fn preset(&mut self, offset: usize, width: Width, value: u32) {
         let Some(placed) = self.registers.find(offset, width) else {
             return width.store(&mut self.registers.unnamed, offset, value);
@@ -140,7 +142,7 @@ impl Realtek {
                 let link = self.phy.link();
                 stored & (OBEY_PAUSE | SEND_PAUSE)
                     | when(link.is_none(), 1 << 2)
-                    | when(link.is_none_or(|link| link.speed == Speed::Ten), 1 << 3)
+                    | when(link.is_none_or(|link| link.speed == Speed::Mbps10), 1 << 3)
                     | when(now < self.transmitter.paused_until, 1 << 0)
                     | when(self.receiver.pause_renewal.is_some(), 1 << 1)
             }

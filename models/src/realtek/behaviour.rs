@@ -72,6 +72,7 @@ bitflags! {
     /// Behaviour that no source settles. The defaults are whichever answer is harder on a driver,
     /// unless Linux relies on the other.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[doc(hidden)]
     pub struct Assumptions: u32 {
         /// TCP and UDP checksum offload, and IPv6 large send, start from the pseudo-header sum
         /// that the driver left in the checksum field. On by default.
@@ -187,7 +188,7 @@ pub struct Faults {
     /// descriptors, the next frames get them as their headers.
     pub receive_status: VecDeque<u32>,
     /// The next frames fail to leave, with these errors.
-    pub transmit_errors: VecDeque<TransmitError>,
+    pub mishaps: VecDeque<Mishap>,
 }
 
 /// Why a frame did not leave. Every part counts it in the tally and raises TER; only the 8139C+
@@ -195,7 +196,7 @@ pub struct Faults {
 /// abort is cleared, unless it was an underrun.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum TransmitError {
+pub enum Mishap {
     /// The FIFO ran dry.
     Underrun,
     /// A collision came after the slot time.

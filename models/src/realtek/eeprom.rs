@@ -65,6 +65,7 @@ impl EepromPins {
 
 impl Realtek {
     /// The EEPROM's words, to look at or to change. Empty if there is none.
+    #[doc(hidden)]
     pub fn eeprom_words(&mut self) -> &mut [u16] {
         self.eeprom.part.as_mut().map_or(&mut [], |part| &mut part.words)
     }

@@ -75,11 +75,11 @@ impl Realtek {
     }
 
     fn moderation_unit(&self) -> Duration {
-        let nanos = match self.phy.link().map_or(Speed::Gigabit, |link| link.speed) {
-            Speed::Ten => 40_960,
-            Speed::Hundred => 2_560,
-            Speed::Gigabit if self.traits.era == Era::Pci => 320,
-            Speed::Gigabit => 5_000,
+        let nanos = match self.phy.link().map_or(Speed::Mbps1000, |link| link.speed) {
+            Speed::Mbps10 => 40_960,
+            Speed::Mbps100 => 2_560,
+            Speed::Mbps1000 if self.traits.era == Era::Pci => 320,
+            Speed::Mbps1000 => 5_000,
         };
         Duration::from_nanos(
             nanos * [1, 8, 16, 32][self.registers[Register::CPlusCommand] as usize & 3],

@@ -22,7 +22,7 @@ mod verdict;
 mod wake;
 mod windows;
 
-pub use behaviour::{Assumptions, Errata, Faults, Timing, TransmitError};
+pub use behaviour::{Assumptions, Errata, Faults, Mishap, Timing};
 pub use builder::Builder;
 pub use eeprom::Eeprom;
 pub use revision::{Revision, UnknownRevision};

@@ -134,6 +134,7 @@ impl Realtek {
     }
 
     /// Counts frames as missed, so that a test need not send enough of them to wrap a counter.
+    #[doc(hidden)]
     pub fn count_missed(&mut self, frames: u32) {
         self.tally.missed += u64::from(frames);
         self.tally.receive_errors += u64::from(frames);

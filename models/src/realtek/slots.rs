@@ -2,7 +2,7 @@
 
 use super::map::{Register, event};
 use super::ring::Queue;
-use super::{Realtek, TransmitError};
+use super::{Mishap, Realtek};
 use crate::{Content, Context, Rule, Speed, Time};
 
 const LENGTH: u32 = 0x1fff;
@@ -111,16 +111,16 @@ impl Realtek {
         let address = self.registers[Register::SLOT_ADDRESSES[slot]];
         cx.dma_read(address.into(), &mut frame, Content::Frame)?;
         self.slots.status[slot] |= FETCHED;
-        self.slots.leaving = Some(match self.faults.transmit_errors.pop_front() {
-            Some(TransmitError::Underrun) => UNDERRUN,
-            Some(TransmitError::LateCollision) => ABORTED | LATE_COLLISION,
-            Some(TransmitError::LinkFailure) => ABORTED | NO_CARRIER,
-            Some(TransmitError::ExcessCollisions) => ABORTED | 0xf << 24,
+        self.slots.leaving = Some(match self.faults.mishaps.pop_front() {
+            Some(Mishap::Underrun) => UNDERRUN,
+            Some(Mishap::LateCollision) => ABORTED | LATE_COLLISION,
+            Some(Mishap::LinkFailure) => ABORTED | NO_CARRIER,
+            Some(Mishap::ExcessCollisions) => ABORTED | 0xf << 24,
             None => {
                 let intact = self.take_own_fcs(&mut frame).unwrap_or(true);
                 self.slots.due = Some(self.put_on_wire(cx, &frame, intact).0);
                 // At 100 Mb/s every frame says so, and one without a link looks no different.
-                let slow = self.phy.link().is_some_and(|link| link.speed == Speed::Ten);
+                let slow = self.phy.link().is_some_and(|link| link.speed == Speed::Mbps10);
                 SENT | if slow { 0 } else { NO_CARRIER }
             }
         });

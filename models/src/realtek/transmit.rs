@@ -4,7 +4,7 @@ use super::map::{self, Register, cplus, event, poll};
 use super::offload::{LargeSend, Request};
 use super::revision::Era;
 use super::ring::{Descriptor, FIRST, LAST, Queue};
-use super::{Assumptions, Errata, Realtek, TransmitError};
+use super::{Assumptions, Errata, Mishap, Realtek};
 use crate::ethernet::{self, FCS, HEADER, MIN_FRAME, TAG, TAG_TYPE, TYPE_AT};
 use crate::{Content, Context, Report, Rule, Speed, Time};
 
@@ -35,7 +35,7 @@ struct Job {
     request: Request,
     large_send: Option<LargeSend>,
     all_sent: bool,
-    error: Option<TransmitError>,
+    error: Option<Mishap>,
 }
 
 impl Transmitter {
@@ -139,7 +139,7 @@ impl Realtek {
                 (!next.is_owned() || next.at == first.at).then_some(queue);
         }
         let mut frame = std::mem::take(&mut self.transmitter.gathered);
-        let error = self.faults.transmit_errors.pop_front();
+        let error = self.faults.mishaps.pop_front();
         let prepared = self.prepare(cx, &mut frame, request);
         self.transmitter.gathered = frame;
         let all_sent = prepared.is_none() || error.is_some();
@@ -220,7 +220,7 @@ impl Realtek {
         let intact = self.finish_frame(&mut frame);
         let (free_at, arrives) = self.put_on_wire(cx, &frame, intact);
         if !arrives {
-            job.error = Some(TransmitError::LinkFailure);
+            job.error = Some(Mishap::LinkFailure);
         }
         self.tally.sent += u64::from(job.error.is_none());
         self.transmitter.segment = frame;
@@ -237,7 +237,7 @@ impl Realtek {
         if let Some(link) = self.phy.link().filter(|_| !self.loops_back()) {
             return (cx.port.send(cx.now, frame, intact, link.speed), true);
         }
-        let top_speed = if self.traits.gigabit { Speed::Gigabit } else { Speed::Hundred };
+        let top_speed = if self.traits.gigabit { Speed::Mbps1000 } else { Speed::Mbps100 };
         let mut ends = cx.now + cx.port.occupancy(frame.len(), top_speed);
         if self.loops_back() {
             // A looped frame takes its whole room in the FIFO with its first bit, so the one before
@@ -312,17 +312,17 @@ impl Realtek {
     }
 
     /// Returns the status bits of the 8139C+.
-    fn count_failure(&mut self, error: TransmitError) -> u32 {
+    fn count_failure(&mut self, error: Mishap) -> u32 {
         const SUMMARY: u32 = 1 << 23;
         self.tally.send_errors += 1;
-        self.tally.underruns += u64::from(error == TransmitError::Underrun);
-        self.tally.aborted += u64::from(error == TransmitError::ExcessCollisions);
+        self.tally.underruns += u64::from(error == Mishap::Underrun);
+        self.tally.aborted += u64::from(error == Mishap::ExcessCollisions);
         SUMMARY
             | match error {
-                TransmitError::Underrun => 1 << 25,
-                TransmitError::LateCollision => 1 << 22,
-                TransmitError::LinkFailure => 1 << 21,
-                TransmitError::ExcessCollisions => 1 << 20 | 0xf << 16,
+                Mishap::Underrun => 1 << 25,
+                Mishap::LateCollision => 1 << 22,
+                Mishap::LinkFailure => 1 << 21,
+                Mishap::ExcessCollisions => 1 << 20 | 0xf << 16,
             }
     }
 

@@ -9,6 +9,7 @@ bitflags! {
     /// Behaviour on which the data sheet, drivers and emulators disagree. The defaults are
     /// whichever answer is harder on a driver, unless Linux relies on the other.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[doc(hidden)]
     pub struct Assumptions: u32 {
         /// RXEN survives a software reset, so reception resumes with its end. On by default.
         const RESET_KEEPS_RXEN = 1 << 0;

@@ -127,6 +127,7 @@ impl Builder {
     }
 
     /// Switches assumptions on or off.
+    #[doc(hidden)]
     pub fn assume(mut self, assumptions: Assumptions, holds: bool) -> Self {
         self.assumptions.set(assumptions, holds);
         self

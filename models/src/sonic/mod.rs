@@ -42,6 +42,7 @@ pub struct Sonic {
     /// The faults that it has at the moment.
     pub faults: Faults,
     /// Its bus, which may change at any time.
+    #[doc(hidden)]
     pub bus: Bus,
     revision: Revision,
     wiring: builder::Wiring,
@@ -91,6 +92,7 @@ impl Sonic {
     ///
     /// # Panics
     /// If `index` is above 63.
+    #[doc(hidden)]
     pub fn peek(&self, index: usize) -> u16 {
         self.registers[index]
     }
@@ -233,11 +235,11 @@ impl Model for Sonic {
     }
 
     fn advertised(&self) -> Option<Abilities> {
-        (!self.faults.gone).then(|| Abilities::forced(Speed::Ten, false))
+        (!self.faults.gone).then(|| Abilities::forced(Speed::Mbps10, false))
     }
 
     fn set_partner(&mut self, _: &mut Context<'_>, partner: Option<Abilities>) {
-        self.link = partner.and_then(|it| Abilities::forced(Speed::Ten, false).resolve(it));
+        self.link = partner.and_then(|it| Abilities::forced(Speed::Mbps10, false).resolve(it));
     }
 
     fn link(&self) -> Option<Link> {

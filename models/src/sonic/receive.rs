@@ -40,6 +40,7 @@ impl Sonic {
     }
 
     /// Counts frames as missed, so that a test need not send enough of them to wrap the tally.
+    #[doc(hidden)]
     pub fn count_missed(&mut self, frames: u32) {
         (0..frames).for_each(|_| self.miss());
     }

@@ -185,7 +185,7 @@ impl Sonic {
         let passage = self.feed_fifo(size);
         let own_fcs = if self.registers.any(TCR, tcr::CRCI) { FCS } else { 0 };
         let length = passage.err().unwrap_or(size.saturating_sub(own_fcs));
-        let occupancy = |length| cx.port.occupancy(length, Speed::Ten);
+        let occupancy = |length| cx.port.occupancy(length, Speed::Mbps10);
         let ended = started + (occupancy(length) - (occupancy(GAP_BYTES) - occupancy(0)));
         self.transmitter.wire_free = started + occupancy(length);
         if passage.is_ok() {
@@ -212,7 +212,7 @@ impl Sonic {
         let (loopback, on_cable) = (self.loopback(), self.uses_cable() && self.link.is_some());
         let mut status = tcr::PTX;
         if on_cable {
-            cx.port.send(started, frame, intact, Speed::Ten);
+            cx.port.send(started, frame, intact, Speed::Mbps10);
             if self.faults.no_heartbeat {
                 self.raise(isr::HBL);
             }

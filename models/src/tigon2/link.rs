@@ -29,17 +29,17 @@ bitflags! {
 }
 
 const SPEEDS: [(Request, Speed); 3] = [
-    (Request::GIGABIT, Speed::Gigabit),
-    (Request::HUNDRED, Speed::Hundred),
-    (Request::TEN, Speed::Ten),
+    (Request::GIGABIT, Speed::Mbps1000),
+    (Request::HUNDRED, Speed::Mbps100),
+    (Request::TEN, Speed::Mbps10),
 ];
 
 impl Request {
     fn modes(self, medium: Medium) -> Abilities {
         let possible = |speed| match medium {
             _ if self.contains(Self::LOOPBACK) => true,
-            Medium::Fibre => speed == Speed::Gigabit,
-            Medium::Copper => speed != Speed::Gigabit || self.contains(Self::NEGOTIATE),
+            Medium::Fibre => speed == Speed::Mbps1000,
+            Medium::Copper => speed != Speed::Mbps1000 || self.contains(Self::NEGOTIATE),
         };
         let mut modes = Abilities::empty();
         for (bit, speed) in SPEEDS.into_iter().filter(|&(_, speed)| possible(speed)) {
@@ -143,7 +143,7 @@ impl Tigon2 {
             return;
         }
         let Some(mut link) = self.resolve_link() else { return };
-        let gigabit = link.speed == Speed::Gigabit;
+        let gigabit = link.speed == Speed::Mbps1000;
         let request = self.firmware.link.requests[usize::from(!gigabit)];
         // Pause settings that are not to be negotiated hold as they were asked for.
         let as_asked = !request.contains(Request::NEGOTIATE | Request::NEGOTIATE_PAUSE);

@@ -118,6 +118,7 @@ impl Tigon2 {
     }
 
     /// How long its DMA has held the bus since power-on.
+    #[doc(hidden)]
     pub fn bus_time(&self) -> Duration {
         self.bus_clock.busy
     }

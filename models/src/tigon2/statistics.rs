@@ -168,6 +168,7 @@ fn truth(holds: bool) -> u32 {
 impl Tigon2 {
     /// Counts frames as dropped for space, so that a test need not send enough of them to wrap
     /// the counter.
+    #[doc(hidden)]
     pub fn count_missed(&mut self, frames: u32) {
         let counter = &mut self.firmware.statistics.0[word::DROPPED_FOR_SPACE];
         *counter = counter.wrapping_add(frames);
@@ -201,7 +202,7 @@ impl Tigon2 {
 
     pub(super) fn describe_interface(&mut self) {
         let statistics = &mut self.firmware.statistics;
-        statistics.set_speed(self.firmware.link.up.map_or(Speed::Gigabit, |link| link.speed));
+        statistics.set_speed(self.firmware.link.up.map_or(Speed::Mbps1000, |link| link.speed));
         let words = &mut statistics.0;
         (words[12], words[13]) = (self.sram[sram::INTERFACE_INDEX], 6);
         words[14] = self.sram[sram::LARGEST_FRAME];

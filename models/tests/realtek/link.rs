@@ -10,7 +10,7 @@ fn negotiation_finds_the_best_common_mode() {
         (Rtl8168H, Abilities::GIGABIT | Abilities::PAUSE, 0x73),
         (Rtl8168H, Abilities::FAST, 0x0b),
         (Rtl8102E, Abilities::GIGABIT, 0x0b),
-        (Rtl8169S, Abilities::forced(Speed::Ten, true), 0x06),
+        (Rtl8169S, Abilities::forced(Speed::Mbps10, true), 0x06),
     ];
     for (revision, partner, status) in cases {
         let card =
@@ -25,7 +25,7 @@ fn an_untouched_phy_gives_no_link_or_a_slow_one() {
         |revision| Harness::new(Realtek::new(revision)).wait_for_link().map(|link| link.speed);
     assert_eq!(
         [Rtl8169S, Rtl8169Sc, Rtl8168C].map(speed),
-        [Some(Speed::Gigabit), Some(Speed::Hundred), None]
+        [Some(Speed::Mbps1000), Some(Speed::Mbps100), None]
     );
 }
 
@@ -79,7 +79,7 @@ fn two_cards_negotiate_and_talk_over_a_delayed_wire() {
     second.start();
     second.negotiate();
     let mut first = Script::up_on(first);
-    assert_eq!(second.link().map(|link| link.speed), Some(Speed::Hundred));
+    assert_eq!(second.link().map(|link| link.speed), Some(Speed::Mbps100));
     let before = first.now();
     first.transmit(&raw(US, 500, 3), [0, 0]);
     assert_eq!(second.take().unwrap().bytes[..500], raw(US, 500, 3));
@@ -94,7 +94,8 @@ fn the_same_seed_loses_the_same_frames() {
         );
         let heard: Vec<u8> =
             (0..200).filter(|&mark| card.hear(&raw(US, 60, mark)).is_some()).collect();
-        assert_eq!(card.frames_lost(), (200 - heard.len() as u64, 0));
+        assert_eq!(card.frames_lost_to_card(), 200 - heard.len() as u64);
+        assert_eq!(card.frames_lost_from_card(), 0);
         heard
     };
     assert!((125..175).contains(&survivors(1).len()));

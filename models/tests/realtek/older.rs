@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use barewire_models::realtek::TransmitError;
+use barewire_models::realtek::Mishap;
 
 use crate::script::*;
 
@@ -137,7 +137,7 @@ fn slots_are_served_in_turn_and_not_padded() {
 #[test]
 fn an_abort_holds_the_next_frame_until_it_is_cleared() {
     let card = Older::up(0);
-    card.card(|card| card.faults.transmit_errors.push_back(TransmitError::ExcessCollisions));
+    card.card(|card| card.faults.mishaps.push_back(Mishap::ExcessCollisions));
     (0..2).for_each(|slot| card.hand_over(slot, &raw(PEER, 60, slot as u8)));
     assert_eq!((card.sent().len(), card.io.read16(0x60), card.io.read16(0x3e)), (0, 0x001d, 8));
     card.io.write32(0x40, 1);

@@ -1,4 +1,4 @@
-use barewire_models::realtek::TransmitError;
+use barewire_models::realtek::Mishap;
 
 use crate::script::*;
 
@@ -212,7 +212,7 @@ fn half_a_frame_and_a_descriptor_reused_early_are_violations() {
 #[test]
 fn an_injected_error_shows_in_the_descriptor_and_the_tally() {
     let mut card = Script::up(Rtl8139CPlus);
-    card.card(|chip| chip.faults.transmit_errors.push_back(TransmitError::Underrun));
+    card.card(|chip| chip.faults.mishaps.push_back(Mishap::Underrun));
     assert!(card.transmit(&raw(PEER, 60, 0), [0, 0]).is_empty());
     assert_eq!(card.words(0, 0)[0], FS | LS | 1 << 25 | 1 << 23 | 60);
     assert_eq!((card.io.read16(0x3e) & 0xc, card.card(|chip| chip.tally().underruns)), (8, 1));

@@ -99,7 +99,7 @@ fn the_link_follows_the_cable_and_the_requests() {
     assert_eq!(script.wait_for_link(), None, "copper must negotiate gigabit");
     script.io.write32(0x64c, 0x4089_8000);
     script.command(0x0b, 2);
-    assert_eq!(script.wait_for_link().map(|link| link.speed), Some(Speed::Ten));
+    assert_eq!(script.wait_for_link().map(|link| link.speed), Some(Speed::Mbps10));
 }
 
 #[test]

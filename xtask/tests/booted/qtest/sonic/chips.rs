@@ -79,7 +79,7 @@ impl Modelled {
             cable: Cable(Vec::new()),
             violations: Violations::default(),
         };
-        model.with(|card, cx| card.set_partner(cx, Some(Abilities::forced(Speed::Ten, false))));
+        model.with(|card, cx| card.set_partner(cx, Some(Abilities::forced(Speed::Mbps10, false))));
         model
     }
 
