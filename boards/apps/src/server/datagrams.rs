@@ -24,15 +24,17 @@ use super::udp_port::UdpPort;
 pub(super) const MAX_PACKET: usize = 16 * 1024;
 /// The requests that can wait in each queue.
 pub(super) const QUEUE_LEN: usize = 64;
-const ECHO_PORT: u16 = Service::Echo.port();
+pub(super) const ECHO_PORT: u16 = Service::Echo.port();
 /// Port 0 cannot be answered, and the other two would answer back for ever.
-const UNANSWERED_PORTS: [u16; 3] = [0, ECHO_PORT, Service::Source.port()];
+pub(super) const UNANSWERED_PORTS: [u16; 3] = [0, ECHO_PORT, Service::Source.port()];
 
 pub(super) struct Datagrams<'a> {
     pub(super) sockets: SocketSet<'a>,
     pub(super) measured: UdpPort<'a>,
     /// The datagrams that the echo has read, answered or not.
     pub(super) udp_received: u64,
+    /// smoltcp has been shown the sockets since their queues were last found empty.
+    pub(super) may_hold_requests: bool,
     queues: [Queue; 3],
     reply: &'a mut [u8],
 }
@@ -75,7 +77,13 @@ impl<'a> Datagrams<'a> {
         let ipv4 = pings(IpVersion::Ipv4, IpProtocol::Icmp, ipv4);
         let ipv6 = pings(IpVersion::Ipv6, IpProtocol::Icmpv6, ipv6);
         let (queues, reply) = ([echo, ipv4, ipv6], take(bytes, MAX_PACKET));
-        Self { sockets, measured, udp_received: 0, queues, reply }
+        Self { sockets, measured, udp_received: 0, may_hold_requests: false, queues, reply }
+    }
+
+    /// Whether the echo has its port, and no request waits that an answer would overtake.
+    #[inline]
+    pub(super) const fn echo_is_free(&self) -> bool {
+        !self.may_hold_requests && !self.measured.is_open()
     }
 
     /// Answers what it can. If something is left, says when to try again.
@@ -109,6 +117,7 @@ impl<'a> Datagrams<'a> {
                 self.udp_received += u64::from(queue.is_udp);
             }
         }
+        self.may_hold_requests = retry_at.is_some();
         if sender.finish_fragments() { retry_at } else { Some(now) }
     }
 }

@@ -5,7 +5,7 @@ use smoltcp::socket::{raw, udp};
 
 use super::datagrams::{MAX_PACKET, QUEUE_LEN};
 use super::tcp::{MAX_SOCKETS, Service};
-use super::{chargen, http, iperf3, udp_port};
+use super::{chargen, http, iperf3, merger, udp_port};
 use crate::download::Url;
 
 const KIB: usize = 1024;
@@ -76,6 +76,11 @@ impl Plan {
         self.clients * self.window
     }
 
+    /// More than a round brings would never be used.
+    pub(super) const fn merger_bytes(&self) -> usize {
+        least(self.window / 2, merger::MOST_BYTES)
+    }
+
     /// The receive and send buffers of one socket.
     pub(super) const fn buffers(&self, service: Service) -> (usize, usize) {
         match service {
@@ -91,6 +96,7 @@ impl Plan {
 
     const fn bytes(&self) -> usize {
         let mut total = DATAGRAM_QUEUES * self.datagram_queue + MAX_PACKET + udp_port::MEMORY;
+        total += self.merger_bytes();
         let mut index = 0;
         while index < Service::ALL.len() {
             let (receive, send) = self.buffers(Service::ALL[index]);

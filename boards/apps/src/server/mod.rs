@@ -11,11 +11,14 @@ mod download;
 mod echo;
 mod frame;
 mod http;
+mod ingress;
 mod iperf3;
 mod memory;
+mod merger;
 mod network;
 mod one_frame;
 mod ping;
+mod reflex;
 mod sink;
 mod stats;
 mod tcp;
@@ -30,7 +33,7 @@ use core::fmt;
 use barewire_common::interrupt::Counts;
 use barewire_common::{Advice, Counters, Link, MacAddress};
 use smoltcp::iface::{Config, Interface, PollResult};
-use smoltcp::phy::{Device, DeviceCapabilities, RxToken, TxToken};
+use smoltcp::phy::{Device, DeviceCapabilities};
 use smoltcp::time::{Duration, Instant};
 use smoltcp::wire::{EthernetAddress, IPV6_MIN_MTU};
 
@@ -38,29 +41,25 @@ use crate::address::link_local;
 use crate::{App, Error, Mode, Settings};
 use datagrams::{Datagrams, Sender};
 use download::Download;
-use frame::{Kind, Sorter};
+use frame::Sorter;
 use iperf3::Iperf3;
 use memory::Plan;
 pub(crate) use memory::Tables;
 pub use memory::{FULL_MEMORY, LEAST_MEMORY};
+use merger::Merger;
 use network::Network;
-use one_frame::OneFrame;
 use stats::Stats;
 use tcp::{Context, Pool, Service};
 use ttcp::{Ending, Ttcp};
 use udp_port::Flow;
-use window::{Limited, Outlet};
+use window::Outlet;
 
-/// The frames received in one round.
-const RECEIVE_BUDGET: usize = 32;
 /// The turns that each socket gets to send in one round.
 const TRANSMIT_BUDGET: usize = 32;
 /// The longest time between rounds, and so the precision of the server's own timeouts.
 const TICK: Duration = Duration::from_millis(100);
 /// The time between rounds while iperf3 sends TCP at a set rate.
 const PACING_STEP: Duration = Duration::from_millis(1);
-/// The longest that full segments wait for others, to be acknowledged together.
-const ANSWER_WITHIN: Duration = Duration::from_micros(200);
 /// A datagram that lacks a fragment holds one of only four buffers for this long.
 const REASSEMBLY_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -86,6 +85,7 @@ pub(crate) struct Server<'a> {
     capabilities: DeviceCapabilities,
     interface: Interface,
     sorter: Sorter,
+    merger: Merger<'a>,
     network: Network<'a>,
     datagrams: Datagrams<'a>,
     pools: [Pool<'a>; Service::ALL.len()],
@@ -131,11 +131,13 @@ impl<'a> Server<'a> {
         let pools = Service::ALL.map(|service| {
             Pool::new(service, &plan, storage.next().expect("each service has a table"), &mut bytes)
         });
+        let capabilities = device.capabilities();
         Ok(Self {
             iperf3: Iperf3::new(plan.iperf3_streams(), identity.mtu),
             download: settings.download.filter(|_| settings.app == App::Server).map(Download::new),
             identity,
-            capabilities: device.capabilities(),
+            merger: Merger::new(memory::take(&mut bytes, plan.merger_bytes()), &capabilities),
+            capabilities,
             sorter: Sorter::new(ipv6.is_some()),
             network: Network::new(settings, ipv6, &mut tables.dhcp, &mut interface),
             interface,
@@ -178,66 +180,6 @@ impl<'a> Server<'a> {
     #[inline]
     pub(crate) fn is_due(&self, now: Instant) -> bool {
         self.has_received || self.is_backlogged || now >= self.next_round
-    }
-
-    #[inline]
-    pub(crate) fn receive(&mut self, now: Instant, device: &mut impl Device) {
-        for _ in 0..RECEIVE_BUDGET {
-            let Some((frame, reply)) = device.receive(now) else { break };
-            if !frame.consume(|frame| self.take_frame(now, frame, reply)) {
-                break;
-            }
-        }
-    }
-
-    /// A full segment is likely to be followed by more, and one acknowledgement does for them all.
-    fn note_frame(&mut self, now: Instant, is_full_segment: bool) {
-        if self.unanswered == 0 {
-            self.next_round = self.next_round.min(now + ANSWER_WITHIN);
-        }
-        self.unanswered += self.identity.mtu;
-        self.has_received |= !is_full_segment || self.unanswered >= self.identity.ring_window / 3;
-    }
-
-    /// Returns whether more frames may follow in this round.
-    fn take_frame(&mut self, now: Instant, frame: &[u8], reply: impl TxToken) -> bool {
-        let mut may_go_on = true;
-        let kind = self.sorter.sort(frame);
-        self.note_frame(now, matches!(kind, Kind::Tcp(_)) && frame.len() >= self.identity.mtu);
-        let pool = |port| self.pools.iter().position(|pool| pool.serves(port));
-        let ttcp = self.ttcp.as_mut().and_then(Ttcp::tcp);
-        let ttcp = ttcp.filter(|&(port, _)| kind.tcp_port() == Some(port));
-        let sockets = match kind {
-            Kind::Ignored => return true,
-            Kind::Syn { server, .. } if !self.interface.has_ip_addr(server.addr) => return true,
-            _ if ttcp.is_some() => ttcp.expect("the guard has looked").1,
-            Kind::Syn { client, server } => match pool(server.port) {
-                Some(index) => {
-                    let pool = &mut self.pools[index];
-                    let is_admitted = pool.admit(now, client);
-                    may_go_on = !pool.needs_serving();
-                    if !is_admitted {
-                        return may_go_on;
-                    }
-                    &mut pool.sockets
-                }
-                None => &mut self.datagrams.sockets,
-            },
-            Kind::Tcp(port) => match pool(port) {
-                Some(index) => &mut self.pools[index].sockets,
-                None => &mut self.datagrams.sockets,
-            },
-            Kind::Dhcp => &mut self.network.sockets,
-            Kind::Other => &mut self.datagrams.sockets,
-        };
-        let reply = Limited(reply, self.window_limit);
-        let mut device = OneFrame::new(frame, reply, &self.capabilities);
-        self.interface.poll_ingress_single(now, &mut device, sockets);
-        if self.datagrams.measured.is_open() {
-            let flow = udp_flow(&mut self.ttcp, &mut self.iperf3);
-            self.datagrams.measured.deliver(now, &mut self.datagrams.sockets, flow);
-        }
-        may_go_on
     }
 
     /// Runs the services. `report` is called only for a client that asks for the figures.

@@ -21,6 +21,8 @@ pub(super) const BOTH: [IpAddress; 2] = [IpAddress::Ipv4(SERVER), IpAddress::Ipv
 pub(super) const LINK: Link = new_link(Speed::Mbps100, Duplex::Full, false);
 pub(super) const RING_FRAMES: usize = 32;
 
+type Meddler = Box<dyn FnMut(&mut Vec<Vec<u8>>)>;
+
 pub(super) struct Lab {
     pub(super) now: Instant,
     pub(super) link: Option<Link>,
@@ -31,6 +33,8 @@ pub(super) struct Lab {
     /// The most frames that have waited for the server.
     pub(super) deepest_inbox: usize,
     pub(super) client_is_plugged_in: bool,
+    /// Has its way with each batch of the client's frames.
+    pub(super) meddle: Meddler,
     pub(super) port: Port,
     pub(super) server: Box<Server<'static>>,
     client_port: Port,
@@ -82,6 +86,7 @@ impl Lab {
             sent: Vec::new(),
             deepest_inbox: 0,
             client_is_plugged_in: true,
+            meddle: Box::new(|_| {}),
             port,
             server,
             client_port,
@@ -96,6 +101,7 @@ impl Lab {
         self.now += Duration::from_millis(1);
         if self.client_is_plugged_in {
             self.client.poll(self.now, &mut self.client_port, &mut self.sockets);
+            (self.meddle)(&mut self.client_port.outbox);
             self.port.inbox.extend(self.client_port.outbox.drain(..));
         }
         self.deepest_inbox = self.deepest_inbox.max(self.port.inbox.len());
