@@ -81,8 +81,10 @@ impl<'f> Request<'f> {
     }
 }
 
+type Layers<'f> = (EthernetFrame<&'f [u8]>, Ipv4Packet<&'f [u8]>, UdpPacket<&'f [u8]>);
+
 #[inline(always)]
-fn layers(headers: &[u8; HEADERS]) -> (EthernetFrame<&[u8]>, Ipv4Packet<&[u8]>, UdpPacket<&[u8]>) {
+fn layers(headers: &[u8; HEADERS]) -> Layers<'_> {
     (
         EthernetFrame::new_unchecked(headers),
         Ipv4Packet::new_unchecked(&headers[ETHERNET_HEADER_LEN..]),
