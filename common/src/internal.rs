@@ -3,7 +3,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | be a driver | [`DriverParts`], [`complete_driver!`], [`Status`], [`Ticker`], [`Watchdog`] |
+//! | be a driver | [`DriverParts`], [`complete_driver!`], [`Lifecycle`], [`Ticker`], [`Watchdog`] |
 //! | reach the chip | [`PlatformParts`], [`Register`], [`Function`], [`Wait`] |
 //! | lay out DMA memory | [`storage!`], [`Part`], [`Grant`] |
 //! | receive | [`RxRing`], [`RxQueue`] |
@@ -26,6 +26,7 @@ pub use crate::driver::DriverParts;
 pub use crate::error::{Fault, setup_error};
 pub use crate::inspection::inspect_registers;
 pub use crate::interrupt::handle::{Gate, Line};
+pub use crate::lifecycle::Lifecycle;
 pub use crate::limits::new_limits;
 pub use crate::link::new_link;
 pub use crate::memory::arena::Arena;

@@ -44,6 +44,7 @@ mod inspection;
 #[doc(hidden)]
 pub mod internal;
 pub mod interrupt;
+mod lifecycle;
 mod limits;
 mod link;
 pub mod memory;

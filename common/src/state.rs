@@ -39,12 +39,6 @@ impl Status {
         }
     }
 
-    /// Whether frames can flow.
-    #[inline]
-    pub const fn is_running(self) -> bool {
-        matches!(self, Self::Running)
-    }
-
     /// What users see.
     #[inline]
     pub const fn to_state(self) -> State {

@@ -203,3 +203,16 @@ misuses! {
     right { unsafe { dma.sync_for_cpu(memory, Direction::FromDevice) }; }
     wrong { dma.sync_for_cpu(memory, Direction::FromDevice); }
 }
+
+/// Starting a chip that has not been reset. The refusal has no code.
+///
+/// ```
+/// use barewire_common::{Driver, internal::Lifecycle};
+/// fn case(nic: &mut tigon2::Nic<impl tigon2::Platform>) { nic.restart(); }
+/// ```
+///
+/// ```compile_fail
+/// use barewire_common::{Driver, internal::Lifecycle};
+/// fn case(nic: &mut tigon2::Nic<impl tigon2::Platform>) { nic.start(); }
+/// ```
+mod taking_a_drivers_own_steps {}

@@ -8,15 +8,27 @@ use barewire_common::{Config, Error, Link, MacAddress, Offloads, Speed};
 use crate::registers::WINDOW_SIZE;
 use crate::{Bus, Rings, Sizes};
 
+/// The `Memory` of a family's crate. [`wrap_core!`](crate::internal::wrap_core) implements this.
+pub trait FamilyMemory {
+    /// That type.
+    type Memory;
+
+    /// Takes it apart.
+    fn regions(memory: Self::Memory) -> [Region; 2];
+
+    /// Puts it together again, to give it back.
+    fn memory(regions: [Region; 2], sizes: &'static Sizes) -> Self::Memory;
+}
+
 /// A family of chips. A value is one chip of it, as identified.
-pub trait Family: Sized {
+pub trait Family: FamilyMemory + Sized {
     /// The cards that the family comes on.
     const PCI_IDS: &'static [PciId];
     /// The least that the register window may be.
     const WINDOW_SIZE: usize = WINDOW_SIZE;
     /// The fastest link of any chip.
     const SPEED: Speed = Speed::Mbps100;
-    /// Whether the [EEPROM](crate::eeprom) is safe to read.
+    /// Whether the [EEPROM](crate::internal::eeprom_address) is safe to read.
     const READS_EEPROM: bool = true;
     /// The count at which the timer interrupts.
     const TIMER_INT: Register<u32>;
@@ -26,14 +38,6 @@ pub trait Family: Sized {
     const POSSIBLE_HABITS: Habits;
     /// How its chips exchange frames with memory.
     type Rings: Rings<Self>;
-    /// The `Memory` of the family's crate.
-    type Memory;
-
-    /// Takes that apart.
-    fn regions(memory: Self::Memory) -> [Region; 2];
-
-    /// Puts it together again, to give it back.
-    fn memory(regions: [Region; 2], sizes: &'static Sizes) -> Self::Memory;
 
     /// What this chip can do, and how it is to be set, under `config`.
     ///

@@ -6,7 +6,7 @@ pub use barewire_common as common;
 pub use crate::__wrap_core as wrap_core;
 pub use crate::bus::Bus;
 pub use crate::eeprom::station_address as eeprom_address;
-pub use crate::family::{DescriptorFamily, Family, Habits, Profile};
+pub use crate::family::{DescriptorFamily, Family, FamilyMemory, Habits, Profile};
 pub use crate::nic::Core;
 pub use crate::rings::{DescriptorRings, Intake, Rings};
 pub use crate::storage::{BufferRegion, DescriptorRegion, Sizes};

@@ -23,7 +23,19 @@ macro_rules! __wrap_core {
             use $crate::internal::common::internal::{DriverParts, complete_driver};
             use $crate::internal::common::interrupt::{Handle, Signal};
             use $crate::internal::common::*;
-            use $crate::internal::{Bus, Core, wrap_core};
+            use $crate::internal::{Bus, Core, FamilyMemory, Sizes, wrap_core};
+
+            impl FamilyMemory for $family {
+                type Memory = Memory;
+
+                fn regions(memory: Memory) -> [Region; 2] {
+                    memory.into_regions()
+                }
+
+                fn memory(regions: [Region; 2], sizes: &'static Sizes) -> Memory {
+                    Memory::new(regions, sizes)
+                }
+            }
 
             impl<P: Platform> Nic<P> {
                 fn bring_up(

@@ -1,7 +1,6 @@
 //! What the 8139C+ is, and its own steps in starting and stopping.
 
 use barewire_common::internal::{Fault, Mark, Register, check_config, large_send_limits};
-use barewire_common::memory::Region;
 use barewire_common::platform::{PciId, Platform};
 use barewire_common::{Config, Error, Link, MacAddress, Offloads};
 use barewire_realtek::internal::registers::{
@@ -9,7 +8,7 @@ use barewire_realtek::internal::registers::{
     CPCR_MULTIPLE, CR, ETTHR, INTR_MITIGATE, MULINT,
 };
 use barewire_realtek::internal::{
-    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, Sizes, eeprom_address, mii,
+    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, eeprom_address, mii,
 };
 
 use crate::link;
@@ -18,7 +17,7 @@ use crate::registers::{
     TIMER_INT, TPPOLL,
 };
 use crate::revision::{C_PLUS_XID, MAX_MTU, PCI_IDS, XID_MASK, XIDS};
-use crate::storage::{MAX_RING, Memory};
+use crate::storage::MAX_RING;
 
 /// The timer counts bus clocks.
 const PCI_MHZ: u32 = 33;
@@ -59,15 +58,6 @@ impl Family for CPlus {
         Habits::REPORTS_BUS_ERRORS.union(Habits::REPORTS_TX_ERRORS).union(Habits::TAG_CAN_LAG);
     const POSSIBLE_HABITS: Habits = Self::SURE_HABITS;
     type Rings = DescriptorRings;
-    type Memory = Memory;
-
-    fn regions(memory: Memory) -> [Region; 2] {
-        memory.into_regions()
-    }
-
-    fn memory(regions: [Region; 2], sizes: &'static Sizes) -> Memory {
-        Memory::new(regions, sizes)
-    }
 
     fn profile(&self, config: &Config) -> Result<Profile, Error> {
         check_config(config, MAX_MTU)?;

@@ -9,7 +9,8 @@ use crate::revision::MAX_MTU;
 pub(crate) const MAX_RING: usize = 64;
 
 storage! {
-    /// Static DMA memory for one card: 195 KiB by default.
+    /// Static DMA memory for one card: 195 KiB by default. There is no high-priority ring unless
+    /// `PRIORITY` is given, and QEMU's card ignores its doorbell.
     ///
     /// | Size | Meaning | Limits |
     /// |---|---|---|
@@ -18,8 +19,6 @@ storage! {
     /// | `ARENA` | bytes for frames being sent | a multiple of 128, from `BUFFER` to under 2 MiB |
     /// | `BUFFER` | bytes for each received frame: [`buffer_size`] of the largest MTU | a multiple of 128 |
     /// | `PRIORITY` | frames in the high-priority transmit ring | 0 for none, or 2 to 64 and under 128 KiB of `BUFFER`s |
-    ///
-    /// QEMU's card ignores the high-priority ring's doorbell.
     pub struct Storage<
         const RX: usize = 64,
         const TX: usize = 64,

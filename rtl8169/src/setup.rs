@@ -1,13 +1,12 @@
 //! How each chip is set, and the family's own steps in starting.
 
 use barewire_common::internal::{Fault, Mark, Register, check_config, large_send_limits};
-use barewire_common::memory::Region;
 use barewire_common::platform::{PciId, Platform};
 use barewire_common::{Config, Error, Link, MacAddress, Offloads, Speed};
 use barewire_realtek::buffer_size;
 use barewire_realtek::internal::registers::{CPCR, CPCR_MULTIPLE, ETTHR, MULINT};
 use barewire_realtek::internal::{
-    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, Sizes, mii,
+    Bus, DescriptorFamily, DescriptorRings, Family, Habits, Profile, mii,
 };
 
 use crate::indirect::write_extended;
@@ -19,7 +18,7 @@ use crate::registers::{
     TPPOLL,
 };
 use crate::revision::{CARD_10_100, Era, Generation, Jumbo, PCI_IDS};
-use crate::storage::{MAX_TX_RING, Memory};
+use crate::storage::MAX_TX_RING;
 use crate::{Quirk, Revision, link, stop, wake};
 
 /// One chip of the gigabit family.
@@ -142,15 +141,6 @@ impl Family for Gigabit {
     const POSSIBLE_HABITS: Habits =
         Habits::REPORTS_TX_ERRORS.union(Habits::TAG_CAN_LAG).complement();
     type Rings = DescriptorRings;
-    type Memory = Memory;
-
-    fn regions(memory: Memory) -> [Region; 2] {
-        memory.into_regions()
-    }
-
-    fn memory(regions: [Region; 2], sizes: &'static Sizes) -> Memory {
-        Memory::new(regions, sizes)
-    }
 
     fn profile(&self, config: &Config) -> Result<Profile, Error> {
         let (chip, traits) = (self.revision, self.revision.traits());

@@ -1,7 +1,7 @@
 //! Starting and stopping the chip, and writing its settings.
 
 use barewire_common::Counter;
-use barewire_common::internal::{Fault, RxRing, Wait};
+use barewire_common::internal::{Fault, Lifecycle, RxRing, Wait};
 use barewire_common::platform::{Dma, Platform};
 
 use super::{Core, Status};
@@ -26,9 +26,15 @@ pub(super) fn reset<P: Platform>(bus: &mut Bus<P>, chip: &impl Family) -> Result
     bus.wait_for(&RESET, CR, CR_RST.into(), 0).map(drop)
 }
 
-impl<P: Platform, F: Family> Core<P, F> {
-    /// Starts a chip that has just been reset.
-    pub(super) fn start(&mut self) -> Result<(), Fault> {
+/// The key of [`Lifecycle`].
+pub(super) struct Private;
+
+impl<P: Platform, F: Family> Lifecycle<Private> for Core<P, F> {
+    fn status(&self) -> Status {
+        self.state
+    }
+
+    fn start(&mut self) -> Result<(), Fault> {
         let result = self.try_start();
         match result {
             Ok(()) => {
@@ -40,6 +46,47 @@ impl<P: Platform, F: Family> Core<P, F> {
         result
     }
 
+    fn let_frames_leave(&mut self) {
+        let tx = &mut self.tx;
+        let _ = LAST_FRAMES.until(&mut self.bus.delay, || {
+            tx.reclaim();
+            tx.ring_again();
+            !tx.is_busy()
+        });
+    }
+
+    fn halt(&mut self) -> Result<(), Fault> {
+        self.disarm();
+        // Whatever we believe, the machine may have slept since.
+        if let Some(pci) = &mut self.bus.pci {
+            pci.wake(&mut self.bus.delay);
+        }
+        if self.is_running() {
+            if self.habits().contains(Habits::DROPS_LONG_FRAMES) {
+                // The last tally must cover every frame that is left in the ring.
+                self.bus.modify(RCR, Accept::all().bits(), 0);
+            }
+            self.count_losses();
+            self.rx.ring_mut().prepare_to_stop();
+        }
+        if !F::Rings::DESCRIPTORS {
+            // Only registers say which frames have left, and a reset clears them.
+            self.tx.reclaim();
+        }
+        let result = reset(&mut self.bus, &self.chip);
+        self.leave_running(Status::after_reset(result));
+        if let Some(pci) = &mut self.bus.pci {
+            pci.disable_dma();
+        }
+        result
+    }
+
+    fn count_restart(&mut self) {
+        self.tx.count(Counter::Restarts, 1);
+    }
+}
+
+impl<P: Platform, F: Family> Core<P, F> {
     fn try_start(&mut self) -> Result<(), Fault> {
         // A restart keeps a working link, since negotiating again takes seconds.
         if !self.phy_ready || self.chip.link(&self.bus).is_none() {
@@ -89,52 +136,6 @@ impl<P: Platform, F: Family> Core<P, F> {
         Ok(())
     }
 
-    pub(super) fn finish_and_halt(&mut self) -> Result<(), Fault> {
-        match self.state {
-            Status::Stopped => return Ok(()),
-            Status::Running => self.let_frames_leave(),
-            Status::Failed(_) => {}
-        }
-        self.halt()
-    }
-
-    /// Gives queued frames a moment to leave.
-    fn let_frames_leave(&mut self) {
-        let tx = &mut self.tx;
-        let _ = LAST_FRAMES.until(&mut self.bus.delay, || {
-            tx.reclaim();
-            tx.ring_again();
-            !tx.is_busy()
-        });
-    }
-
-    /// Resets the chip, and counts what was left in the rings.
-    pub(super) fn halt(&mut self) -> Result<(), Fault> {
-        self.disarm();
-        // Whatever we believe, the machine may have slept since.
-        if let Some(pci) = &mut self.bus.pci {
-            pci.wake(&mut self.bus.delay);
-        }
-        if self.is_running() {
-            if self.habits().contains(Habits::DROPS_LONG_FRAMES) {
-                // The last tally must cover every frame that is left in the ring.
-                self.bus.modify(RCR, Accept::all().bits(), 0);
-            }
-            self.count_losses();
-            self.rx.ring_mut().prepare_to_stop();
-        }
-        if !F::Rings::DESCRIPTORS {
-            // Only registers say which frames have left, and a reset clears them.
-            self.tx.reclaim();
-        }
-        let result = reset(&mut self.bus, &self.chip);
-        self.leave_running(Status::after_reset(result));
-        if let Some(pci) = &mut self.bus.pci {
-            pci.disable_dma();
-        }
-        result
-    }
-
     pub(super) fn leave_running(&mut self, state: Status) {
         self.disarm();
         (self.state, self.listening) = (state, false);
@@ -145,13 +146,6 @@ impl<P: Platform, F: Family> Core<P, F> {
         self.tx.count(Counter::RxAbandoned, self.rx.ring_mut().abandon());
         self.rx.stop();
         self.count_long_frames();
-    }
-
-    pub(super) fn reset_and_start(&mut self) -> Result<(), Fault> {
-        self.halt()?;
-        self.start()?;
-        self.tx.count(Counter::Restarts, 1);
-        Ok(())
     }
 
     /// CPCR, written whole: another driver may have left tag stripping on.

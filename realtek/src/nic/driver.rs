@@ -1,6 +1,6 @@
 //! The common interface. Settings made while the chip is stopped take effect when it starts.
 
-use barewire_common::internal::{DriverParts, Fault, RxRing, new_limits};
+use barewire_common::internal::{DriverParts, Fault, Lifecycle, RxRing, new_limits};
 use barewire_common::interrupt::{Handle, Signal};
 use barewire_common::platform::Platform;
 use barewire_common::{

@@ -8,8 +8,8 @@ mod losses;
 mod service;
 
 use barewire_common::internal::{
-    Block, Function, Gate, Grant, RxQueue, Status, Ticker, TxQueue, Watchdog, fit_moderation,
-    setup_error,
+    Block, Function, Gate, Grant, Lifecycle, RxQueue, Status, Ticker, TxQueue, Watchdog,
+    fit_moderation, setup_error,
 };
 use barewire_common::platform::Platform;
 use barewire_common::{Config, Driver, Error, Filter, Link, MacAddress, SetupError};
@@ -142,10 +142,6 @@ impl<P: Platform, F: Family> Core<P, F> {
 
     const fn habits(&self) -> Habits {
         self.profile.habits.of::<F>()
-    }
-
-    const fn is_running(&self) -> bool {
-        self.state.is_running()
     }
 
     fn is_listening(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Housekeeping: the link and the chip's status.
 
-use barewire_common::internal::Fault;
+use barewire_common::internal::{Fault, Lifecycle};
 use barewire_common::platform::Platform;
 use barewire_common::{Counter, Error, Instant};
 

@@ -1,15 +1,14 @@
 //! The older chips' own steps in starting and stopping.
 
 use barewire_common::internal::{Fault, Register, check_config};
-use barewire_common::memory::Region;
 use barewire_common::platform::{PciId, Platform};
 use barewire_common::{Config, Error, Link, MacAddress, Offloads};
 use barewire_realtek::internal::registers::{CONFIG1, CR, MULINT, WINDOW_SIZE};
-use barewire_realtek::internal::{Bus, Family, Habits, Profile, Sizes, mii};
+use barewire_realtek::internal::{Bus, Family, Habits, Profile, mii};
 
 use super::registers::{CONFIG1_LOW_POWER, HLTCLK, HLTCLK_RUN, RCR_VALUE};
 use super::rings::RingAndSlots;
-use super::storage::{MAX_MTU, Memory};
+use super::storage::MAX_MTU;
 use crate::link;
 use crate::registers::{TCR_LOOPBACK, TCR_VALUE};
 use crate::revision::{Age, CHIPS, OLDER_PCI_IDS, XID_MASK};
@@ -37,15 +36,6 @@ impl Family for Older {
     const SURE_HABITS: Habits = Habits::REPORTS_BUS_ERRORS;
     const POSSIBLE_HABITS: Habits = Self::SURE_HABITS;
     type Rings = RingAndSlots;
-    type Memory = Memory;
-
-    fn regions(memory: Memory) -> [Region; 2] {
-        memory.into_regions()
-    }
-
-    fn memory(regions: [Region; 2], sizes: &'static Sizes) -> Memory {
-        Memory::new(regions, sizes)
-    }
 
     fn profile(&self, config: &Config) -> Result<Profile, Error> {
         check_config(config, MAX_MTU)?;

@@ -2,7 +2,7 @@
 
 use core::mem::replace;
 
-use barewire_common::internal::{Fault, RxRing, Wait};
+use barewire_common::internal::{Fault, Lifecycle, RxRing, Wait};
 use barewire_common::platform::{DelayNs, Dma, Platform, Registers};
 use barewire_common::{Counter, Error};
 
@@ -47,9 +47,15 @@ pub(super) fn reset(
     bus.wait_for(delay, &STOP, BUSY | CR_RST, CR_RST).map(|()| was_retrying)
 }
 
-impl<P: Platform, B: Board> Nic<P, B> {
-    /// Starts a chip that is in reset.
-    pub(super) fn start(&mut self) -> Result<(), Fault> {
+/// The key of [`Lifecycle`].
+pub(super) struct Private;
+
+impl<P: Platform, B: Board> Lifecycle<Private> for Nic<P, B> {
+    fn status(&self) -> Status {
+        self.state
+    }
+
+    fn start(&mut self) -> Result<(), Fault> {
         // If the platform panics half-way, a command may be running.
         self.state = Status::Failed(&Error::Stopped);
         self.try_start().inspect_err(|&error| self.state = Status::Failed(error))?;
@@ -62,6 +68,35 @@ impl<P: Platform, B: Board> Nic<P, B> {
         Ok(())
     }
 
+    fn let_frames_leave(&mut self) {
+        let (bus, tx) = (&self.bus, &mut self.tx);
+        let _ = LAST_FRAMES.until(&mut self.delay, || {
+            tx.reclaim();
+            tx.ring_again();
+            bus.commands().map_or(true, |commands| commands & CR_TXP == 0 && !tx.is_busy())
+        });
+    }
+
+    fn halt(&mut self) -> Result<(), Fault> {
+        self.disarm();
+        let result = reset(&self.bus, &mut self.delay);
+        let noted = replace(&mut self.events, Events::empty()).contains(Events::BUS_RETRY);
+        self.tx.count(Counter::BusErrors, (noted || result == Ok(true)).into());
+        if self.is_running() {
+            // They survive a reset, and count until then.
+            let _ = self.tallies.update(&self.bus);
+        }
+        let result = result.map(drop);
+        self.leave_running(Status::after_reset(result));
+        result
+    }
+
+    fn count_restart(&mut self) {
+        self.tx.count(Counter::Restarts, 1);
+    }
+}
+
+impl<P: Platform, B: Board> Nic<P, B> {
     fn try_start(&mut self) -> Result<(), Fault> {
         self.bus.write(DCR, self.dcr.register(board::is_wide::<B>()));
         self.bus.write(DCR2, B::DCR2);
@@ -116,41 +151,6 @@ impl<P: Platform, B: Board> Nic<P, B> {
         Ok(())
     }
 
-    #[inline(never)]
-    pub(super) fn finish_and_halt(&mut self) -> Result<(), Fault> {
-        match self.state {
-            Status::Stopped => return Ok(()),
-            Status::Running => self.let_frames_leave(),
-            Status::Failed(_) => {}
-        }
-        self.halt()
-    }
-
-    /// Gives queued frames time to leave.
-    fn let_frames_leave(&mut self) {
-        let (bus, tx) = (&self.bus, &mut self.tx);
-        let _ = LAST_FRAMES.until(&mut self.delay, || {
-            tx.reclaim();
-            tx.ring_again();
-            bus.commands().map_or(true, |commands| commands & CR_TXP == 0 && !tx.is_busy())
-        });
-    }
-
-    /// Resets the chip, and counts what was left in the lists.
-    fn halt(&mut self) -> Result<(), Fault> {
-        self.disarm();
-        let result = reset(&self.bus, &mut self.delay);
-        let noted = replace(&mut self.events, Events::empty()).contains(Events::BUS_RETRY);
-        self.tx.count(Counter::BusErrors, (noted || result == Ok(true)).into());
-        if self.is_running() {
-            // They survive a reset, and count until then.
-            let _ = self.tallies.update(&self.bus);
-        }
-        let result = result.map(drop);
-        self.leave_running(Status::after_reset(result));
-        result
-    }
-
     pub(super) fn leave_running(&mut self, state: Status) {
         self.disarm();
         (self.state, self.timer_running, self.holding_off) = (state, false, false);
@@ -171,12 +171,5 @@ impl<P: Platform, B: Board> Nic<P, B> {
         if was_running {
             let _ = self.rx.ring_mut().count_last_losses();
         }
-    }
-
-    pub(super) fn reset_and_start(&mut self) -> Result<(), Fault> {
-        self.halt()?;
-        self.start()?;
-        self.tx.count(Counter::Restarts, 1);
-        Ok(())
     }
 }

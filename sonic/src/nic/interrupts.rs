@@ -3,7 +3,7 @@
 //! Interrupts are moderated by the chip's timer, unless the user has it. One for a frame starts it,
 //! and until it runs out frames raise no other. So a lone frame is not delayed, in either direction.
 
-use barewire_common::internal::Line;
+use barewire_common::internal::{Lifecycle, Line};
 use barewire_common::platform::{Dma, Platform, Registers};
 
 use super::Nic;

@@ -8,8 +8,8 @@ mod service;
 mod timer;
 
 use barewire_common::internal::{
-    Block, Fault, Gate, Grant, Part, RxQueue, RxRing, Staging, Status, TxQueue, Watchdog,
-    check_config, fit_moderation, setup_error,
+    Block, Fault, Gate, Grant, Lifecycle, Part, RxQueue, RxRing, Staging, Status, TxQueue,
+    Watchdog, check_config, fit_moderation, setup_error,
 };
 use barewire_common::platform::{Dma, Platform};
 use barewire_common::{Config, Error, Filter, MacAddress, Offloads, SetupError, Speed};
@@ -198,11 +198,7 @@ impl<P: Platform, B: Board> Nic<P, B> {
         ring
     }
 
-    const fn is_running(&self) -> bool {
-        self.state.is_running()
-    }
-
-    const fn check_running(&self) -> Result<(), Fault> {
+    fn check_running(&self) -> Result<(), Fault> {
         if self.is_running() { Ok(()) } else { Err(&Error::Stopped) }
     }
 

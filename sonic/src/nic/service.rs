@@ -1,6 +1,6 @@
 //! Housekeeping: aborts, the chip's status, and its tallies.
 
-use barewire_common::internal::{Fault, Ticker};
+use barewire_common::internal::{Fault, Lifecycle, Ticker};
 use barewire_common::platform::Platform;
 use barewire_common::{Counter, Instant};
 

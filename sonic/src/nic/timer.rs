@@ -3,6 +3,7 @@
 use core::time::Duration;
 
 use barewire_common::Error;
+use barewire_common::internal::Lifecycle;
 use barewire_common::platform::Platform;
 
 use super::Nic;

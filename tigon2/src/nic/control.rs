@@ -1,7 +1,7 @@
 //! Starting and stopping the chip, and writing its settings.
 
 use barewire_common::ethernet::{HEADER_LEN, TAG_LEN};
-use barewire_common::internal::{Fault, Wait};
+use barewire_common::internal::{Fault, Lifecycle, Wait};
 use barewire_common::platform::{DelayNs, Dma, Platform};
 use barewire_common::{Counter, Error, Filter};
 
@@ -24,9 +24,15 @@ const LAST_FRAMES: Wait = Wait::new("the last frames to leave", 100, 30_000);
 const CARD_SEND_BITS: u32 = 8 * 300 * 1024;
 const MAX_DRAIN_US: u32 = 30_000;
 
-impl<P: Platform> Nic<P> {
-    /// Starts a chip that has just been reset.
-    pub(super) fn start(&mut self) -> Result<(), Fault> {
+/// The key of [`Lifecycle`].
+pub(super) struct Private;
+
+impl<P: Platform> Lifecycle<Private> for Nic<P> {
+    fn status(&self) -> Status {
+        self.state
+    }
+
+    fn start(&mut self) -> Result<(), Fault> {
         // If the platform panics half-way, the firmware may be running.
         self.state = Status::Failed(&Error::Stopped);
         let result = self.try_start();
@@ -41,6 +47,47 @@ impl<P: Platform> Nic<P> {
         result
     }
 
+    fn let_frames_leave(&mut self) {
+        self.tx.stop();
+        self.tx.ring_again();
+        let tx = &mut self.tx;
+        let _ = LAST_FRAMES.until(&mut self.bus.delay, || tx.is_idle());
+        // The card reports a frame once it has a copy, and does not say when that has left.
+        if let Some(link) = self.link
+            && self.tx.counters()[Counter::TxFrames] != 0
+        {
+            let drain_us = CARD_SEND_BITS.checked_div(link.speed.mbps()).unwrap_or(0);
+            self.bus.delay.delay_us(drain_us.min(MAX_DRAIN_US));
+        }
+    }
+
+    /// Nothing less than a reset takes the standard and mini buffers back from the firmware.
+    fn halt(&mut self) -> Result<(), Fault> {
+        self.disarm();
+        // Whatever we believe, the machine may have slept since.
+        if let Some(pci) = &mut self.bus.pci
+            && pci.identify(PCI_IDS).is_ok()
+        {
+            pci.wake(&mut self.bus.delay);
+        }
+        if self.is_running() {
+            // For its last count of lost frames. Firmware that has died gives none.
+            let _ = self.await_statistics();
+        }
+        let result = setup::reset(&mut self.bus);
+        self.leave_running(Status::after_reset(result));
+        if let Some(pci) = &mut self.bus.pci {
+            pci.disable_dma();
+        }
+        result
+    }
+
+    fn count_restart(&mut self) {
+        self.tx.count(Counter::Restarts, 1);
+    }
+}
+
+impl<P: Platform> Nic<P> {
     fn try_start(&mut self) -> Result<(), Fault> {
         self.slot = setup::load(&self.bus, &self.firmware, &self.tuning);
         self.write_communications();
@@ -114,52 +161,6 @@ impl<P: Platform> Nic<P> {
         self.information.fill(self.events.rewind(), send, rx.fill(), indices);
     }
 
-    pub(super) fn finish_and_halt(&mut self) -> Result<(), Fault> {
-        match self.state {
-            Status::Stopped => return Ok(()),
-            Status::Running => self.let_frames_leave(),
-            Status::Failed(_) => {}
-        }
-        self.halt()
-    }
-
-    /// Gives queued frames a moment to leave.
-    fn let_frames_leave(&mut self) {
-        self.tx.stop();
-        self.tx.ring_again();
-        let tx = &mut self.tx;
-        let _ = LAST_FRAMES.until(&mut self.bus.delay, || tx.is_idle());
-        // The card reports a frame once it has a copy, and does not say when that has left.
-        if let Some(link) = self.link
-            && self.tx.counters()[Counter::TxFrames] != 0
-        {
-            let drain_us = CARD_SEND_BITS.checked_div(link.speed.mbps()).unwrap_or(0);
-            self.bus.delay.delay_us(drain_us.min(MAX_DRAIN_US));
-        }
-    }
-
-    /// Resets the chip, and counts what was left in the rings. Nothing less takes the standard and
-    /// mini buffers back from the firmware.
-    pub(super) fn halt(&mut self) -> Result<(), Fault> {
-        self.disarm();
-        // Whatever we believe, the machine may have slept since.
-        if let Some(pci) = &mut self.bus.pci
-            && pci.identify(PCI_IDS).is_ok()
-        {
-            pci.wake(&mut self.bus.delay);
-        }
-        if self.is_running() {
-            // For its last count of lost frames. Firmware that has died gives none.
-            let _ = self.await_statistics();
-        }
-        let result = setup::reset(&mut self.bus);
-        self.leave_running(Status::after_reset(result));
-        if let Some(pci) = &mut self.bus.pci {
-            pci.disable_dma();
-        }
-        result
-    }
-
     pub(super) fn leave_running(&mut self, state: Status) {
         // Firmware that has failed may run on, and nobody would take its interrupts.
         self.disarm();
@@ -170,13 +171,6 @@ impl<P: Platform> Nic<P> {
         self.tx.stop();
         self.tx.clear();
         self.rx.stop();
-    }
-
-    pub(super) fn reset_and_start(&mut self) -> Result<(), Fault> {
-        self.halt()?;
-        self.start()?;
-        self.tx.count(Counter::Restarts, 1);
-        Ok(())
     }
 
     /// Has a running card take a setting. A stopped one takes it when it starts.

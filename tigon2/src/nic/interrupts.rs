@@ -1,6 +1,6 @@
 //! Sleeping until the card has something to say.
 
-use barewire_common::internal::Line;
+use barewire_common::internal::{Lifecycle, Line};
 use barewire_common::platform::{Dma, Platform, Registers};
 
 use super::Nic;

@@ -9,8 +9,8 @@ mod monitor;
 mod service;
 
 use barewire_common::internal::{
-    Block, Function, Gate, Grant, RxQueue, Status, Table, Ticker, TxQueue, Watchdog, check_config,
-    setup_error,
+    Block, Function, Gate, Grant, Lifecycle, RxQueue, Status, Table, Ticker, TxQueue, Watchdog,
+    check_config, setup_error,
 };
 use barewire_common::platform::{Platform, Registers};
 use barewire_common::{Config, Driver, Error, Filter, Link, MacAddress, Offloads, SetupError};
@@ -212,10 +212,6 @@ impl<P: Platform> Nic<P> {
             mini.pool.block(),
             arena.block(),
         ]
-    }
-
-    const fn is_running(&self) -> bool {
-        self.state.is_running()
     }
 
     /// Has one try only, so that dropping the driver afterwards does nothing more.

@@ -4,7 +4,7 @@
 //! polls. Each direction is therefore coalesced only while its frames come close together. The load
 //! is judged from the driver's own counts, and a direction is set at most twice in two periods.
 
-use barewire_common::internal::{TxRing, fit_moderation};
+use barewire_common::internal::{Lifecycle, TxRing, fit_moderation};
 use barewire_common::platform::Platform;
 use barewire_common::{Config, Counter, Instant, Speed};
 

@@ -1,6 +1,6 @@
 //! Following the statistics that the card writes.
 
-use barewire_common::internal::{Fault, Wait, new_advice};
+use barewire_common::internal::{Fault, Lifecycle, Wait, new_advice};
 use barewire_common::platform::Platform;
 use barewire_common::{Advice, Error, Instant};
 

@@ -1,6 +1,6 @@
 //! Housekeeping: events, and noticing firmware that has died or lost its way.
 
-use barewire_common::internal::{Fault, Ticker};
+use barewire_common::internal::{Fault, Lifecycle, Ticker};
 use barewire_common::platform::Platform;
 use barewire_common::{Counter, Error, Instant, Link};
 
