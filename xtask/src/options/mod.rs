@@ -77,7 +77,7 @@ pub struct Options {
     /// Put this Tigon 2 firmware into the image: Linux's acenic/tg2.bin or OpenBSD's tigon2
     #[arg(long, value_name = "FILE")]
     pub firmware: Option<PathBuf>,
-    /// A further setting for the guest: seconds=, gateway=, vlan=, mac=, restart-every=, or one of ttcp's
+    /// A further setting for the guest: seconds=, gateway=, vlan=, mac=, restart-every=, download=, or one of ttcp's
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub settings: Vec<String>,
     /// Give up if the guest is not ready after this long
