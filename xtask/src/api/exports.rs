@@ -25,6 +25,11 @@ impl Exports {
                 ItemEnum::Module(module) => waiting.extend(&module.items),
                 ItemEnum::Enum(it) => waiting.extend(&it.variants),
                 ItemEnum::Use(it) => waiting.extend(it.id),
+                ItemEnum::Trait(it) => {
+                    let members = it.items.iter().filter_map(|id| docs.index.get(id));
+                    let visible = members.filter(|&member| !is_hidden(member));
+                    self.paths.extend(visible.filter_map(|member| member_path(docs, id, member)));
+                }
                 _ => {}
             }
         }
@@ -32,14 +37,21 @@ impl Exports {
 
     /// Whether `id` is ours, but private or hidden.
     pub(super) fn is_internal(&self, docs: &Crate, id: Id) -> bool {
-        docs.paths
-            .get(&id)
-            .is_none_or(|it| self.is_ours(&it.path) && !self.paths.contains(&it.path))
+        docs.paths.get(&id).is_none_or(|it| self.hides(&it.path))
     }
 
-    pub(super) fn is_ours(&self, path: &[String]) -> bool {
-        path.first().is_some_and(|name| self.crates.contains(name))
+    /// Whether the trait `owner` is ours, and hides the member that `item` implements.
+    pub(super) fn hides_member(&self, docs: &Crate, owner: Id, item: &Item) -> bool {
+        member_path(docs, owner, item).is_none_or(|path| self.hides(&path))
     }
+
+    fn hides(&self, path: &[String]) -> bool {
+        path.first().is_some_and(|name| self.crates.contains(name)) && !self.paths.contains(path)
+    }
+}
+
+fn member_path(docs: &Crate, owner: Id, member: &Item) -> Option<Vec<String>> {
+    Some([&docs.paths.get(&owner)?.path[..], &[member.name.clone()?]].concat())
 }
 
 pub(super) fn is_hidden(item: &Item) -> bool {

@@ -69,8 +69,7 @@ pub(super) fn lines(
 /// The members of a trait's `impl` follow from the trait, but for the types that it chooses.
 fn is_implied(item: &Item, parent: Option<&ItemEnum>, docs: &Crate, exports: &Exports) -> bool {
     let Some(ItemEnum::Impl(Impl { trait_: Some(path), .. })) = parent else { return false };
-    let is_ours = docs.paths.get(&path.id).is_none_or(|it| exports.is_ours(&it.path));
-    is_ours || !matches!(item.inner, ItemEnum::AssocType { .. })
+    !matches!(item.inner, ItemEnum::AssocType { .. }) || exports.hides_member(docs, path.id, item)
 }
 
 /// Where a re-export leads. That, or an alias, must not hand out a type whose methods are unlisted.

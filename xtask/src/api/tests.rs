@@ -43,6 +43,11 @@ const BREAKING: &[Case] = &[
     ("lost_body", "pub trait T { fn f(&self) {} }", "pub trait T { fn f(&self); }"),
     ("lost_dyn", "pub trait T {}", "pub trait T { fn f<U>(&self) {} }"),
     ("newly_sealed", "pub trait T {}", "mod m { pub trait S {} } pub trait T: m::S {}"),
+    (
+        "chosen_type",
+        "pub trait T { type A; } pub struct S; impl T for S { type A = u8; }",
+        "pub trait T { type A; } pub struct S; impl T for S { type A = i8; }",
+    ),
     ("variant", "pub enum E { A }", "pub enum E { A, B }"),
     ("hidden_variant", "pub enum E { A }", "pub enum E { A, #[doc(hidden)] B }"),
     ("variant_field", "pub enum E { A { a: u8 } }", "pub enum E { A { a: u8, b: u8 } }"),
@@ -70,6 +75,11 @@ const HARMLESS: &[Case] = &[
         "sealed",
         "mod m { pub trait S {} } pub trait T: m::S {}",
         "mod m { pub trait S {} } pub trait T: m::S { fn f(&self); }",
+    ),
+    (
+        "hidden_type",
+        "pub trait T { #[doc(hidden)] type A; } impl T for u8 { type A = u8; }",
+        "pub trait T { #[doc(hidden)] type A; } impl T for u8 { type A = i8; }",
     ),
     ("open_enum", "#[non_exhaustive] pub enum E { A }", "#[non_exhaustive] pub enum E { A, B }"),
     ("open_struct", "pub struct S { a: u8 }", "pub struct S { a: u8, pub b: u8, c: u8 }"),
