@@ -15,8 +15,10 @@ use crate::{Hardware, Image, Machine, PrivateNetwork};
 
 const PORT: u16 = 8000;
 /// iPXE keeps the file, and has to find room for it.
-const BODY_BYTES: usize = 64 << 20;
+const BODY_BYTES: usize = 32 << 20;
 const CHUNK: usize = 256 << 10;
+/// These start with their receive gate closed, and Debian's iPXE gets no frame through them.
+const GATED_MODELS: [&str; 2] = ["rtl8168g", "rtl8168h"];
 const RECHECK: Duration = Duration::from_micros(200);
 
 pub(super) fn url() -> String {
@@ -25,7 +27,10 @@ pub(super) fn url() -> String {
 
 pub(super) fn ipxe_drives(hardware: &Hardware) -> bool {
     let chips = [RTL8139CP.name, RTL8169.name, RTL8168.name];
-    hardware.board.name == PC.name && chips.contains(&hardware.chip().name) && hardware.mtu == 1500
+    hardware.board.name == PC.name
+        && chips.contains(&hardware.chip().name)
+        && hardware.mtu == 1500
+        && hardware.model().is_none_or(|model| !GATED_MODELS.contains(&model))
 }
 
 /// An iPXE that fetches the file, and prints the lines that the other guests do.

@@ -1,5 +1,7 @@
 //! The figures as Markdown, padded so that a terminal shows them well too.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{Report, Side};
 use crate::bench::cost::COUNTS;
 use crate::bench::footprint::Footprint;
@@ -26,15 +28,15 @@ pub(in crate::bench) fn markdown(reports: &[Report]) -> String {
 
 /// Each once, and without what the titles say.
 fn conditions(reports: &[Report]) -> String {
-    let mut lines = Vec::new();
+    let mut values = BTreeMap::<_, BTreeSet<_>>::new();
     for (name, value) in reports.iter().flat_map(|report| &report.conditions) {
-        let line = format!("- {name}: {value}\n");
-        if !["board", "chip", "model"].contains(name) && !lines.contains(&line) {
-            lines.push(line);
-        }
+        values.entry(*name).or_default().insert(value.as_str());
     }
+    values.retain(|name, _| !["board", "chip", "model"].contains(name));
+    let line = |(name, values)| format!("- {name}: {}\n", Vec::from_iter(values).join(" and "));
+    let lines: String = values.into_iter().map(line).collect();
     let Report { rounds, seconds, .. } = &reports[0];
-    lines.concat() + &format!("- emulated; median (lowest-highest) of {rounds} x {seconds:?}\n")
+    lines + &format!("- emulated; median (lowest-highest) of {rounds} x {seconds:?}\n")
 }
 
 fn title(report: &Report) -> String {
