@@ -1,9 +1,8 @@
-//! One card's turns: which guests boot, in which order, and what is measured in each.
+//! One card's rounds, from the builds to its report.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
 
 use super::ceiling::{self, Native};
 use super::conditions::conditions;
@@ -12,55 +11,9 @@ use super::footprint::Footprint;
 use super::measure::megabits;
 use super::report::{Report, Side};
 use super::traffic::Traffic;
-use super::{Measure, Options, download, guest, probe, system};
-use crate::board::PC;
-use crate::options::name_of;
-use crate::{App, Guest, Hardware, Image, Machine, PrivateNetwork};
-
-/// One boot, and what is measured in it.
-struct Turn {
-    side: Side,
-    guest: crate::Options,
-    measures: Vec<Measure>,
-}
-
-/// A guest that is ready, and the server that it may be asking for a file.
-struct Booted {
-    machine: Machine,
-    server: download::Server,
-}
-
-impl Turn {
-    fn boot(&self, network: &PrivateNetwork) -> Result<Booted> {
-        let server = download::Server::listen()?;
-        let mut machine = match self.side {
-            Side::Ipxe => Machine::start_image(&network.attach(&self.guest), download::ipxe()?)?,
-            _ => network.boot(&self.guest)?,
-        };
-        machine.wait_until_ready()?;
-        Ok(Booted { machine, server })
-    }
-
-    /// A guest that has failed one measure is booted afresh for the next.
-    fn run(
-        &self,
-        network: &PrivateNetwork,
-        report: &mut Report,
-        take: impl Fn(Measure, &mut Booted, &mut Report) -> Result<()>,
-    ) {
-        let (mut healthy, name) = (None, self.side.name());
-        for &measure in &self.measures {
-            let mut booted = match healthy.take().map_or_else(|| self.boot(network), Ok) {
-                Ok(booted) => booted,
-                Err(error) => return report.fail(&format!("{name}, booting"), &error),
-            };
-            match take(measure, &mut booted, report) {
-                Ok(()) => healthy = Some(booted),
-                Err(error) => report.fail(&format!("{name}, {}", name_of(measure)), &error),
-            }
-        }
-    }
-}
+use super::turn::{Booted, Turn, turns};
+use super::{Measure, Options, probe, system};
+use crate::{Hardware, PrivateNetwork};
 
 /// All that is to be measured on one card.
 pub(super) struct Comparison<'a> {
@@ -88,7 +41,7 @@ impl<'a> Comparison<'a> {
         let (mut has_linux, hardware) = (false, &self.report.hardware);
         hardware.board.qemu.path()?;
         for turn in self.timed.iter().chain(&self.counted) {
-            if turn.side == Side::Ipxe { download::ipxe() } else { Image::build(&turn.guest) }?;
+            turn.build()?;
             has_linux |= turn.side == Side::Linux;
         }
         self.report.conditions = conditions(hardware, has_linux)?;
@@ -159,36 +112,6 @@ impl<'a> Comparison<'a> {
             });
         }
     }
-}
-
-/// Like measures stand side by side, so that little time passes between the figures of a ratio.
-fn turns(options: &Options, hardware: &Hardware, is_counted: bool) -> Vec<Turn> {
-    let mut turns = Vec::new();
-    for app in [App::Blast, App::Server] {
-        let mut measures = Measure::value_variants().to_vec();
-        measures.retain(|&measure| options.wants(measure, hardware));
-        measures.retain(|measure| measure.app() == Some(app) && measure.is_counted() == is_counted);
-        // A guest starts its download as soon as it is ready.
-        measures.sort_by_key(|&measure| measure != Measure::Download);
-        let Some(&first) = measures.first() else { continue };
-
-        let mut ours = guest(hardware, app);
-        if first == Measure::Download {
-            ours.settings.push(format!("download={}", download::url()));
-        }
-        ours.counts_instructions = is_counted;
-        let (side, mut rival) = (Side::rival_on(hardware), ours.clone());
-        match side {
-            Side::Pc => rival.hardware.board = &PC,
-            _ => (rival.guest, rival.hardware.mode) = (Guest::Linux, None),
-        }
-        turns.push(Turn { side, guest: rival, measures: measures.clone() });
-        turns.push(Turn { side: Side::Ours, guest: ours.clone(), measures });
-        if first == Measure::Download && download::ipxe_drives(hardware) {
-            turns.push(Turn { side: Side::Ipxe, guest: ours, measures: vec![first] });
-        }
-    }
-    turns
 }
 
 /// One figure, in the measure's unit.

@@ -18,6 +18,7 @@ mod study;
 mod system;
 mod target;
 mod traffic;
+mod turn;
 
 use std::fs::{self, File};
 use std::path::PathBuf;

@@ -36,7 +36,10 @@ fn conditions(reports: &[Report]) -> String {
     let line = |(name, values)| format!("- {name}: {}\n", Vec::from_iter(values).join(" and "));
     let lines: String = values.into_iter().map(line).collect();
     let Report { rounds, seconds, .. } = &reports[0];
-    lines + &format!("- emulated; median (lowest-highest) of {rounds} x {seconds:?}\n")
+    lines
+        + &format!(
+            "- emulated; median (lowest-highest) of {rounds} rounds, the timed ones of {seconds:?}\n"
+        )
 }
 
 fn title(report: &Report) -> String {
