@@ -106,7 +106,7 @@ impl<'a> Comparison<'a> {
         for turn in &self.counted {
             turn.run(network, &mut self.report, |measure, booted, report| {
                 let mut meter = Meter::attach(&mut booted.machine, &report.hardware)?;
-                let counts = meter.take(measure, network, report.hardware.mtu, report.rounds)?;
+                let counts = meter.take(measure, network, &report.hardware, report.rounds)?;
                 report.record_counts(measure, turn.side, counts);
                 Ok(())
             });

@@ -37,11 +37,6 @@ pub(super) struct Meter<'a> {
 impl<'a> Meter<'a> {
     /// The guest must have been started [on one core](system::stay_on_one_core), ours.
     pub(super) fn attach(machine: &'a mut Machine, hardware: &Hardware) -> Result<Self> {
-        // Then the card, the host's stack and this program have always finished before the guest
-        // goes on. It never waits for them, and their speed does not decide the size of its batches.
-        let thread = machine.qmp("query-cpus-fast", json!({}))?[0]["thread-id"].as_i64();
-        system::run_last(thread.context("QEMU names no thread for its processor")?.try_into()?)?;
-
         let log = new_log(machine)?;
         let interrupts: &[&str] = match hardware.chip().attachment {
             Attachment::Onboard(_) => &["log int"],
@@ -53,17 +48,28 @@ impl<'a> Meter<'a> {
         Ok(Self { machine, log, accesses: 0, interrupts: 0 })
     }
 
+    /// Then the card, the host's stack and this program have always finished before the guest goes
+    /// on. It never waits for them, and their speed does not decide the size of its batches.
+    fn let_the_guest_run_last(&mut self) -> Result<()> {
+        let thread = self.machine.qmp("query-cpus-fast", json!({}))?[0]["thread-id"].as_i64();
+        system::run_last(thread.context("QEMU names no thread for its processor")?.try_into()?)
+    }
+
     /// The counts for each frame or full segment, in each round after one of warm-up.
     pub(super) fn take(
         &mut self,
         measure: Measure,
         network: &PrivateNetwork,
-        mtu: u32,
+        hardware: &Hardware,
         rounds: u32,
     ) -> Result<Vec<Counts>> {
+        // QEMU's own cards send within the doorbell's write, and a busy host would starve the guest.
+        if measure != Measure::FrameCost || hardware.model().is_some() {
+            self.let_the_guest_run_last()?;
+        }
         let (mut traffic, unit) = match measure {
-            Measure::ReceiveCost => (Traffic::to_sink()?, segment_bytes(mtu)),
-            Measure::SendCost => (Traffic::from_source()?, segment_bytes(mtu)),
+            Measure::ReceiveCost => (Traffic::to_sink()?, segment_bytes(hardware.mtu)),
+            Measure::SendCost => (Traffic::from_source()?, segment_bytes(hardware.mtu)),
             _ => (Traffic::Frames(network), 1.0),
         };
         let round = |_| {
