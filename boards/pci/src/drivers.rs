@@ -55,11 +55,13 @@ fn rtl8139<M: Machine>(
     settings: &Settings,
     spare: &mut Option<rtl8139cp::Memory>,
 ) -> Started<impl Driver + use<M>> {
-    use rtl8139cp::{Storage, buffer_size};
+    use rtl8139cp::{JumboStorage, Storage};
 
-    static STORAGE: Storage<64, 64, { 96 * 1024 }, { buffer_size(4096) }> = Storage::new();
+    static STANDARD: Storage = Storage::new();
+    static JUMBO: JumboStorage = Storage::new();
+    let take = || if settings.driver.mtu <= 1500 { STANDARD.take() } else { JUMBO.take() };
     let new = |memory| rtl8139cp::Nic::new(platform, memory, settings.driver);
-    Ok((with_memory(spare, || STORAGE.take(), new)?, false))
+    Ok((with_memory(spare, take, new)?, false))
 }
 
 /// The first of these cards have only 128 bytes of registers.
