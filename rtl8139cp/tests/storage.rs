@@ -25,3 +25,8 @@ fn an_allocator_is_asked_for_the_descriptors_and_then_the_buffers() {
     let lengths = memory.into_regions().map(|region| region.as_raw().len());
     assert_eq!(lengths, [SmallStorage::DESCRIPTOR_BYTES, SmallStorage::BUFFER_BYTES]);
 }
+
+#[test]
+fn the_window_that_users_map_keeps_its_size() {
+    assert_eq!(rtl8139cp::Mmio::BYTES, 256);
+}

@@ -10,3 +10,8 @@ fn the_largest_mtu_is_some_revisions() {
     let largest = rtl8169::Revision::ALL.iter().map(|revision| revision.max_mtu()).max();
     assert_eq!(largest, Some(rtl8169::MAX_MTU));
 }
+
+#[test]
+fn the_window_that_users_map_keeps_its_size() {
+    assert_eq!(rtl8169::Mmio::BYTES, 256);
+}

@@ -216,3 +216,18 @@ impl fmt::Debug for Statistics {
         f.debug_map().entries(self.iter().filter(|&(_, value)| value != 0)).finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cards_send_errors_are_counted_under_their_causes() {
+        let zeros = || Statistics::zeros(0, Instant::ZERO);
+        let (mut later, mut counters) = (zeros(), barewire_common::Counters::new());
+        later.words[6..10].copy_from_slice(&[1, 2, 4, 8]);
+        later.count_losses(&zeros(), |cause, frames| counters.add(cause, frames));
+        let causes = [Counter::TxCollision, Counter::TxError, Counter::TxCarrierLost];
+        assert_eq!(causes.map(|cause| counters[cause]), [3, 4, 8]);
+    }
+}

@@ -19,3 +19,8 @@ fn buffers_take_their_frames_an_arena_of_256_kib_and_one_cache_line_more() {
 fn small_storage_takes_under_64_kib() {
     assert!(size_of::<tigon2::SmallStorage>() < 64 * 1024);
 }
+
+#[test]
+fn the_window_that_users_map_keeps_its_size() {
+    assert_eq!(tigon2::Mmio::BYTES, 4096);
+}

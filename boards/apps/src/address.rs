@@ -6,6 +6,7 @@ use barewire_common::MacAddress;
 use smoltcp::wire::Ipv4Cidr;
 
 /// Whether a host may have this address in this subnet.
+#[inline(always)]
 pub(crate) fn is_host(cidr: Ipv4Cidr) -> bool {
     let address = cidr.address();
     let special = address.octets()[0] == 0
@@ -20,6 +21,7 @@ pub(crate) fn is_host(cidr: Ipv4Cidr) -> bool {
 }
 
 /// Whether `other` is another host in the subnet of `own`.
+#[inline(always)]
 pub(crate) fn is_neighbor(own: Ipv4Cidr, other: Ipv4Addr) -> bool {
     own.contains_addr(&other)
         && other != own.address()

@@ -1,7 +1,7 @@
 //! What the driver writes into its rings, and what it makes of words that a test puts there.
 
 use barewire_common::platform::Registers;
-use barewire_common::{Checksums, Counter, Driver, Error};
+use barewire_common::{Checksums, Counter, Error};
 use barewire_conformance::chips::tigon::{Tigon, driver, model};
 use barewire_conformance::frames::{inbound, outbound};
 use barewire_conformance::packets::{End, Ip, Protocol, packet};
@@ -146,15 +146,6 @@ fn statistics_are_copied_until_they_rest_and_each_has_its_words() {
     assert_eq!(statistics.get(Statistic::HCInOctets), 36 << 32 | 37);
     assert!(statistics.collision_histogram().into_iter().eq(133..148));
     assert!(statistics.profile().into_iter().eq(149..181));
-}
-
-#[test]
-fn the_cards_send_errors_are_counted_under_their_causes() {
-    let mut rig = quiet();
-    report(&mut rig, [(6, 1), (7, 2), (8, 4), (9, 8)]);
-    let counters = driver(&mut rig).counters();
-    let causes = [Counter::TxCollision, Counter::TxError, Counter::TxCarrierLost];
-    assert_eq!(causes.map(|cause| counters[cause]), [3, 4, 8]);
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::ttcp::{Format, Tally};
 
 /// How long a client waits for its server to accept it.
 pub const CONNECT_SECONDS: u64 = 10;
+/// How long a server may keep a client waiting once it has connected.
+pub const STALL_SECONDS: u64 = 60;
 
 /// A download's last line, from the bytes of its body and the time that they took.
 pub struct Report(pub Result<Tally, Failure>);
@@ -47,6 +49,8 @@ pub enum Failure {
     Encoded,
     /// The connection ended after this many bytes of an unfinished body.
     CutShort(u64),
+    /// The server kept the head, or the body's next byte, for [`STALL_SECONDS`].
+    Stalled,
 }
 
 impl fmt::Display for Failure {
@@ -60,6 +64,7 @@ impl fmt::Display for Failure {
             Self::BadLength => "the reply has a bad Content-Length",
             Self::Encoded => "the reply has a Transfer-Encoding",
             Self::Status(status) => return write!(f, "the reply has status {status}, not 200"),
+            Self::Stalled => return write!(f, "the server kept us waiting for {STALL_SECONDS} s"),
             Self::CutShort(bytes) => return write!(f, "the body broke off after {bytes} bytes"),
         })
     }

@@ -8,10 +8,12 @@ use smoltcp::socket::tcp::{Socket, State};
 use smoltcp::time::{Duration, Instant};
 
 use super::{Console, sink};
-use crate::download::{CONNECT_SECONDS, Failure, Head, Report, Url};
+use crate::download::{CONNECT_SECONDS, Failure, Head, Report, STALL_SECONDS, Url};
 use crate::ttcp::Tally;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(CONNECT_SECONDS);
+/// A server that says nothing still answers keep-alives, so the socket never times out.
+const STALL_TIMEOUT: Duration = Duration::from_secs(STALL_SECONDS);
 
 #[derive(Clone, Copy)]
 enum Phase {
@@ -27,13 +29,15 @@ pub(super) struct Download {
     phase: Phase,
     /// When the phase began.
     since: Instant,
+    /// When the body last grew.
+    fed: Instant,
     /// The bytes after the head.
     received: u64,
 }
 
 impl Download {
     pub(super) const fn new(url: Url) -> Self {
-        Self { url, phase: Phase::Idle, since: Instant::ZERO, received: 0 }
+        Self { url, phase: Phase::Idle, since: Instant::ZERO, fed: Instant::ZERO, received: 0 }
     }
 
     /// Whom to connect to, until a socket has been found for it.
@@ -66,6 +70,7 @@ impl Download {
     /// Returns the body's length when it is whole.
     fn advance(&mut self, now: Instant, socket: &mut Socket<'_>) -> Result<Option<u64>, Failure> {
         loop {
+            let has_stalled = now >= self.since.max(self.fed) + STALL_TIMEOUT;
             self.phase = match self.phase {
                 Phase::Idle => Phase::Connecting,
                 Phase::Connecting => match socket.state() {
@@ -79,9 +84,13 @@ impl Download {
                 },
                 Phase::Asking => match take_head(socket)? {
                     Some(head) => Phase::Receiving(head),
+                    None if has_stalled => return Err(Failure::Stalled),
                     None => return Ok(None),
                 },
-                Phase::Receiving(head) => return self.take_body(head, socket),
+                Phase::Receiving(_) if has_stalled && !socket.can_recv() => {
+                    return Err(Failure::Stalled);
+                }
+                Phase::Receiving(head) => return self.take_body(now, head, socket),
                 Phase::Ended => {
                     sink::discard(socket);
                     return Ok(None);
@@ -91,7 +100,15 @@ impl Download {
         }
     }
 
-    fn take_body(&mut self, head: Head, socket: &mut Socket<'_>) -> Result<Option<u64>, Failure> {
+    fn take_body(
+        &mut self,
+        now: Instant,
+        head: Head,
+        socket: &mut Socket<'_>,
+    ) -> Result<Option<u64>, Failure> {
+        if socket.can_recv() {
+            self.fed = now;
+        }
         self.received += sink::discard(socket) as u64;
         match head.whole_body(self.received, socket.state() == State::CloseWait) {
             None if !socket.may_recv() => Err(Failure::CutShort(self.received)),

@@ -143,12 +143,17 @@ impl<'a> Merger<'a> {
     #[inline]
     pub(super) fn follow(&mut self, frame: &[u8], was_quiet: bool) {
         let last = self.trail.take();
-        self.trail = Segment::parse(frame).filter(|_| was_quiet).map(|segment| Trail {
+        let Some(segment) = Segment::parse(frame).filter(|_| was_quiet) else { return };
+        let last = last.filter(|last| last.connection == segment.connection());
+        let acknowledged = segment.number(ACKNOWLEDGED);
+        // smoltcp drops a segment with an old acknowledgement, and says nothing.
+        let newer = last.as_ref().map(|last| last.acknowledged).filter(|&it| it > acknowledged);
+        let was_in_order = last.is_some_and(|last| last.is_in_order && last.leads_to(&segment));
+        self.trail = Some(Trail {
             connection: segment.connection(),
             next: segment.number(SEQUENCE) + segment.payload.len(),
-            acknowledged: segment.number(ACKNOWLEDGED),
-            is_in_order: !segment.payload.is_empty()
-                || last.is_some_and(|last| last.is_in_order && last.leads_to(&segment)),
+            acknowledged: newer.unwrap_or(acknowledged),
+            is_in_order: newer.is_none() && (was_in_order || !segment.payload.is_empty()),
         });
     }
 

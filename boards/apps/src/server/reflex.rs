@@ -3,8 +3,6 @@
 //! The way through a socket runs twice as much code, all of it cold after a sleep. Whatever is not
 //! plain takes that way: IPv6, options, fragments, broadcasts, no checksum, a client elsewhere.
 
-use core::net::Ipv4Addr;
-
 use barewire_common::MacAddress;
 use smoltcp::phy::TxToken;
 use smoltcp::wire::{
@@ -13,6 +11,7 @@ use smoltcp::wire::{
 };
 
 use super::datagrams::{ECHO_PORT, UNANSWERED_PORTS};
+use crate::address::is_neighbor;
 
 const UDP_START: usize = ETHERNET_HEADER_LEN + IPV4_HEADER_LEN;
 const HEADERS: usize = UDP_START + UDP_HEADER_LEN;
@@ -46,7 +45,7 @@ impl<'f> Request<'f> {
             && ethernet.dst_addr().0 == mac.0
             && ethernet.src_addr().is_unicast()
             && own().is_some_and(|own| {
-                ip.dst_addr() == own.address() && is_neighbour(ip.src_addr(), own)
+                ip.dst_addr() == own.address() && is_neighbor(own, ip.src_addr())
             });
         let payload = rest.get(..usize::from(udp.len()).checked_sub(UDP_HEADER_LEN)?)?;
         is_plain.then_some(Self { headers, payload })
@@ -90,12 +89,4 @@ fn layers(headers: &[u8; HEADERS]) -> Layers<'_> {
         Ipv4Packet::new_unchecked(&headers[ETHERNET_HEADER_LEN..]),
         UdpPacket::new_unchecked(&headers[UDP_START..]),
     )
-}
-
-/// Whether `client` is another host of the subnet: neither its first address nor its last.
-#[inline(always)]
-fn is_neighbour(client: Ipv4Addr, own: Ipv4Cidr) -> bool {
-    let (host_bits, ours) = (!own.netmask().to_bits(), own.address().to_bits());
-    let host = client.to_bits().wrapping_sub(ours & !host_bits);
-    (1..host_bits).contains(&host) && client != own.address()
 }

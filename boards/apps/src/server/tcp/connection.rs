@@ -69,8 +69,9 @@ impl Connection {
         matches!(self.session, Session::Ended)
     }
 
+    /// A download has time limits of its own.
     pub(super) fn is_idle(&self, now: Instant) -> bool {
-        now >= self.active + EVICTABLE_AFTER
+        now >= self.active + EVICTABLE_AFTER && !matches!(self.session, Session::Download)
     }
 
     pub(super) fn is_busy(&self, now: Instant) -> bool {

@@ -98,3 +98,19 @@ fn the_longest_request_fits_its_buffer() {
     let longest = (0..).map_while(|len| url(len).ok()).last().unwrap();
     assert!(longest.request().to_string().len() <= Url::MAX_REQUEST);
 }
+
+#[test]
+fn a_server_that_stalls_is_given_a_minute_and_no_client_takes_its_socket() {
+    for reply in ["", "HTTP/1.0 200 OK\r\n\r\nsome"] {
+        let (mut lab, server) = asked();
+        lab.socket(server).send_slice(reply.as_bytes()).unwrap();
+        lab.wait(1000);
+        for _ in 0..3 {
+            lab.connect(SERVER, 5001);
+        }
+        lab.wait(55_000);
+        assert_eq!(reports(&lab), [""; 0]);
+        lab.wait(5000);
+        assert_reported(&lab, "download failed: the server kept us waiting for 60 s");
+    }
+}

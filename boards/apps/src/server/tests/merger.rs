@@ -115,6 +115,15 @@ fn after_an_answer_each_segment_goes_alone_until_one_draws_none() {
 }
 
 #[test]
+fn silence_after_an_old_acknowledgement_is_no_sign_of_order() {
+    let mut merger = merger();
+    for index in [1, 2] {
+        merger.follow(&segment(index, FULL, |tcp| tcp.acknowledgment_number -= 1), true);
+        assert!(!merger.join(&full(index + 1)));
+    }
+}
+
+#[test]
 fn a_run_ends_with_the_buffer_and_needs_a_driver_that_verifies() {
     let mut merger = merger_in(54 + 2 * FULL, &Port::new(1500, 1).capabilities());
     assert_eq!([1, 2, 3].map(|index| merger.join(&full(index))), [true, true, false]);
