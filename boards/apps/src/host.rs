@@ -4,84 +4,53 @@ use barewire_common::interrupt::{Pacer, Signal};
 use barewire_common::{Driver, Instant, Link, State};
 
 use crate::drill::Drill;
-use crate::server::{Identity, Server, Tables};
-use crate::splitter::{self, Held, Splitter};
-use crate::{App, Board, Error, Settings, blast, selftest};
+use crate::server::Server;
+use crate::splitter::{Held, Splitter};
+use crate::{App, Board, Error, Mode};
 
 /// Asking about the link reads a register, so it is not done in every round.
 const LINK_CHECK_MICROS: u64 = 100_000;
 const DRAIN_MICROS: u64 = 1_000_000;
 
-static SIGNAL: Signal = Signal::new();
-
-/// Runs the app that `settings` name. `server` ends only with an error.
-///
-/// The sockets' buffers come from `memory`: see [`LEAST_MEMORY`](crate::LEAST_MEMORY) and
-/// [`FULL_MEMORY`](crate::FULL_MEMORY). smoltcp's tables and reassembly buffers are on the stack.
-///
-/// # Errors
-/// If the memory is too small, or the card fails and cannot be restarted.
-pub fn run<D: Driver, B: Board>(
-    board: &mut B,
-    driver: &mut D,
-    settings: &Settings,
-    memory: &mut [u8],
-) -> Result<(), Error> {
-    let (chip, mac, mtu) = (driver.chip(), driver.mac_address(), driver.mtu());
-    let name = board.name();
-    board.print(format_args!("barewire on {name}: {chip}, {mac}, MTU {mtu}"));
-    if let Some(warning) = driver.advice().and_then(|advice| advice.warning) {
-        board.print(format_args!("warning: {warning}"));
-    }
-
-    if settings.app == App::Selftest {
-        return selftest::run(board, driver, settings, memory, &SIGNAL);
-    }
-
-    let (mode, seed) = (settings.mode, board.seed());
-    let (ring_window, send_window) = (driver.receive_window(), driver.send_window());
-    let identity = Identity { board: name, chip, mac, mtu, mode, ring_window, send_window, seed };
-    let mut tables = Tables::new();
-    let now = board.now().into();
-    let buffer: &mut [u8] = if B::SPLITS_WRITES { &mut [0; splitter::BUFFER_LEN] } else { &mut [] };
-    let mut held = Held::new(buffer);
-    let server = if B::SPLITS_WRITES {
-        let device = &mut Splitter::new(driver.batch(), &mut held);
-        Server::new(now, device, identity, settings, &mut tables, memory)?
-    } else {
-        Server::new(now, &mut driver.batch(), identity, settings, &mut tables, memory)?
-    };
-    let drill = settings.restart_every.map(Drill::new);
-    let mut host =
-        Host { board, driver, server, held, drill, link: None, next_link_check: Instant::ZERO };
-
-    let (handle, mut pacer) = (host.driver.interrupt_handle(&SIGNAL), Pacer::new(mode, &SIGNAL));
-    while !host.server.has_done_its_part(settings.app) {
-        let now = host.poll()?;
-        pacer.wait(host.driver, now, host.server.next_round().into(), |deadline| {
-            host.board.sleep_until(deadline, &handle);
-            host.board.now()
-        });
-    }
-    host.driver.disarm_interrupts();
-    match host.server.ttcp_ending() {
-        Some(ending) => ending.map_err(Error::Ttcp).and_then(|()| host.drain())?,
-        None => blast::run(&mut host, settings.seconds)?,
-    }
-    Ok(host.driver.stop()?)
-}
+pub(crate) static SIGNAL: Signal = Signal::new();
 
 pub(crate) struct Host<'a, 'sockets, D, B> {
     pub(crate) board: &'a mut B,
     pub(crate) driver: &'a mut D,
-    server: Server<'sockets>,
+    pub(crate) server: Server<'sockets>,
     held: Held<'a>,
     drill: Option<Drill>,
     link: Option<Link>,
     next_link_check: Instant,
 }
 
-impl<D: Driver, B: Board> Host<'_, '_, D, B> {
+impl<'a, 'sockets, D: Driver, B: Board> Host<'a, 'sockets, D, B> {
+    #[inline]
+    pub(crate) fn new(
+        board: &'a mut B,
+        driver: &'a mut D,
+        server: Server<'sockets>,
+        held: Held<'a>,
+        drill: Option<Drill>,
+    ) -> Self {
+        Self { board, driver, server, held, drill, link: None, next_link_check: Instant::ZERO }
+    }
+
+    /// Polls and sleeps until the server has done its part of `app`.
+    pub(crate) fn serve(&mut self, app: App, mode: Mode) -> Result<(), Error> {
+        let (handle, mut pacer) =
+            (self.driver.interrupt_handle(&SIGNAL), Pacer::new(mode, &SIGNAL));
+        while !self.server.has_done_its_part(app) {
+            let now = self.poll()?;
+            pacer.wait(self.driver, now, self.server.next_round().into(), |deadline| {
+                self.board.sleep_until(deadline, &handle);
+                self.board.now()
+            });
+        }
+        self.driver.disarm_interrupts();
+        Ok(())
+    }
+
     /// One round, and when it began. With nothing to do it reads the clock and one descriptor.
     #[inline]
     pub(crate) fn poll(&mut self) -> Result<Instant, Error> {

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod address;
+mod app;
 mod blast;
 mod board;
 pub mod download;
@@ -20,10 +21,10 @@ mod splitter;
 pub mod ttcp;
 mod words;
 
+pub use app::run;
 pub use barewire_common::interrupt::Mode;
 pub use board::Board;
 pub use error::Error;
-pub use host::run;
 pub use line::Line;
 pub use server::{FULL_MEMORY, LEAST_MEMORY};
 pub use settings::{App, BadSetting, ChipName, Settings, Slot};

@@ -63,7 +63,9 @@ pub fn run<D: Driver, B: Board>(
     signal: &'static Signal,
 ) -> Result<(), Error> {
     let given = memory.len();
-    let scratch = memory.get_mut(..SCRATCH_LEN).ok_or(Error::MemoryTooSmall(given))?;
+    let scratch = memory
+        .get_mut(..SCRATCH_LEN)
+        .ok_or(Error::MemoryTooSmall { given, enough: SCRATCH_LEN })?;
     let handle = driver.interrupt_handle(signal);
     run_steps(&mut OnBoard { board, driver, handle }, settings, scratch, signal)
 }

@@ -112,7 +112,8 @@ impl<'a> Server<'a> {
         mut bytes: &'a mut [u8],
     ) -> Result<Self, Error> {
         let plan = Plan::fit(bytes.len(), identity.ring_window);
-        let mut plan = plan.ok_or(Error::MemoryTooSmall(bytes.len()))?;
+        let mut plan =
+            plan.ok_or(Error::MemoryTooSmall { given: bytes.len(), enough: LEAST_MEMORY })?;
         plan.is_for_ttcp = settings.app == App::Ttcp;
         let window = plan.buffers(Service::Sink).0;
         let ttcp = plan.is_for_ttcp.then(|| {

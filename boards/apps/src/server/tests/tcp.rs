@@ -23,7 +23,10 @@ fn echo_returns_everything_and_then_closes() {
 #[test]
 fn too_little_memory_is_refused() {
     let refusal = Lab::with("", LEAST_MEMORY - 1).err();
-    assert_eq!(refusal, Some(Error::MemoryTooSmall(LEAST_MEMORY - 1)));
+    assert_eq!(
+        refusal,
+        Some(Error::MemoryTooSmall { given: LEAST_MEMORY - 1, enough: LEAST_MEMORY })
+    );
 }
 
 #[test]
