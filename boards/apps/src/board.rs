@@ -25,6 +25,14 @@ pub trait Board {
     /// `card` is for the handler of the card's line.
     fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Driver>);
 
+    /// The same, but what can wait until a frame has been answered is left to [`Self::get_up`].
+    fn doze_until(&mut self, deadline: Instant, card: &Handle<impl Driver>) {
+        self.sleep_until(deadline, card);
+    }
+
+    /// Follows each doze, one round later.
+    fn get_up(&mut self, _card: &Handle<impl Driver>) {}
+
     /// A number that differs from boot to boot, for TCP's sequence numbers and DHCP's ids.
     fn seed(&mut self) -> u64;
 }

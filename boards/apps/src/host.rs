@@ -40,10 +40,18 @@ impl<'a, 'sockets, D: Driver, B: Board> Host<'a, 'sockets, D, B> {
     pub(crate) fn serve(&mut self, app: App, mode: Mode) -> Result<(), Error> {
         let (handle, mut pacer) =
             (self.driver.interrupt_handle(&SIGNAL), Pacer::new(mode, &SIGNAL));
-        while !self.server.has_done_its_part(app) {
+        let mut has_dozed = false;
+        loop {
             let now = self.poll()?;
+            if core::mem::take(&mut has_dozed) {
+                self.board.get_up(&handle);
+            }
+            if self.server.has_done_its_part(app) {
+                break;
+            }
             pacer.wait(self.driver, now, self.server.next_round().into(), |deadline| {
-                self.board.sleep_until(deadline, &handle);
+                self.board.doze_until(deadline, &handle);
+                has_dozed = true;
                 self.board.now()
             });
         }

@@ -58,10 +58,20 @@ impl Board for Pc {
     }
 
     fn sleep_until(&mut self, deadline: Instant, card: &Handle<impl Driver>) {
+        self.doze_until(deadline, card);
+        self.get_up(card);
+    }
+
+    #[inline]
+    fn doze_until(&mut self, deadline: Instant, card: &Handle<impl Driver>) {
         let micros = deadline.micros().saturating_sub(self.now().micros());
         if micros > 0 {
-            self.sleeper.sleep(self.clock.apic_ticks(micros), card);
+            self.sleeper.doze(self.clock.apic_ticks(micros), card);
         }
+    }
+
+    fn get_up(&mut self, card: &Handle<impl Driver>) {
+        self.sleeper.get_up(card);
     }
 
     fn seed(&mut self) -> u64 {

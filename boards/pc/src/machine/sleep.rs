@@ -1,5 +1,8 @@
 //! Sleeping until the card or the timer interrupts. Interrupts are taken at no other time.
 
+use core::cell::Cell;
+use core::mem::take;
+
 use barewire_common::Driver;
 use barewire_common::interrupt::Handle;
 use barewire_pci::Card;
@@ -21,6 +24,8 @@ pub(super) struct Sleeper {
     apic: Apic,
     /// The bit of the card's line on the 8259s.
     card_line: u16,
+    line_is_open: bool,
+    line_is_in_service: Cell<bool>,
 }
 
 fn controllers() -> ChainedPics {
@@ -42,7 +47,7 @@ impl Sleeper {
         unmask_only(0);
         // A request left pending makes QEMU take its global lock whenever it looks up code.
         interrupts::take_pending(&|_| apic.end_interrupt());
-        Self { apic, card_line: 0 }
+        Self { apic, card_line: 0, line_is_open: false, line_is_in_service: Cell::new(false) }
     }
 
     /// Also wakes for the card's messages. Returns whether it can send them.
@@ -66,31 +71,43 @@ impl Sleeper {
         self.card_line != 0
     }
 
-    /// Halts until an interrupt, for `ticks` of the APIC's timer at most.
-    pub(super) fn sleep(&mut self, ticks: u32, card: &Handle<impl Driver>) {
-        let handler = |source| match source {
+    /// Halts until an interrupt, for `ticks` of the APIC's timer at most. Only the card is seen
+    /// to: its line stays in service, and the timer runs on, until [`get_up`](Self::get_up).
+    #[inline]
+    pub(super) fn doze(&mut self, ticks: u32, card: &Handle<impl Driver>) {
+        self.apic.start_timer(ticks);
+        self.line_is_open = self.card_line != 0 && !card.signal().is_stuck();
+        if self.line_is_open {
+            unmask_only(1 << CASCADE_LINE | self.card_line);
+        }
+        interrupts::halt(&|source| self.serve(source, card));
+    }
+
+    /// Leaves no request pending and none in service.
+    pub(super) fn get_up(&mut self, card: &Handle<impl Driver>) {
+        if take(&mut self.line_is_open) {
+            unmask_only(0);
+        }
+        self.apic.start_timer(0);
+        interrupts::take_pending(&|source| self.serve(source, card));
+        if self.line_is_in_service.take() {
+            // SAFETY: it ends the interrupt on both controllers, whichever raised it.
+            unsafe { controllers().notify_end_of_interrupt(FIRST_LINE_VECTOR + 8) };
+        }
+    }
+
+    #[inline(always)]
+    fn serve(&self, source: Source, card: &Handle<impl Driver>) {
+        match source {
             Source::Line => {
                 serve_card(card);
-                unmask_only(0);
-                // SAFETY: it ends the interrupt on both controllers, whichever raised it.
-                unsafe { controllers().notify_end_of_interrupt(FIRST_LINE_VECTOR + 8) };
+                self.line_is_in_service.set(true);
             }
             Source::Message => {
                 card.on_edge();
                 self.apic.end_interrupt();
             }
             Source::Other => self.apic.end_interrupt(),
-        };
-        let uses_line = self.card_line != 0 && !card.signal().is_stuck();
-        self.apic.start_timer(ticks);
-        if uses_line {
-            unmask_only(1 << CASCADE_LINE | self.card_line);
         }
-        interrupts::halt(&handler);
-        if uses_line && !card.signal().has_fired() {
-            unmask_only(0);
-        }
-        self.apic.start_timer(0);
-        interrupts::take_pending(&handler);
     }
 }
