@@ -150,7 +150,16 @@ impl Packet {
         sum(frame, self.transport..self.end, seed.into())
     }
 
+    #[cfg_attr(for_speed, inline(always))]
     pub(crate) fn ipv4_header_sum(&self, frame: &[u8]) -> u16 {
+        // The usual header is too short to be worth a call and a loop.
+        #[cfg(for_speed)]
+        if let Some(header) = frame.get(HEADER_LEN..self.transport)
+            && header.len() == IPV4_HEADER_LEN
+        {
+            let words = header.as_chunks().0.iter().map(|word| u32::from_be_bytes(*word));
+            return words.map(Sum::of_words).fold(Sum::default(), Sum::plus).fold();
+        }
         sum(frame, HEADER_LEN..self.transport, 0)
     }
 

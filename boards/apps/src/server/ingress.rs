@@ -80,10 +80,11 @@ impl Server<'_> {
     #[inline(always)]
     fn note_frame(&mut self, now: Instant, is_full_segment: bool) {
         if self.unanswered == 0 {
-            self.next_round = self.next_round.min(now + ANSWER_WITHIN);
+            // No timer minds being put off for so short a time.
+            self.next_round = now + ANSWER_WITHIN;
         }
         self.unanswered += self.identity.mtu;
-        self.has_received |= !is_full_segment || self.unanswered >= self.identity.ring_window / 3;
+        self.has_received |= !is_full_segment || self.unanswered >= self.answer_after;
     }
 
     /// No token is at hand for an answer. One that is lost is drawn again by the next segment.
@@ -97,7 +98,7 @@ impl Server<'_> {
 
     #[inline(always)]
     fn deliver(&mut self, now: Instant, frame: &[u8], kind: Kind, reply: impl TxToken) -> Delivery {
-        let mut ends_round = false;
+        let (mut ends_round, mut limit) = (false, None);
         let pool = |port| self.pools.iter().position(|pool| pool.serves(port));
         let ttcp = self.ttcp.as_mut().and_then(Ttcp::tcp);
         let ttcp = ttcp.filter(|&(port, _)| kind.tcp_port() == Some(port));
@@ -115,12 +116,16 @@ impl Server<'_> {
                     if !is_admitted {
                         return if ends_round { Delivery::EndsRound } else { Delivery::Other };
                     }
+                    limit = pool.window_limit;
                     &mut pool.sockets
                 }
                 None => &mut self.datagrams.sockets,
             },
             Kind::Tcp(port) => match pool(port) {
-                Some(index) => &mut self.pools[index].sockets,
+                Some(index) => {
+                    limit = self.pools[index].window_limit;
+                    &mut self.pools[index].sockets
+                }
                 None => &mut self.datagrams.sockets,
             },
             Kind::Dhcp => &mut self.network.sockets,
@@ -129,7 +134,7 @@ impl Server<'_> {
                 &mut self.datagrams.sockets
             }
         };
-        let reply = Limited(reply, self.window_limit);
+        let reply = Limited(reply, limit);
         let mut device = OneFrame::new(frame, reply, &self.capabilities);
         self.interface.poll_ingress_single(now, &mut device, sockets);
         let was_answered = device.was_answered();

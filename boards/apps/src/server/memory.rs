@@ -11,8 +11,8 @@ use crate::download::Url;
 const KIB: usize = 1024;
 /// The source throws away what it receives.
 const SOURCE_RECEIVE_BUFFER: usize = KIB;
-/// The most that an iperf3 socket gets, so that the full plan fits boards with 16 MiB. Each plan's
-/// window keeps its scale, which the [window limit](super::window) relies on.
+/// The most that these sockets get, so that the full plan fits boards with 16 MiB.
+const ECHO_WINDOW: usize = 64 * KIB - 1;
 const IPERF3_WINDOW: usize = 96 * KIB;
 const IPERF3_SEND_BUFFER: usize = 64 * KIB;
 /// UDP, and ping over each IP version.
@@ -27,7 +27,7 @@ pub const LEAST_MEMORY: usize = Plan::CHOICES[Plan::CHOICES.len() - 1].bytes();
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
     clients: usize,
-    /// The receive buffer of the echo and the sink.
+    /// The receive buffer of the sink, and the most that any other has.
     window: usize,
     send_buffer: usize,
     pub(super) datagram_queue: usize,
@@ -38,7 +38,7 @@ pub(super) struct Plan {
 impl Plan {
     /// Largest first. Each window is the largest that its TCP window scale can express.
     const CHOICES: [Self; 4] = [
-        Self::new(16, 128 * KIB - 1, 256 * KIB, 128 * KIB),
+        Self::new(16, 256 * KIB - 1, 256 * KIB, 128 * KIB),
         Self::new(8, 64 * KIB - 1, 64 * KIB, 64 * KIB),
         Self::new(4, 16 * KIB, 32 * KIB, 32 * KIB),
         Self::new(2, 8 * KIB, 16 * KIB, MAX_PACKET),
@@ -84,7 +84,7 @@ impl Plan {
     /// The receive and send buffers of one socket.
     pub(super) const fn buffers(&self, service: Service) -> (usize, usize) {
         match service {
-            Service::Echo => (self.window, self.window),
+            Service::Echo => (least(self.window, ECHO_WINDOW), least(self.window, ECHO_WINDOW)),
             Service::Source => (SOURCE_RECEIVE_BUFFER, chargen::whole_periods(self.send_buffer)),
             Service::Sink => (self.window, Url::MAX_REQUEST),
             Service::Iperf3 => {

@@ -92,12 +92,11 @@ pub(crate) struct Server<'a> {
     ttcp: Option<Ttcp<'a>>,
     iperf3: Iperf3,
     download: Option<Download>,
-    /// The receive buffer of a bulk sender's socket.
-    window: usize,
-    window_limit: window::Limit,
     has_received: bool,
     /// Bytes, as if every frame since the last `transmit` were full.
     unanswered: usize,
+    /// The bytes at which they are acknowledged at once.
+    answer_after: usize,
     is_backlogged: bool,
     next_round: Instant,
 }
@@ -145,10 +144,9 @@ impl<'a> Server<'a> {
             datagrams: Datagrams::new(&mut tables.datagrams, plan.datagram_queue, &mut bytes),
             pools,
             ttcp,
-            window,
-            window_limit: None,
             has_received: false,
             unanswered: 0,
+            answer_after: window * 2 / 3,
             is_backlogged: false,
             next_round: now,
         })
@@ -226,14 +224,14 @@ impl<'a> Server<'a> {
         // An echo client also sends acknowledgements, which take room in the ring.
         let senders =
             busy(Service::Sink) + 2 * busy(Service::Echo) + incoming + incoming.min(outgoing);
-        self.window_limit =
-            window::share(&self.capabilities, identity.ring_window, self.window, senders);
         let source_limit = identity.send_window / (busy(Service::Source) + outgoing).max(1);
         let source_limit = (!self.is_backlogged).then_some(source_limit);
 
         let (iperf3, download) = (&mut self.iperf3, self.download.as_mut());
         let mut context = Context { now, console, stats, iperf3, download, source_limit };
         for pool in self.pools.iter_mut().filter(|pool| !pool.is_unused()) {
+            pool.window_limit =
+                window::share(&self.capabilities, identity.ring_window, pool.window, senders);
             pool.serve(&mut context);
         }
     }
@@ -247,12 +245,17 @@ impl<'a> Server<'a> {
         }
         let retry_at = self.datagrams.transmit(now, &mut self.interface, device);
 
-        let mut outlet = Outlet { device, limit: self.window_limit, was_full: false };
+        let mut outlet = Outlet { device, limit: None, was_full: false };
         let mut next_round = retry_at.map_or(self.next_round, |at| at.min(self.next_round));
         let pools = self.pools.iter_mut().filter(|pool| !pool.is_unused());
         let dhcp = self.network.uses_dhcp().then_some(&mut self.network.sockets);
         let ttcp = self.ttcp.as_mut().and_then(Ttcp::tcp).map(|(_, sockets)| sockets);
-        for sockets in dhcp.into_iter().chain(pools.map(|pool| &mut pool.sockets)).chain(ttcp) {
+        let pools = pools.map(|pool| (&mut pool.sockets, pool.window_limit));
+        let unlimited = |sockets| (sockets, None);
+        for (sockets, limit) in
+            dhcp.map(unlimited).into_iter().chain(pools).chain(ttcp.map(unlimited))
+        {
+            outlet.limit = limit;
             for _ in 0..TRANSMIT_BUDGET {
                 if self.interface.poll_egress(now, &mut outlet, sockets) == PollResult::None {
                     break;

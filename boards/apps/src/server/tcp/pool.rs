@@ -9,6 +9,7 @@ use smoltcp::wire::IpEndpoint;
 use super::connection::{Connection, Context};
 use super::{MAX_SOCKETS, Service};
 use crate::server::memory::{Plan, take};
+use crate::server::window::Limit;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// How long a client may go without sending a single segment, probes notwithstanding.
@@ -42,6 +43,9 @@ pub(in crate::server) struct Pool<'a> {
     pub(in crate::server) sockets: SocketSet<'a>,
     /// `open` is brought up to date by [`serve`](Self::serve).
     pub(in crate::server) usage: Usage,
+    /// The receive buffer of each socket.
+    pub(in crate::server) window: usize,
+    pub(in crate::server) window_limit: Limit,
     free: Vec<SocketHandle, MAX_SOCKETS>,
     taken: Vec<(SocketHandle, Connection), MAX_SOCKETS>,
 }
@@ -64,7 +68,7 @@ impl<'a> Pool<'a> {
         let free = free.collect();
         let limit = count - 1;
         let usage = Usage { service, open: 0, limit, accepted: 0, evicted: 0, deferred: 0 };
-        Self { sockets, usage, free, taken: Vec::new() }
+        Self { sockets, usage, window: receive, window_limit: None, free, taken: Vec::new() }
     }
 
     #[inline]
