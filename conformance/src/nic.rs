@@ -249,7 +249,7 @@ macro_rules! nic {
             fn set_priority_rule(&mut self, rule: Priority) -> Result<(), SendError>;
             /// Lets raw receive return every VLAN.
             fn set_all_vlans(&mut self, on: bool);
-            /// [`Subject::release`].
+            /// [`Driver::release`].
             fn release(self: Box<Self>) -> Result<(), Error>;
             /// The driver itself.
             fn as_any(&mut self) -> &mut dyn Any;

@@ -56,9 +56,10 @@ fn build_names_a_rom_for_the_jazz_with_its_elf_file_beside_it() {
     let printed = Running::start(xtask("build --board jazz-be")).succeed();
     let rom = Path::new(printed.lines().last().unwrap());
     let elf = fs::read(rom.with_extension("elf")).unwrap();
-    let code =
-        object::File::parse(&*elf).unwrap().section_by_name(".text").unwrap().data().unwrap();
-    assert!(fs::read(rom).unwrap().starts_with(code));
+    let (elf, rom) = (object::File::parse(&*elf).unwrap(), fs::read(rom).unwrap());
+    let section = |name| elf.section_by_name(name).unwrap().data().unwrap();
+    let packed = rom.strip_prefix(section(".vectors")).unwrap();
+    assert!(lz4_flex::block::decompress(packed, 4 << 20).unwrap().starts_with(section(".text")));
 }
 
 #[test]

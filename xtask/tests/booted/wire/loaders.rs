@@ -51,8 +51,17 @@ pub(super) fn serve(
         echo.read_exact(&mut answer)?;
         assert_eq!(answer, [round; 3000]);
     }
-    let response = Response::to((address, 80).into(), b"GET /stats.json HTTP/1.1\r\n\r\n")?;
-    Ok(Served { machine, console, stats: serde_json::from_str(&response.body)? })
+    // On a busy host the guest may have found each frame before it fell asleep.
+    let mut stats = Value::Null;
+    for _ in 0..50 {
+        let response = Response::to((address, 80).into(), b"GET /stats.json HTTP/1.1\r\n\r\n")?;
+        stats = serde_json::from_str(&response.body)?;
+        if stats["mode"] == "poll" || stats["interrupts"]["claimed"] != 0 {
+            break;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    Ok(Served { machine, console, stats })
 }
 
 impl Served {

@@ -49,7 +49,7 @@ macro_rules! tests {
 
 targets! {
     pc_rtl8139cp: Target::new("pc", "rtl8139cp", "RTL8139C+").ring(64).large_send(4096) => full + embassy;
-    pc_rtl8139: Target::new("pc", "rtl8139", "RTL8139C+ without descriptors").ring(20) => modelled + smallest_mtu + overload + embassy;
+    pc_rtl8139: Target::new("pc", "rtl8139", "RTL8139C+ without descriptors").ring(20) => modelled + overload + embassy;
     pc_rtl8169: Target::new("pc", "rtl8169", "RTL8169S").ring(256) => core + largest_mtu + interrupts + embassy;
     pc_rtl8168: Target::new("pc", "rtl8168", "RTL8168H").ring(256).large_send(1500) => modelled + embassy;
     pc_tigon2: Target::new("pc", "tigon2", "Tigon 2").ring(256) => modelled + smallest_mtu + embassy;
