@@ -15,7 +15,7 @@ pub(crate) fn a_sleeping_guest_is_woken_by_its_card(guest: &mut Guest) -> Result
         Ok(line.rsplit(' ').next().unwrap_or_default().parse()?)
     };
     let before = interrupts(100)?;
-    // A model's line falls late on a busy host, and the guest then mistrusts it for a second.
+    // A model's line can fall late on a busy host, which makes the guest mistrust it for a second.
     for len in 101..700 {
         // A client that never pauses would keep the guest polling.
         std::thread::sleep(std::time::Duration::from_millis(5));
