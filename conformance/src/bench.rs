@@ -12,7 +12,8 @@ use barewire_models::pci::FirmwareState;
 use barewire_models::{Card, Harness};
 
 use crate::frames::OURS;
-use crate::{Allocator, Claims, Fault, ForgetfulDma, Nic, Platform, Refusal, Rig, Size, Subject};
+use crate::nic::Direct;
+use crate::{Allocator, Claims, Fault, ForgetfulDma, Nic, Platform, Refusal, Size, Subject};
 
 /// A [`Subject`] without its types.
 trait Erased {
@@ -35,7 +36,7 @@ impl<S: Subject> Erased for S {
 
     fn start(&self, platform: Platform, bench: &Bench) -> Result<Box<dyn Nic>, Refusal> {
         let Setup { size, config, .. } = bench.setup;
-        Ok(S::erase(Subject::start(self, platform, &bench.memory, size, config)?))
+        Ok(Box::new(Direct(Subject::start(self, platform, &bench.memory, size, config)?)))
     }
 
     fn inject(&self, harness: &dyn Any, fault: Fault) {
@@ -85,16 +86,6 @@ impl Chip {
             cache_lines: [None, Some(64)],
             omits: None,
         })
-    }
-
-    /// A running driver with the default choices.
-    pub fn rig(&self) -> Rig {
-        self.setup().rig()
-    }
-
-    /// A running driver with `config`.
-    pub fn rig_with(&self, config: Config) -> Rig {
-        self.setup().config(config).rig()
     }
 }
 
@@ -199,12 +190,6 @@ impl Setup {
         let claims = self.chip.claims;
         Bench { harness, machine, setup: self, claims, memory }
     }
-
-    /// Powers the card up, starts the driver and waits for the link.
-    #[track_caller]
-    pub fn rig(self) -> Rig {
-        self.bench().rig()
-    }
 }
 
 /// A card in its machine. Its other methods are those of the models' [`Handle`].
@@ -238,15 +223,6 @@ impl Bench {
     #[track_caller]
     pub fn refusal(&self) -> Refusal {
         self.start().err().expect("the driver should have refused to start")
-    }
-
-    /// Starts the driver and waits for the link.
-    #[track_caller]
-    pub fn rig(self) -> Rig {
-        let nic = self.start().expect("the driver should start");
-        let mut rig = Rig { nic, bench: self };
-        rig.await_link();
-        rig
     }
 
     /// Dice for a case's own choices, from the seed of the card's noise.

@@ -11,7 +11,7 @@ use barewire_models::Time;
 use barewire_models::host::Handle;
 use embassy_net_driver::{Capabilities, LinkState, RxToken, TxToken};
 
-use crate::nic::fill;
+use crate::frames::fill;
 
 thread_local! {
     /// The machine of the case that this thread runs.

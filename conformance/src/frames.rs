@@ -58,3 +58,11 @@ pub fn untagged(frame: &[u8]) -> (Vec<u8>, Option<Vlan>) {
 
 /// A tag whose two bytes differ, so that swapping them shows.
 pub const VLAN: Vlan = Vlan::from_tci(0xa123);
+
+/// Copies `frame` into a lent buffer, and returns its address.
+///
+/// A request that is too long may be lent fewer bytes than it asked for.
+pub(crate) fn fill(buffer: &mut [u8], frame: &[u8]) -> usize {
+    buffer.copy_from_slice(&frame[..buffer.len()]);
+    buffer.as_ptr().addr()
+}

@@ -13,7 +13,8 @@ use barewire_common::{
 use smoltcp::iface::{Interface, SocketSet};
 use smoltcp::phy::{Device, DeviceCapabilities, PacketMeta, RxToken, TxToken};
 
-use crate::{Parts, Subject};
+use crate::Parts;
+use crate::frames::fill;
 
 /// How to send a raw frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,12 +142,6 @@ pub trait Path {
 /// A frame, and the segment size that makes it a large send.
 type Reply<'a> = (&'a [u8], Option<u16>);
 
-/// A request that is too long may be lent fewer bytes than it asked for.
-pub(crate) fn fill(buffer: &mut [u8], frame: &[u8]) -> usize {
-    buffer.copy_from_slice(&frame[..buffer.len()]);
-    buffer.as_ptr().addr()
-}
-
 fn spender(token: impl TxToken) -> impl FnMut(usize, Option<u16>, Fill<'_>) {
     let mut token = Some(token);
     move |len, mss, fill| {
@@ -158,7 +153,7 @@ fn spender(token: impl TxToken) -> impl FnMut(usize, Option<u16>, Fill<'_>) {
     }
 }
 
-pub(crate) struct Direct<S: Subject>(pub(crate) S::Driver);
+pub(crate) struct Direct<D>(pub(crate) D);
 struct Batched<'a, D: Driver>(Batch<'a, D>);
 
 macro_rules! path {
@@ -207,7 +202,7 @@ macro_rules! path {
     };
 }
 
-impl<S: Subject> Path for Direct<S> {
+impl<D: Driver + Device> Path for Direct<D> {
     path!();
 }
 
@@ -255,7 +250,7 @@ macro_rules! nic {
             fn as_any(&mut self) -> &mut dyn Any;
         }
 
-        impl<S: Subject> Nic for Direct<S> {
+        impl<D: Driver + Device + 'static> Nic for Direct<D> {
             $(fn $method(&mut self $(, $argument: $type)?) -> $result {
                 self.0.$method($($argument)?)
             })*

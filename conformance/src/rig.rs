@@ -3,11 +3,11 @@
 use std::ops::Deref;
 use std::time::Duration;
 
-use barewire_common::{Counter, SendError, State};
+use barewire_common::{Config, Counter, SendError, State};
 use barewire_models::Time;
 
 use crate::frames::{inbound, outbound};
-use crate::{Bench, Nic};
+use crate::{Bench, Chip, Nic, Setup};
 
 /// Longer than any driver's period of housekeeping.
 pub(crate) const A_WHILE: Duration = Duration::from_millis(1500);
@@ -20,6 +20,37 @@ pub struct Rig {
     pub nic: Box<dyn Nic>,
     /// The card and its machine.
     pub bench: Bench,
+}
+
+impl Chip {
+    /// A running driver with the default choices.
+    pub fn rig(&self) -> Rig {
+        self.setup().rig()
+    }
+
+    /// A running driver with `config`.
+    pub fn rig_with(&self, config: Config) -> Rig {
+        self.setup().config(config).rig()
+    }
+}
+
+impl Setup {
+    /// Powers the card up, starts the driver and waits for the link.
+    #[track_caller]
+    pub fn rig(self) -> Rig {
+        self.bench().rig()
+    }
+}
+
+impl Bench {
+    /// Starts the driver and waits for the link.
+    #[track_caller]
+    pub fn rig(self) -> Rig {
+        let nic = self.start().expect("the driver should start");
+        let mut rig = Rig { nic, bench: self };
+        rig.await_link();
+        rig
+    }
 }
 
 impl Deref for Rig {

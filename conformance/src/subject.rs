@@ -4,8 +4,7 @@ use barewire_common::{Config, Driver, Duplex, Error, SetupError, Speed};
 use barewire_models::Card;
 use smoltcp::phy::Device;
 
-use crate::nic::Direct;
-use crate::{Allocator, Nic, Platform};
+use crate::{Allocator, Platform};
 
 /// A driver and the model of one of its chips. Revisions are values of one type.
 pub trait Subject: 'static {
@@ -31,15 +30,6 @@ pub trait Subject: 'static {
         size: Size,
         config: Config,
     ) -> Result<Self::Driver, Refusal>;
-
-    /// Hides the driver's type. A subject around another leaves that to it, so that the driver is
-    /// compiled once.
-    fn erase(driver: Self::Driver) -> Box<dyn Nic>
-    where
-        Self: Sized,
-    {
-        Box::new(Direct::<Self>(driver))
-    }
 
     /// Gives the card a fault.
     fn inject(card: &mut Self::Card, fault: Fault);

@@ -5,7 +5,7 @@ use std::cell::{RefCell, RefMut};
 use barewire_common::memory::Region;
 
 use crate::faults::{Faults, Space};
-use crate::{Area, Bound, Chip, Input, Memory, Port, frames};
+use crate::{Area, Bound, Chip, Input, Memory, frames};
 
 /// An input ends after this many accesses, so that none is slow.
 const ACCESSES_PER_INPUT: u64 = 60_000;
@@ -66,11 +66,6 @@ impl<C: Chip> Machine<C> {
 
     pub(crate) fn world(&self) -> RefMut<'_, World<C>> {
         self.world.borrow_mut()
-    }
-
-    /// The platform to give a driver.
-    pub fn port<const COPYING: bool>(&self) -> Port<'_, C, COPYING> {
-        Port(self)
     }
 
     /// Regions for descriptors and buffers, which the input places and may spoil.

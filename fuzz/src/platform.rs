@@ -13,7 +13,14 @@ use crate::machine::World;
 use crate::{Area, Chip, Machine};
 
 /// Every part of a platform.
-pub struct Port<'a, C, const COPYING: bool = false>(pub(crate) &'a Machine<C>);
+pub struct Port<'a, C, const COPYING: bool = false>(&'a Machine<C>);
+
+impl<C: Chip> Machine<C> {
+    /// The platform to give a driver.
+    pub fn port<const COPYING: bool>(&self) -> Port<'_, C, COPYING> {
+        Port(self)
+    }
+}
 
 impl<C, const COPYING: bool> Clone for Port<'_, C, COPYING> {
     fn clone(&self) -> Self {

@@ -34,8 +34,8 @@ pub fn cplus_memory(memory: &Allocator, size: Size) -> rtl8139cp::Memory {
     }
 }
 
-/// Each size has another way of wrapping.
-fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
+/// Memory for the older 8139's driver. Each size has another way of wrapping.
+pub fn older_memory(memory: &Allocator, size: Size) -> older::Memory {
     use older::{LEAST_SPILL, Storage};
     match size {
         Size::Smallest => place!(memory, older::SmallStorage),

@@ -13,7 +13,7 @@ use fastrand::Rng;
 
 use self::lies::Liar;
 use self::trail::{HEARD, RACED, SPILLED, Trail};
-use crate::{Allocator, Claims, Fault, Nic, Platform, Refusal, Size, Subject};
+use crate::{Allocator, Claims, Fault, Platform, Refusal, Size, Subject};
 
 /// The words of configuration space that an operating system puts back after a reset: the first
 /// BARs, and then the command.
@@ -194,10 +194,6 @@ impl<S: Subject> Subject for Meddled<S> {
         config: Config,
     ) -> Result<S::Driver, Refusal> {
         self.0.start(platform, memory, size, config)
-    }
-
-    fn erase(driver: S::Driver) -> Box<dyn Nic> {
-        S::erase(driver)
     }
 
     fn inject(card: &mut Self::Card, fault: Fault) {
