@@ -34,6 +34,7 @@ mod platform;
 mod rig;
 pub mod soak;
 mod subject;
+mod window;
 
 pub use bench::{Bench, Chip, Setup};
 pub use embassy::Parts;
@@ -42,3 +43,4 @@ pub use nic::{Fill, Handler, How, Nic, Path, Read, Received, Spend};
 pub use platform::{Allocator, ForgetfulDma, Platform};
 pub use rig::Rig;
 pub use subject::{Claims, Exceptions, Fault, Reach, Refusal, Size, Subject};
+pub use window::Window;

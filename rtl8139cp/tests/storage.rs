@@ -1,10 +1,11 @@
 //! The sizes that the docs give.
 
-use rtl8139cp::{SmallStorage, Storage, older};
+use rtl8139cp::{JumboStorage, SmallStorage, Storage, older};
 
 #[test]
-fn the_default_storage_takes_195_kib() {
+fn the_default_storage_takes_195_kib_and_the_jumbo_one_363() {
     assert_eq!(size_of::<Storage>().div_ceil(1024), 195);
+    assert_eq!(size_of::<JumboStorage>().div_ceil(1024), 363);
 }
 
 #[test]

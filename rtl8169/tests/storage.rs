@@ -15,3 +15,8 @@ fn the_largest_mtu_is_some_revisions() {
 fn the_window_that_users_map_keeps_its_size() {
     assert_eq!(rtl8169::Mmio::BYTES, 256);
 }
+
+#[test]
+fn jumbo_storage_takes_3409_kib() {
+    assert_eq!((size_of::<rtl8169::JumboStorage>() + 512) / 1024, 3409);
+}

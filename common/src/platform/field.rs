@@ -32,3 +32,21 @@ impl<T: Copy> fmt::Debug for Field<T> {
         write!(f, "Field({self:p})")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    extern crate std;
+
+    use std::format;
+
+    use super::Field;
+
+    #[test]
+    fn it_prints_its_address_and_not_its_value() {
+        let mut word = 0x1234_5678_u32;
+        let address = &raw mut word;
+        // SAFETY: a field has the layout of its word, which nothing else uses meanwhile.
+        let field = unsafe { &*address.cast::<Field<u32>>() };
+        assert_eq!(format!("{field:?}"), format!("Field({address:p})"));
+    }
+}

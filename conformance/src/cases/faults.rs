@@ -101,6 +101,16 @@ pub(super) fn every_call_says_that_a_card_has_gone(chip: &Chip) {
     }
 }
 
+pub(super) fn a_card_that_goes_while_armed_claims_no_interrupt(chip: &Chip) {
+    let mut rig = chip.setup().size(Size::Smallest).rig();
+    rig.service();
+    assert!(rig.nic.arm_interrupts());
+    rig.inject(Fault::Gone);
+    assert!(!rig.nic.disarm_interrupts());
+    rig.idle(A_WHILE);
+    assert_eq!(rig.nic.state(), State::Failed(Error::Gone));
+}
+
 pub(super) fn a_card_that_goes_is_noticed_and_can_be_restarted(chip: &Chip) {
     let mut rig = chip.rig();
     rig.deliver(inbound(0, 100));

@@ -101,6 +101,7 @@ macro_rules! __with_cases {
                 mangled_packets_are_delivered_or_counted
                 an_absent_card_is_reported_and_the_memory_comes_back
                 every_call_says_that_a_card_has_gone
+                a_card_that_goes_while_armed_claims_no_interrupt
                 a_card_that_goes_is_noticed_and_can_be_restarted
                 a_card_may_go_at_any_step_of_set_up
                 a_stuck_step_of_set_up_is_named

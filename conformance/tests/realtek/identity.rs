@@ -2,11 +2,13 @@
 
 use barewire_common::platform::{PciConfig, PciId};
 use barewire_common::{Config, Driver, Error, MacAddress};
-use barewire_conformance::chips::realtek::{CPlus, Gigabit, cplus_memory, gigabit_memory};
+use barewire_conformance::chips::realtek::{
+    CPlus, Gigabit, cplus_memory, gigabit_memory, older_memory,
+};
 use barewire_conformance::frames::{OURS, inbound, outbound};
 use barewire_conformance::network::Tcp;
 use barewire_conformance::packets::End;
-use barewire_conformance::{Bench, Chip, Network, Size};
+use barewire_conformance::{Bench, Chip, Network, Size, Window};
 use barewire_models::Width;
 use barewire_models::host::{HostPci, Options};
 use barewire_models::pci::FirmwareState;
@@ -32,7 +34,7 @@ pub(crate) fn refused_untouched(bench: &Bench) -> Error {
 }
 
 #[track_caller]
-fn assert_moves_a_frame(bench: &Bench, nic: &mut impl Driver) {
+pub(crate) fn assert_moves_a_frame(bench: &Bench, nic: &mut impl Driver) {
     bench.wait_for_link().unwrap();
     bench.deliver(inbound(0, 100));
     assert_eq!(nic.receiver().receive().unwrap().consume(|it| it.to_vec()), inbound(0, 100));
@@ -169,6 +171,50 @@ fn each_driver_refuses_the_others_card() {
     assert_eq!(refused_untouched(&cplus_on_8168), Error::WrongCard(PciId::new(0x10ec, 0x8168)));
     let gigabit_on_8139 = Chip::new(Gigabit(Realtek::builder(Rtl8139CPlus))).setup().bench();
     assert_eq!(refused_untouched(&gigabit_on_8139), Error::WrongCard(PciId::new(0x10ec, 0x8139)));
+}
+
+/// Starts the card's driver on `window`, and moves a frame.
+fn start_on(bench: &Bench, window: Window) -> Result<(), Error> {
+    let (_, dma, delay, pci) = bench.platform();
+    let (platform, config) = ((window, dma, delay, pci), Config::new());
+    let (memory, size) = (&bench.memory, Size::Smallest);
+    macro_rules! start {
+        ($nic:ty, $memory:ident) => {
+            <$nic>::new(platform, $memory(memory, size), config)
+                .map(|mut nic| assert_moves_a_frame(bench, &mut nic))
+                .map_err(|failure| failure.error)
+        };
+    }
+    match card(bench, |card| card.revision()) {
+        Rtl8139CPlus => start!(rtl8139cp::Nic<_>, cplus_memory),
+        revision if revision.has_descriptors() => start!(rtl8169::Nic<_>, gigabit_memory),
+        _ => start!(rtl8139cp::older::Nic<_>, older_memory),
+    }
+}
+
+#[test]
+fn the_least_window_is_enough_and_a_byte_less_is_refused_untouched() {
+    for (revision, least) in
+        [(Rtl8139A, 128), (Rtl8139D, 128), (Rtl8139CPlus, 256), (Rtl8169S, 256), (Rtl8168H, 256)]
+    {
+        let bench = chip(revision).setup().bench();
+        let start = |size| start_on(&bench, Window::new(bench.registers(), size));
+        assert_eq!(start(least - 1), Err(Error::WindowTooSmall(least)), "{revision}");
+        assert_eq!(bench.take_counts().register_writes, 0, "{revision}");
+        assert_eq!(start(least), Ok(()), "{revision}");
+    }
+}
+
+#[test]
+fn a_fibre_port_is_refused_on_the_pci_chips_which_alone_can_have_one() {
+    const PHY_STATUS: usize = 0x6c;
+    let refused = Err(Error::Unsupported("driving a fibre port"));
+    for (revision, expected) in [(Rtl8169S, refused), (Rtl8169Sc, refused), (Rtl8168H, Ok(()))] {
+        let bench = chip(revision).setup().bench();
+        let window = Window::new(bench.registers(), 256).forcing(PHY_STATUS, 0x80);
+        assert_eq!(start_on(&bench, window), expected, "{revision}");
+        assert!(!bench.is_running() && bench.mapped().is_empty(), "{revision}");
+    }
 }
 
 #[test]

@@ -28,3 +28,17 @@ fn frames_interrupt_again_although_the_timers_event_was_lost() {
         assert!(rig.interrupt(), "{revision}");
     }
 }
+
+#[test]
+fn a_chip_without_a_timer_interrupts_for_each_frame_and_has_no_count_restarted() {
+    const TCTR: usize = 0x48;
+    let mut rig = chip(Rtl8139A).rig();
+    rig.service();
+    for n in 0..3 {
+        assert!(rig.nic.arm_interrupts());
+        rig.deliver(inbound(n, 60));
+        assert!(rig.interrupt() && rig.nic.disarm_interrupts(), "frame {n}");
+        assert_eq!(rig.received().len(), 1);
+    }
+    assert!(!rig.take_counts().writes_at.contains_key(&TCTR));
+}

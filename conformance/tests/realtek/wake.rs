@@ -1,11 +1,15 @@
 //! Wake-on-LAN.
 
-use barewire_common::{Speed, State};
-use barewire_conformance::Rig;
+use barewire_common::platform::PciConfig;
+use barewire_common::{Config, Error, Speed, State};
+use barewire_conformance::chips::realtek::gigabit_memory;
 use barewire_conformance::frames::{OURS, PEERS, addressed_to};
+use barewire_conformance::{Rig, Size};
 use barewire_models::Width;
+use barewire_models::host::HostPci;
 
 use crate::cards::{later_chips, peek, rtl8169};
+use crate::identity::assert_moves_a_frame;
 
 fn magic_packet(to: [u8; 6], station: [u8; 6]) -> Vec<u8> {
     [addressed_to(to), vec![0xff; 6], station.repeat(16)].concat()
@@ -62,5 +66,32 @@ fn a_card_that_listens_with_its_receiver_on_is_reset_before_its_memory_is_given_
         bench.wait_for_link();
         bench.deliver(magic_packet(OURS, OURS));
         assert!(!receives() && bench.wakes_host() != was_receiving, "{revision}");
+    }
+}
+
+/// Configuration space whose status says that it has no capabilities.
+struct NoCapabilities(HostPci);
+
+impl PciConfig for NoCapabilities {
+    fn read(&mut self, offset: u16) -> u32 {
+        self.0.read(offset) & if offset == 4 { !(1 << 20) } else { u32::MAX }
+    }
+
+    fn write(&mut self, offset: u16, value: u32) {
+        self.0.write(offset, value);
+    }
+}
+
+#[test]
+fn a_card_without_power_management_refuses_and_goes_on_running() {
+    for (revision, chip) in later_chips() {
+        let bench = chip.setup().bench();
+        let (registers, dma, delay, pci) = bench.platform();
+        let platform = (registers, dma, delay, NoCapabilities(pci));
+        let memory = gigabit_memory(&bench.memory, Size::Smallest);
+        let mut nic = rtl8169::Nic::new(platform, memory, Config::new()).unwrap();
+        let refused = Err(Error::Unsupported("PCI power management"));
+        assert_eq!(nic.wake_on_lan(), refused, "{revision}");
+        assert_moves_a_frame(&bench, &mut nic);
     }
 }

@@ -5,11 +5,11 @@ use std::time::Duration;
 use barewire_common::{Config, Counter, Error, MacAddress, State};
 use barewire_conformance::chips::tigon::{Tigon, driver, model};
 use barewire_conformance::frames::{addressed_to, inbound, outbound};
-use barewire_conformance::{Fault, Rig};
+use barewire_conformance::{Fault, Rig, Window};
 use barewire_models::Abilities;
 use barewire_models::host::Options;
 use barewire_models::tigon2::{Faults, Revision};
-use tigon2::{Coalescing, Tuning};
+use tigon2::{Coalescing, Firmware, Nic, SmallStorage, Tuning};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -35,6 +35,23 @@ fn another_card_is_refused_untouched() {
     let bench = Tigon::fibre().board(|it| it.pci_id(0x8086, 0x100e)).chip().setup().bench();
     assert!(matches!(bench.refusal().error, Error::WrongCard(_)));
     assert_eq!(bench.take_counts().register_writes, 0);
+}
+
+#[test]
+fn a_window_of_4_kib_is_enough_and_a_byte_less_is_refused_untouched() {
+    for (size, expected) in [(4095, Err(Error::WindowTooSmall(4096))), (4096, Ok(()))] {
+        let bench = Tigon::fibre().chip().setup().bench();
+        let (registers, dma, delay, pci) = bench.platform();
+        let memory = SmallStorage::place(
+            bench.memory.descriptors(SmallStorage::DESCRIPTOR_BYTES),
+            bench.memory.buffers(SmallStorage::BUFFER_BYTES),
+        );
+        let platform = (Window::new(registers, size), dma, delay, pci);
+        let firmware = Firmware::parse(Firmware::PLACEHOLDER).unwrap();
+        let started = Nic::new(platform, memory, Config::new(), firmware);
+        assert_eq!(started.map(drop).map_err(|failure| failure.error), expected);
+        assert_eq!(bench.take_counts().register_writes == 0, expected.is_err());
+    }
 }
 
 #[test]
