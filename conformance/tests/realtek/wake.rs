@@ -69,12 +69,13 @@ fn a_card_that_listens_with_its_receiver_on_is_reset_before_its_memory_is_given_
     }
 }
 
-/// Configuration space whose status says that it has no capabilities.
-struct NoCapabilities(HostPci);
+/// Configuration space whose first capability, power management, has a vendor's own ID.
+struct NoPowerManagement(HostPci);
 
-impl PciConfig for NoCapabilities {
+impl PciConfig for NoPowerManagement {
     fn read(&mut self, offset: u16) -> u32 {
-        self.0.read(offset) & if offset == 4 { !(1 << 20) } else { u32::MAX }
+        let (first, value) = (self.0.read(0x34) as u8, self.0.read(offset));
+        if offset == first.into() { value & !0xff | 0x09 } else { value }
     }
 
     fn write(&mut self, offset: u16, value: u32) {
@@ -87,7 +88,7 @@ fn a_card_without_power_management_refuses_and_goes_on_running() {
     for (revision, chip) in later_chips() {
         let bench = chip.setup().bench();
         let (registers, dma, delay, pci) = bench.platform();
-        let platform = (registers, dma, delay, NoCapabilities(pci));
+        let platform = (registers, dma, delay, NoPowerManagement(pci));
         let memory = gigabit_memory(&bench.memory, Size::Smallest);
         let mut nic = rtl8169::Nic::new(platform, memory, Config::new()).unwrap();
         let refused = Err(Error::Unsupported("PCI power management"));
