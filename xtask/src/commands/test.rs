@@ -1,17 +1,16 @@
 //! `cargo xtask test`.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::process::Command;
-use std::sync::mpsc::{self, Receiver};
-use std::thread::{self, Scope};
+use std::thread::{self, ScopedJoinHandle};
 use std::time::Instant;
+use std::{env, panic};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::bench::FOOTPRINT_PACKAGE;
-use crate::board::{Boot, PC, Peer};
+use crate::board::{PC, Peer, QUADRA800};
 use crate::image::{INIT_PACKAGE, clippy_for_examples};
 use crate::options::name_of;
 use crate::setup::toolchain::{Target, cargo_for, require_component};
@@ -40,12 +39,12 @@ enum Stage {
     Docs,
     /// The public interface, against its listing
     Api,
+    /// The tests that need only Rust
+    Host,
     /// Build the libraries for Cortex-M, and link its firmware
     CortexM,
     /// Link the drivers in a program that can have no panic
     Panics,
-    /// The tests that need only Rust
-    Host,
     /// Clippy, for the host and for each board
     Lints,
     /// The tests that boot guests in QEMU
@@ -69,19 +68,20 @@ pub(super) fn test(options: &Options) -> Result<()> {
     }
     let mut failed = Vec::new();
     thread::scope(|scope| {
-        let queue = BareMetalQueue::start(scope, &stages);
+        // An image's build keeps only one core busy, so the other stages run beside these.
+        let mut images = stages.contains(&Stage::Booted).then(|| scope.spawn(build_images));
         for (index, &stage) in stages.iter().enumerate() {
             let (name, started) = (name_of(stage), Instant::now());
             eprintln!("== {name} ({} of {})", index + 1, stages.len());
             let outcome = match stage {
                 Stage::Format => format(),
-                Stage::Lints => lint_host().and(queue.wait_for_lints()),
+                Stage::Lints => lint_host().and(lint_bare_metal()),
                 Stage::Docs => docs(),
                 Stage::Api => api::api(api::Options::default()),
                 Stage::CortexM => cortex_m(),
                 Stage::Panics => panics(),
                 Stage::Host => step::shown(cargo("test").args(["--workspace", "--no-fail-fast"])),
-                Stage::Booted => queue.wait_for_images().and_then(|()| booted()),
+                Stage::Booted => booted(images.take()),
             };
             match outcome {
                 Ok(()) => eprintln!("== {name} passed in {} s", started.elapsed().as_secs()),
@@ -94,38 +94,6 @@ pub(super) fn test(options: &Options) -> Result<()> {
     });
     ensure!(failed.is_empty(), "these stages did not pass: {}", failed.join(", "));
     Ok(())
-}
-
-/// Bare-metal builds and lints keep one core busy, and lock the same folder of Cargo's. So they are
-/// one queue, and the host's stages run beside it.
-struct BareMetalQueue {
-    images: Receiver<Result<()>>,
-    lints: Receiver<Result<()>>,
-}
-
-impl BareMetalQueue {
-    fn start<'scope>(scope: &'scope Scope<'scope, '_>, stages: &'scope [Stage]) -> Self {
-        let (built, images) = mpsc::channel();
-        let (linted, lints) = mpsc::channel();
-        // A send fails only when nobody is left to want the outcome.
-        scope.spawn(move || {
-            if stages.contains(&Stage::Booted) {
-                built.send(build_images()).ok();
-            }
-            if stages.contains(&Stage::Lints) {
-                linted.send(lint_bare_metal()).ok();
-            }
-        });
-        Self { images, lints }
-    }
-
-    fn wait_for_images(&self) -> Result<()> {
-        self.images.recv()?
-    }
-
-    fn wait_for_lints(&self) -> Result<()> {
-        self.lints.recv()?
-    }
 }
 
 fn format() -> Result<()> {
@@ -150,20 +118,12 @@ fn lint_bare_metal() -> Result<()> {
     let embassy = "--package barewire-pc --package barewire-embassy --features barewire-pc/embassy";
     clippy(cargo_for(&PC, "clippy", "image")?, embassy)?;
     for &board in BOARDS {
-        for features in ["", "--features defmt"] {
-            // No code of these boards depends on the feature.
-            if board.boot == Boot::Flat && features.is_empty() {
-                continue;
-            }
-            clippy(
-                cargo_for(board, "clippy", "image")?,
-                &format!("--package {} {features}", board.package),
-            )?;
-            // The loader has no features.
-            if board.boot == Boot::Uefi {
-                break;
-            }
-        }
+        clippy(cargo_for(board, "clippy", "image")?, &format!("--package {}", board.package))?;
+    }
+    // Beside the runtime, only these boards have code that depends on the feature.
+    for board in [&PC, &QUADRA800] {
+        let selection = format!("--package {} --features defmt", board.package);
+        clippy(cargo_for(board, "clippy", "image")?, &selection)?;
     }
     for package in [FOOTPRINT_PACKAGE, INIT_PACKAGE] {
         clippy(cargo_for(&PC, "clippy", "image")?, &format!("--package {package}"))?;
@@ -234,7 +194,8 @@ fn docs() -> Result<()> {
 fn build_images() -> Result<()> {
     for board in BOARDS {
         let linux = (board.peer == Some(Peer::Stock)).then_some("--guest linux");
-        let defmt = (board.name != "aarch64").then_some("--log defmt");
+        // Each of these shares its code with a board that the tests boot with defmt.
+        let defmt = (!["aarch64", "jazz"].contains(&board.name)).then_some("--log defmt");
         for variant in ["--log text"].into_iter().chain(defmt).chain(linux) {
             Image::build(&crate::Options::from_words(&format!(
                 "--board {} {variant}",
@@ -253,19 +214,18 @@ fn build_images() -> Result<()> {
     setup::bridge::program().map(drop)
 }
 
-fn booted() -> Result<()> {
-    let mut test = cargo("test");
-    // The same packages as in the host stage, so that their dependencies are not built again.
-    test.args([
-        "--workspace",
-        "--no-fail-fast",
-        "--features",
-        "xtask/booted",
-        "--test",
-        "commands",
-        "--test",
-        "booted",
-    ]);
+fn booted(images: Option<ScopedJoinHandle<'_, Result<()>>>) -> Result<()> {
+    let tests = || {
+        let mut test = cargo("test");
+        // The same packages as in the host stage, so that their dependencies are not built again.
+        test.args(["--workspace", "--no-fail-fast", "--features", "xtask/booted"]);
+        test.args(["--test", "commands", "--test", "booted"]);
+        test
+    };
+    step::shown(tests().arg("--no-run"))?;
+    images.map_or(Ok(()), |it| it.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))?;
+
+    let mut test = tests();
     // Many of these wait for a link, a lease or a boot loader.
     if env::var_os("RUST_TEST_THREADS").is_none() {
         let cores = thread::available_parallelism()?.get();

@@ -15,10 +15,11 @@ use crate::running::{Running, signal};
 const BOARDS: [&str; 3] = ["jazz", "jazz-be", "quadra800"];
 
 #[test]
-fn each_serves_on_the_user_network_with_defmt_and_a_capture() {
-    for board in BOARDS {
+fn each_serves_on_the_user_network_with_a_capture() {
+    // The two Jazz images have one source, and defmt is likelier to fail on the big-endian one.
+    for (board, log) in BOARDS.into_iter().zip(["text", "defmt", "defmt"]) {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let mut command = xtask(&format!("run --board {board} --port 0 --mode irq --log defmt"));
+        let mut command = xtask(&format!("run --board {board} --port 0 --mode irq --log {log}"));
         command.arg("--pcap").arg(file.path());
         let mut run = Running::start(command);
         run.line(&format!("barewire on {board}: DP83932B"));
