@@ -16,8 +16,17 @@ const BOARDS: [&str; 3] = ["jazz", "jazz-be", "quadra800"];
 
 #[test]
 fn each_serves_on_the_user_network_with_a_capture() {
-    // The two Jazz images have one source, and defmt is likelier to fail on the big-endian one.
-    for (board, log) in BOARDS.into_iter().zip(["text", "defmt", "defmt"]) {
+    assert_each_serves("text");
+}
+
+#[test]
+#[ignore = "`cargo xtask test defmt` runs it"]
+fn each_serves_with_defmt() {
+    assert_each_serves("defmt");
+}
+
+fn assert_each_serves(log: &str) {
+    for board in BOARDS {
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut command = xtask(&format!("run --board {board} --port 0 --mode irq --log {log}"));
         command.arg("--pcap").arg(file.path());
