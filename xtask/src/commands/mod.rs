@@ -30,7 +30,7 @@ enum Task {
     Build(Options),
     /// Boot one of the programs in examples/, and print where it serves; Ctrl-C ends it
     Example { example: Example },
-    /// Check format, lints and docs, and run all tests, the booted ones too
+    /// Check format, lints and docs, and run the tests, the booted ones too
     Test(test::Options),
     /// Compare the published crates' interface with its listing in api/
     Api(api::Options),

@@ -90,6 +90,7 @@ fn rows(report: &Value) -> impl Iterator<Item = &Value> {
 }
 
 #[test]
+#[ignore = "`cargo xtask test extra` runs it"]
 fn studies_give_a_table_figures_and_a_plot() {
     let (table, report) = bench("--study descriptors --rounds 1 --seconds 0.1");
     let values: Vec<_> = rows(&report).map(|row| row["value"].as_f64().unwrap()).collect();

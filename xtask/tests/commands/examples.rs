@@ -26,6 +26,7 @@ fn echo_at_once(servers: &[SocketAddr], len: usize) -> Result<()> {
 }
 
 #[test]
+#[ignore = "`cargo xtask test extra` runs it"]
 fn the_kernel_serves_when_built_from_packages_and_from_git() -> Result<()> {
     for source in [Source::Packages, Source::Git] {
         let (mut machine, servers) = Example::Kernel.boot(source)?;

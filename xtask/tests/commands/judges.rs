@@ -48,26 +48,26 @@ fn linux_8139cp_drives_our_8139cp() {
     linux_moves_checked_data("--chip rtl8139cp --model rtl8139cp");
 }
 
+/// Without `--model`, Linux gets the first.
 #[test]
-fn linux_8139too_drives_each_older_revision() {
-    // Without `--model`, Linux gets the first.
+fn linux_8139too_drives_our_older_8139() {
     linux_moves_checked_data("--chip rtl8139");
-    for model in &Options::from_words("--chip rtl8139").unwrap().hardware.chip().models[1..] {
-        linux_moves_checked_data(&format!("--chip rtl8139 --model {model}"));
-    }
 }
 
 #[test]
-fn linux_r8169_drives_each_pci_revision() {
-    for model in Options::from_words("--chip rtl8169").unwrap().hardware.chip().models {
-        linux_moves_checked_data(&format!("--chip rtl8169 --model {model}"));
-    }
+fn linux_r8169_drives_our_8169_and_8168() {
+    linux_moves_checked_data("--chip rtl8169");
+    linux_moves_checked_data("--chip rtl8168");
 }
 
 #[test]
-fn linux_r8169_drives_each_express_revision() {
-    for model in Options::from_words("--chip rtl8168").unwrap().hardware.chip().models {
-        linux_moves_checked_data(&format!("--chip rtl8168 --model {model}"));
+#[ignore = "`cargo xtask test extra` runs it"]
+fn linux_drives_each_other_realtek_revision() {
+    for chip in ["rtl8139", "rtl8169", "rtl8168"] {
+        let options = Options::from_words(&format!("--chip {chip}")).unwrap();
+        for model in &options.hardware.chip().models[1..] {
+            linux_moves_checked_data(&format!("--chip {chip} --model {model}"));
+        }
     }
 }
 

@@ -89,7 +89,7 @@ fn the_embassy_server_takes_a_lease_and_echoes() {
 
 /// Its code lies too far from defmt's strings for the usual code model.
 #[test]
-#[ignore = "`cargo xtask test defmt` runs it"]
+#[ignore = "`cargo xtask test extra` runs it"]
 fn riscv64_logs_with_defmt() {
     Running::start(xtask("run --board riscv64 --log defmt --port 0")).line("ready 10.0.2.15");
 }

@@ -20,7 +20,7 @@ fn each_serves_on_the_user_network_with_a_capture() {
 }
 
 #[test]
-#[ignore = "`cargo xtask test defmt` runs it"]
+#[ignore = "`cargo xtask test extra` runs it"]
 fn each_serves_with_defmt() {
     assert_each_serves("defmt");
 }

@@ -34,9 +34,6 @@ pub(super) fn build_images() -> Result<()> {
     for &example in Example::value_variants() {
         example.image(Source::Checkout)?;
     }
-    for source in [Source::Packages, Source::Git] {
-        Example::Kernel.image(source)?;
-    }
     setup::bridge::program().map(drop)
 }
 
@@ -50,12 +47,16 @@ pub(super) fn booted(images: Option<ScopedJoinHandle<'_, Result<()>>>) -> Result
     run_booted(&mut booted_tests())
 }
 
-/// Each needs an image of its own, and together they would add minutes to every cold run.
-pub(super) fn defmt() -> Result<()> {
+/// The ignored tests, which together would add minutes to every cold run.
+pub(super) fn extra() -> Result<()> {
+    build_images()?;
     for board in ["riscv64", "jazz", "jazz-be", "quadra800"] {
         build_image(&format!("--board {board} --log defmt"))?;
     }
-    run_booted(booted_tests().args(["--", "--ignored", "defmt"]))
+    for source in [Source::Packages, Source::Git] {
+        Example::Kernel.image(source)?;
+    }
+    run_booted(booted_tests().args(["--", "--ignored"]))
 }
 
 fn booted_tests() -> Command {

@@ -39,18 +39,18 @@ enum Stage {
     Lints,
     /// The tests that boot guests in QEMU
     Booted,
-    /// The other boards, booted with defmt. Runs only when it is named
-    Defmt,
+    /// Slow variants of the booted tests. Runs only when it is named
+    Extra,
 }
 
 pub(super) fn test(options: &Options) -> Result<()> {
     let mut stages = Stage::value_variants().to_vec();
     stages.retain(|stage| match &*options.stages {
-        [] => *stage != Stage::Defmt,
+        [] => *stage != Stage::Extra,
         named => named.contains(stage),
     });
     // Any question comes now, before the user has walked away.
-    if stages.contains(&Stage::Booted) || stages.contains(&Stage::Defmt) {
+    if stages.contains(&Stage::Booted) || stages.contains(&Stage::Extra) {
         booted::require_tools()?;
     }
     if stages.contains(&Stage::Lints) || stages.contains(&Stage::CortexM) {
@@ -72,7 +72,7 @@ pub(super) fn test(options: &Options) -> Result<()> {
                 Stage::Panics => linking::panics(),
                 Stage::Host => step::shown(cargo("test").args(["--workspace", "--no-fail-fast"])),
                 Stage::Booted => booted::booted(images.take()),
-                Stage::Defmt => booted::defmt(),
+                Stage::Extra => booted::extra(),
             };
             match outcome {
                 Ok(()) => eprintln!("== {name} passed in {} s", started.elapsed().as_secs()),
