@@ -122,6 +122,11 @@ fn main() -> Result<()> {
         eprintln!("  {} of {affordable}, with {survivors} left", done * TESTS_PER_SAVE);
         in_parallel(jobs, tests, |_, (test, rest)| search.in_crowds(*test, rest))?;
     }
+    eprintln!("trying every test on each survivor that has no reason");
+    in_parallel(jobs, &mutants, |number, mutant| match explained.contains(&*mutant.key) {
+        true => Ok(()),
+        false => search.thoroughly(number, affordable),
+    })?;
     eprintln!("trying other tests on those that timed out");
     in_parallel(jobs, &mutants, |number, _| search.after_timeout(number))?;
 

@@ -107,6 +107,18 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// Tries the cheapest `count` tests on an uncaught mutant alone, on every chip, and even those
+    /// that it passed in a crowd: another mutant may have undone it there.
+    pub fn thoroughly(&self, mutant: usize, count: usize) -> Result<()> {
+        for test in self.reaching(mutant).take_while(|&test| test < count) {
+            if !self.state().alive.contains_key(&mutant) {
+                break;
+            }
+            self.try_on(test, vec![mutant])?;
+        }
+        Ok(())
+    }
+
     /// A mutant that has timed out may only be slow, so this looks on for a test that fails.
     pub fn after_timeout(&self, mutant: usize) -> Result<()> {
         if self.state().caught.get(&mutant).is_none_or(|it| it.verdict != TIMED_OUT) {
